@@ -1,0 +1,203 @@
+#include "base/child.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+#include <thread>
+
+#include "base/interrupt.hpp"
+
+namespace pawl {
+namespace {
+
+Strings environment_with(const Environment& changes) {
+  Strings entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::string_view name = text.substr(0, text.find('='));
+    const bool changed = std::ranges::any_of(changes, [&](const auto& change) {
+      const std::string_view key = change.first;
+      return key.ends_with('*') ? name.starts_with(key.substr(0, key.size() - 1)) : name == key;
+    });
+    if (!changed) entries.emplace_back(text);
+  }
+  for (const auto& [name, value] : changes) {
+    if (value) entries.push_back(name + "=" + *value);
+  }
+  return entries;
+}
+
+std::vector<char*> pointers_to(Strings& words) {
+  std::vector<char*> pointers;
+  for (auto& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::size_t resident_mb(pid_t group) {
+  constexpr std::size_t group_field = 2;  // Counted from the field after the name; see proc(5).
+  constexpr std::size_t resident_field = 21;
+  std::size_t pages = 0;
+  for (const auto& entry : fs::directory_iterator("/proc")) {
+    const std::string name = entry.path().filename();
+    if (name[0] < '1' || name[0] > '9' || ::getpgid(std::stoi(name)) != group) continue;
+    std::string line;
+    std::getline(std::ifstream(entry.path() / "stat"), line);
+    const Strings fields = split(trim(line.substr(line.rfind(')') + 1)), " ");
+    if (fields.size() > resident_field && std::stoi(fields[group_field]) == group) {
+      pages += std::stoul(fields[resident_field]);
+    }
+  }
+  return pages * ::getpagesize() / mebibyte;
+}
+
+}  // namespace
+
+void BoundedOutput::add(std::string_view bytes) {
+  total_ += bytes.size();
+  const std::size_t room = std::min(bytes.size(), mebibyte - head_.size());
+  head_ += bytes.substr(0, room);
+  tail_ += bytes.substr(room);
+  if (tail_.size() > 2 * mebibyte) tail_.erase(0, tail_.size() - mebibyte);
+}
+
+std::string BoundedOutput::take() {
+  if (total_ > 2 * mebibyte) {
+    tail_.replace(0, tail_.size() - mebibyte, fmt::format("\n[{} bytes left out]\n", total_ - 2 * mebibyte));
+  }
+  total_ = 0;
+  return std::exchange(head_, "") + std::exchange(tail_, "");
+}
+
+Child::Child(const Command& command, bool with_channel) : memory_mb_(command.memory_mb) {
+  const auto own_path = command.env.find("PATH");
+  const auto program =
+      find_program(command.argv.at(0), command.cwd, own_path == command.env.end() ? std::nullopt : own_path->second);
+  if (!program) {
+    throw Error(fmt::format("cannot run '{}': there is no such program", command.argv[0]),
+                "install or build it, or correct its name; `pawl doctor` lists what is missing");
+  }
+
+  std::array<Descriptor, 3> far_ends;
+  for (int stream = out; stream <= (with_channel ? channel : err); ++stream) {
+    std::array<int, 2> ends{};
+    const int failed = stream == channel ? ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data())
+                                         : ::pipe2(ends.data(), O_CLOEXEC);
+    if (failed != 0) throw system_error("connect to", *program);
+    streams_.at(stream) = Descriptor(ends[0]);
+    far_ends.at(stream) = Descriptor(ends[1]);
+  }
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, command.stdin_file.c_str(), O_RDONLY, 0);
+  for (int stream = out; stream <= channel; ++stream) {
+    if (far_ends.at(stream)) posix_spawn_file_actions_adddup2(&actions, far_ends.at(stream).get(), stream + 1);
+  }
+  posix_spawn_file_actions_addchdir_np(&actions, command.cwd.c_str());
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t all_signals;
+  sigfillset(&all_signals);
+  posix_spawnattr_setsigdefault(&attributes, &all_signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
+
+  Strings argv = command.argv;
+  Strings env = environment_with(command.env);
+  errno = posix_spawn(&pid_, program->c_str(), &actions, &attributes, pointers_to(argv).data(), pointers_to(env).data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (errno != 0) throw system_error("run", *program);
+}
+
+Child::~Child() {
+  if (pid_ > 0) stop();
+}
+
+void Child::send(std::string_view line) {
+  while (!line.empty()) {
+    const ssize_t sent = ::send(streams_[channel].get(), line.data(), line.size(), MSG_NOSIGNAL);
+    if (sent < 0) return;  // It died; `wait` reports how.
+    line.remove_prefix(sent);
+  }
+}
+
+WorkerPool::Answer Child::wait(Seconds limit) {
+  const Stopwatch watch;
+  constexpr Seconds memory_interval = 0.1;
+  Seconds next_memory_check = memory_interval;
+  WorkerPool::Answer answer;
+  while (true) {
+    throw_if_interrupted();
+    if (received_.ends_with('\n')) {
+      received_.pop_back();
+      answer.line = std::exchange(received_, "");
+      break;
+    }
+    if (has_exited()) {
+      answer.process.end = stop();
+      break;
+    }
+    const Seconds now = watch.elapsed();
+    const bool check_memory = memory_mb_ > 0 && now > next_memory_check;
+    if (check_memory) next_memory_check = now + memory_interval;
+    if (now > limit || (check_memory && resident_mb(pid_) > memory_mb_)) {
+      stop();
+      answer.process.end.kind = now > limit ? Termination::Kind::timed_out : Termination::Kind::out_of_memory;
+      break;
+    }
+    read_streams(20);
+  }
+  // Bounded, because a process that left the group could write forever.
+  for (int round = 0; round < 64 && read_streams(0); ++round) {
+  }
+  answer.process.out = output_[out].take();
+  answer.process.err = output_[err].take();
+  answer.process.seconds = watch.elapsed();
+  return answer;
+}
+
+bool Child::read_streams(int wait_ms) {
+  if (!streams_[out] && !streams_[err] && !streams_[channel]) {
+    if (wait_ms > 0) std::this_thread::sleep_for(std::chrono::microseconds(200));  // It is about to exit.
+    return false;
+  }
+  std::array<pollfd, 3> polled{};
+  for (std::size_t i = 0; i < polled.size(); ++i) polled.at(i) = {streams_.at(i).get(), POLLIN, 0};
+  if (::poll(polled.data(), polled.size(), wait_ms) <= 0) return false;
+  thread_local std::array<char, 65536> buffer;
+  for (std::size_t i = 0; i < polled.size(); ++i) {
+    if (polled.at(i).revents == 0) continue;
+    const ssize_t count = ::read(polled.at(i).fd, buffer.data(), buffer.size());
+    if (count <= 0) {
+      streams_.at(i) = Descriptor();
+    } else if (i == channel) {
+      received_.append(buffer.data(), count);
+    } else {
+      output_.at(i).add({buffer.data(), static_cast<std::size_t>(count)});
+    }
+  }
+  return true;
+}
+
+bool Child::has_exited() const {
+  // WNOWAIT keeps the process ID taken until the rest of its group has been killed.
+  siginfo_t info{};
+  return ::waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+}
+
+Termination Child::stop() {
+  ::kill(-pid_, SIGKILL);
+  int status = 0;
+  if (::waitpid(std::exchange(pid_, -1), &status, 0) < 0) return {Termination::Kind::signaled, SIGKILL};
+  return Termination::from_wait_status(status);
+}
+
+}  // namespace pawl

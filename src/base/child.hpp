@@ -1,0 +1,51 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+
+#include "base/process.hpp"
+
+namespace pawl {
+
+/// Keeps the first and the last MiB of a stream.
+class BoundedOutput {
+ public:
+  void add(std::string_view bytes);
+  std::string take();
+
+ private:
+  std::string head_;
+  std::string tail_;
+  std::size_t total_ = 0;
+};
+
+/// A running process group, which is killed with this object.
+class Child {
+ public:
+  Child(const Command& command, bool with_channel);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child();
+
+  void send(std::string_view line);
+
+  /// Collects output until a line arrives on the channel, the child ends, or a limit is passed.
+  WorkerPool::Answer wait(Seconds limit);
+
+ private:
+  enum Stream { out, err, channel };
+
+  /// Returns whether anything was read.
+  bool read_streams(int wait_ms);
+  [[nodiscard]] bool has_exited() const;
+  Termination stop();
+
+  pid_t pid_ = -1;
+  std::size_t memory_mb_;
+  std::array<Descriptor, 3> streams_;
+  std::array<BoundedOutput, 2> output_;
+  std::string received_;
+};
+
+}  // namespace pawl

@@ -1,0 +1,119 @@
+#include "base/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+#include <cstdlib>
+#include <system_error>
+#include <thread>
+
+#include "base/interrupt.hpp"
+
+namespace pawl {
+namespace {
+
+Descriptor create_with(const fs::path& path, std::string_view bytes) {
+  if (path.has_parent_path()) fs::create_directories(path.parent_path());
+  if (fs::is_symlink(path)) fs::remove(path);
+  Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file) throw system_error("write", path);
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(file.get(), bytes.data(), bytes.size());
+    if (written < 0) throw system_error("write", path);
+    bytes.remove_prefix(written);
+  }
+  return file;
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (fd_ >= 0) ::close(fd_);
+}
+
+Error system_error(std::string_view action, const fs::path& path) {
+  const int code = errno;
+  return {fmt::format("cannot {} {}: {}", action, path.string(), std::generic_category().message(code)),
+          code == ENOSPC ? "free some space and run the command again" : "check the path and its permissions"};
+}
+
+std::optional<std::string> try_read_file(const fs::path& path, std::size_t limit) {
+  // Without O_NONBLOCK, opening a FIFO would wait forever.
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!file && (errno == ENOENT || errno == ENOTDIR)) return std::nullopt;
+  struct stat status {};
+  if (!file || ::fstat(file.get(), &status) != 0) throw system_error("read", path);
+  if (!S_ISREG(status.st_mode)) {
+    throw Error(fmt::format("{} is not a regular file", path.string()), "put a plain file there");
+  }
+  if (static_cast<std::size_t>(status.st_size) > limit) {
+    throw Error(fmt::format("{} has {} bytes, over the limit of {} MiB", path.string(), status.st_size, limit / mebibyte),
+                "use a smaller file");
+  }
+  std::string bytes(status.st_size, '\0');
+  std::size_t filled = 0;
+  while (filled < bytes.size()) {
+    const ssize_t count = ::read(file.get(), &bytes[filled], bytes.size() - filled);
+    if (count < 0) throw system_error("read", path);
+    if (count == 0) break;
+    filled += count;
+  }
+  bytes.resize(filled);
+  return bytes;
+}
+
+std::string read_file(const fs::path& path, std::size_t limit) {
+  auto bytes = try_read_file(path, limit);
+  if (!bytes) throw Error(fmt::format("{} does not exist", path.string()), "check the path");
+  return std::move(*bytes);
+}
+
+void write_file(const fs::path& path, std::string_view bytes) { create_with(path, bytes); }
+
+void write_durably(const fs::path& path, std::string_view bytes) {
+  if (::fsync(create_with(path, bytes).get()) != 0) throw system_error("write", path);
+}
+
+void write_if_changed(const fs::path& path, std::string_view bytes) {
+  if (fs::is_symlink(path) || try_read_file(path) != bytes) write_file(path, bytes);
+}
+
+void write_atomically(const fs::path& path, std::string_view bytes) {
+  const fs::path draft = fmt::format("{}.{}.tmp", path.string(), ::gettid());
+  try {
+    write_file(draft, bytes);
+    if (::rename(draft.c_str(), path.c_str()) != 0) throw system_error("write", path);
+  } catch (const Error&) {
+    ::unlink(draft.c_str());
+    throw;
+  }
+}
+
+TempDir::TempDir() {
+  std::string name = fs::canonical(fs::temp_directory_path()) / "pawl-XXXXXX";
+  if (::mkdtemp(name.data()) == nullptr) throw system_error("create", name);
+  path_ = name;
+}
+
+TempDir::~TempDir() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+FolderLock::FolderLock(const fs::path& folder) {
+  fs::create_directories(folder);
+  folder_ = Descriptor(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!folder_) throw system_error("lock", folder);
+  while (::flock(folder_.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) throw system_error("lock", folder);
+    throw_if_interrupted();
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+}
+
+}  // namespace pawl

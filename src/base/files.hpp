@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "base/error.hpp"
+
+namespace pawl {
+
+namespace fs = std::filesystem;
+
+inline constexpr std::size_t mebibyte = std::size_t{1} << 20U;
+
+/// Owns a file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int fd = -1) : fd_(fd) {}
+  Descriptor(Descriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Descriptor();
+
+  [[nodiscard]] int get() const { return fd_; }
+  explicit operator bool() const { return fd_ >= 0; }
+
+ private:
+  int fd_;
+};
+
+/// An error for the current `errno`, such as "cannot write x: No space left on device".
+Error system_error(std::string_view action, const fs::path& path);
+
+/// The file's bytes, or nothing if there is no such file. A file over `limit` is refused unread.
+std::optional<std::string> try_read_file(const fs::path& path, std::size_t limit = 1024 * mebibyte);
+std::string read_file(const fs::path& path, std::size_t limit = 1024 * mebibyte);
+
+/// Writes a scratch file, making its folders. A symlink at `path` is replaced, never followed.
+void write_file(const fs::path& path, std::string_view bytes);
+
+/// Like `write_file`, but the bytes are on the disk when it returns.
+void write_durably(const fs::path& path, std::string_view bytes);
+
+/// Leaves an equal file alone, so that build tools see no change.
+void write_if_changed(const fs::path& path, std::string_view bytes);
+
+/// Readers see the old content or the new, never a part.
+void write_atomically(const fs::path& path, std::string_view bytes);
+
+/// A private folder that is removed with this object.
+class TempDir {
+ public:
+  TempDir();
+  TempDir(const TempDir&) = delete;
+  TempDir& operator=(const TempDir&) = delete;
+  ~TempDir();
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+/// An exclusive lock on a folder. The kernel releases it when its holder dies, so none is ever stale.
+class FolderLock {
+ public:
+  explicit FolderLock(const fs::path& folder);
+
+ private:
+  Descriptor folder_;
+};
+
+}  // namespace pawl

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+struct git_repository;
+
+namespace pawl {
+
+/// Blob IDs by path.
+using GitFiles = std::map<std::string, std::string, std::less<>>;
+
+/// A read-only view of the repository around a project. Paths start at the project root, which may lie below the top.
+/// Commits and blobs are hex IDs. Use it from one thread at a time.
+class Git {
+ public:
+  /// Nothing if `root` is in no repository; an Error if there is one that cannot be read.
+  static std::unique_ptr<Git> open(const fs::path& root);
+  Git(git_repository* repository, const fs::path& root);
+  Git(const Git&) = delete;
+  Git& operator=(const Git&) = delete;
+  ~Git();
+
+  [[nodiscard]] const fs::path& top() const { return top_; }
+
+  /// The project root from the top, ending in a slash, or "".
+  [[nodiscard]] const std::string& prefix() const { return prefix_; }
+
+  [[nodiscard]] std::optional<std::string> resolve(const std::string& revision) const;
+
+  /// Only those that this clone has.
+  [[nodiscard]] Strings parents(const std::string& commit) const;
+  [[nodiscard]] std::optional<std::string> merge_base(const std::string& one, const std::string& other) const;
+  [[nodiscard]] Strings remotes() const;
+  [[nodiscard]] bool is_shallow() const;
+
+  /// The files of `commit` below `folder`; "" is the whole project. A submodule is one entry.
+  [[nodiscard]] GitFiles files(const std::string& commit, const std::string& folder = "") const;
+  [[nodiscard]] std::optional<std::string> blob_at(const std::string& commit, const std::string& path) const;
+  [[nodiscard]] std::optional<std::string> read_blob(const std::string& blob) const;
+  [[nodiscard]] std::optional<std::string> read(const std::string& commit, const std::string& path) const;
+
+  /// Whether `git add` would refuse the path: it matches an ignore rule and is not in the index.
+  [[nodiscard]] bool is_ignored(const std::string& path) const;
+
+  /// What differs between `commit` and the working tree, untracked files included. Paths outside the project start
+  /// with "../".
+  [[nodiscard]] std::set<std::string> changed_since(const std::string& commit) const;
+
+  /// Writes the whole tree of `commit`, with its submodules, into `folder`.
+  void export_commit(const std::string& commit, const fs::path& folder) const;
+
+ private:
+  git_repository* repository_;
+  fs::path top_;
+  std::string prefix_;
+};
+
+/// The ID that git would give a blob of these bytes.
+std::string blob_id(std::string_view bytes);
+
+/// Removed and added lines in diff notation, at most `limit`.
+std::string short_diff(std::string_view before, std::string_view after, std::size_t limit);
+
+/// Applies the change from `ancestor` to `theirs` onto `ours`; nothing on a conflict.
+std::optional<std::string> merge_texts(std::string_view ancestor, std::string_view ours, std::string_view theirs);
+
+/// The nearest folder at or above `start` that holds `.git`.
+std::optional<fs::path> find_git_top(const fs::path& start);
+
+inline std::string short_commit(const std::string& commit) { return commit.substr(0, 10); }
+
+}  // namespace pawl

@@ -1,0 +1,36 @@
+#include "base/templates.hpp"
+
+#include <kainjow/mustache.hpp>
+
+namespace pawl {
+namespace {
+
+using kainjow::mustache::data;
+
+data to_mustache(const Json& value) {
+  if (value.is_null() || (value.is_string() && value.get_ref<const std::string&>().empty())) return {false};
+  if (value.is_boolean()) return {value.get<bool>()};
+  if (value.is_string()) return {value.get<std::string>()};
+  if (value.is_number()) return {compact_json(value)};
+  data result(value.is_array() ? data::type::list : data::type::object);
+  for (const auto& item : value.items()) {
+    if (value.is_array()) {
+      result.push_back(to_mustache(item.value()));
+    } else {
+      result.set(item.key(), to_mustache(item.value()));
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+std::string render_template(std::string_view name, const Json& values) {
+  kainjow::mustache::mustache compiled{std::string(embedded_files().at(name))};
+  compiled.set_custom_escape([](const std::string& text) { return text; });
+  std::string text = compiled.render(to_mustache(values));
+  if (!compiled.is_valid()) throw std::logic_error(std::string(name) + ": " + compiled.error_message());
+  return text;
+}
+
+}  // namespace pawl

@@ -1,0 +1,83 @@
+#include "model/manifest.hpp"
+
+#include <re2/re2.h>
+
+#include "base/hash.hpp"
+#include "base/paths.hpp"
+
+namespace pawl {
+namespace {
+
+std::string control_id(const Manifest& manifest, const std::string& replaces) {
+  const std::string witness = manifest.witness ? manifest.witness->sha256 : "";
+  return "ctl_" + hash_fields({replaces, manifest.test.label(), witness, manifest.binding.digest()}).substr(0, 12);
+}
+
+/// Whether `pattern`, in which `*` stands for a masked value, fits `message`.
+bool fits_masked(const std::string& pattern, const std::string& message) {
+  Strings pieces = split(pattern, "*");
+  for (auto& piece : pieces) piece = RE2::QuoteMeta(piece);
+  return RE2::FullMatch(message, RE2(join(pieces, ".*"), RE2::Latin1));
+}
+
+}  // namespace
+
+std::string short_hash(std::string_view text) { return sha256(text).substr(0, 32); }
+
+std::string Binding::digest() const {
+  Strings fields;
+  for (const auto& [name, hash] : parts) append(fields, Strings{name, hash});
+  return hash_fields(fields).substr(0, 32);
+}
+
+std::string Binding::test_digest() const {
+  Binding own{parts, {}};
+  std::erase_if(own.parts, [](const auto& part) { return contains(part.first, ": ") || part.first.starts_with("setting "); });
+  return own.digest();
+}
+
+Strings Binding::differences(const Binding& today) const {
+  Strings found;
+  for (const auto& [name, hash] : parts) {
+    const auto now = today.parts.find(name);
+    if (now == today.parts.end()) {
+      found.push_back(name + " is gone");
+    } else if (now->second != hash) {
+      found.push_back(name + " changed");
+    }
+  }
+  for (const auto& [name, hash] : today.parts) {
+    // A conftest serves many tests, and gains fixtures for others. What a new one does shows in the receipt.
+    if (!parts.contains(name) && !contains(name, ": autouse ")) found.push_back(name + " is new");
+  }
+  return found;
+}
+
+void Manifest::record_control(const std::string& action, const std::string& unproven) {
+  const std::string replaces = controls.empty() ? "" : controls.back().id;
+  controls.push_back({control_id(*this, replaces), action, timestamp(), replaces, unproven});
+}
+
+const Control* Manifest::current_control() const {
+  if (controls.empty() || controls.back().id != control_id(*this, controls.back().replaces)) return nullptr;
+  return &controls.back();
+}
+
+bool Manifest::same_guard(const Manifest& other) const {
+  const auto guard = [](const Manifest& m) {
+    return std::tie(m.kind, m.target, m.call, m.signature, m.witness, m.test, m.binding, m.receipt, m.proof);
+  };
+  const auto original_hash = [](const Manifest& m) { return m.original ? m.original->sha256 : ""; };
+  return guard(*this) == guard(other) && original_hash(*this) == original_hash(other);
+}
+
+bool Manifest::is_bug(const Signature& seen) const {
+  if (seen.key == signature.key) return true;
+  if (seen.kind != signature.kind || seen.type != signature.type) return false;
+  if (signature.file.empty()) return seen.file.empty() && fits_masked(signature.message, seen.message);
+  // A hand-written test fails in its own assertion, which an honest edit may reword or move.
+  const auto in_tests = [this](const std::string& file) { return file == test.file || is_test_side(file); };
+  return adopted() && in_tests(signature.file) && in_tests(seen.file);
+}
+
+}  // namespace pawl

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/text.hpp"
+#include "model/signature.hpp"
+
+namespace pawl {
+
+struct TestRef {
+  std::string file;
+  std::string name;
+
+  [[nodiscard]] std::string label() const { return file + "::" + name; }
+  auto operator<=>(const TestRef&) const = default;
+};
+
+struct WitnessRef {
+  std::string file;
+  std::string sha256;
+
+  bool operator==(const WitnessRef&) const = default;
+};
+
+/// The input as it was before minimizing.
+struct Original {
+  std::string sha256;
+  std::string base64;  ///< Dropped by bulk loading, to bound memory.
+};
+
+/// Everything that a test depends on, as hashes.
+struct Binding {
+  using Hashes = std::map<std::string, std::string>;
+
+  /// Of tokens, by a name that people can read: "test", "helper f", "setting argv", "fuzz/a.cpp: harness".
+  /// A name with ": " belongs to the file before it.
+  Hashes parts;
+
+  /// Of the bytes of each file that was consulted; "" where a file would have counted but was absent.
+  Hashes files;
+
+  [[nodiscard]] std::string digest() const;
+
+  /// Over the parts in the test's own file.
+  [[nodiscard]] std::string test_digest() const;
+
+  /// "helper f changed" and the like, for each way in which `today` differs from this.
+  [[nodiscard]] Strings differences(const Binding& today) const;
+
+  bool operator==(const Binding&) const = default;
+};
+
+std::string short_hash(std::string_view text);
+
+/// What a run must show to count as a pass. Taken from the run in which the test was seen to fail.
+struct Receipt {
+  std::vector<Site> entries;  ///< Where the test entered the product.
+  std::string detector;       ///< address, undefined, leak, assertion, or "".
+  std::string check;          ///< The UBSan check, or the name of the assertion macro.
+  int cases = 1;              ///< Of a parametrised test.
+  Strings allowed;            ///< Stubs and detector opt-outs in spite of which the test failed.
+
+  bool operator==(const Receipt&) const = default;
+};
+
+struct Proof {
+  std::string commit;      ///< HEAD when the failure was seen, or the parent of an adopted test's fix.
+  bool on_commit = false;  ///< Whether the failure occurs on that commit's tree.
+  std::string fix;         ///< Known for adopted tests only.
+
+  bool operator==(const Proof&) const = default;
+};
+
+/// One accepted version of the test.
+struct Control {
+  std::string id;
+  std::string action;  ///< save, adopt, rebind, pin or original.
+  std::string date;
+  std::string replaces;
+  std::string unproven;  ///< The reason, if it was accepted without being seen to fail.
+};
+
+struct Retirement {
+  std::string reason;
+  std::string date;
+  std::string superseded_by;
+};
+
+/// What a Python witness is passed to. Empty for other kinds.
+struct Call {
+  std::string callable;
+  std::string property;
+
+  auto operator<=>(const Call&) const = default;
+};
+
+/// The committed record of one regression.
+struct Manifest {
+  std::string id;
+  std::string kind;    ///< native, python or command.
+  std::string target;  ///< Empty for an adopted test.
+  Call call;
+  Strings tags;
+  Signature signature;
+  std::string basis;
+  std::optional<WitnessRef> witness;
+  std::optional<Original> original;
+  TestRef test;
+  Binding binding;
+  std::string generated;  ///< The `test_digest` of the test as pawl wrote it.
+  Receipt receipt;
+  Proof proof;
+  std::vector<Control> controls;
+  std::optional<Retirement> retired;
+
+  [[nodiscard]] bool adopted() const { return !witness; }
+
+  /// Appends a control for the present test, witness and binding.
+  void record_control(const std::string& action, const std::string& unproven = "");
+
+  /// The last control, if it was recorded for the present test, witness and binding.
+  [[nodiscard]] const Control* current_control() const;
+
+  /// Whether both guard the same thing in the same way.
+  [[nodiscard]] bool same_guard(const Manifest& other) const;
+
+  /// Whether `seen` is the bug that this regression guards.
+  [[nodiscard]] bool is_bug(const Signature& seen) const;
+};
+
+}  // namespace pawl

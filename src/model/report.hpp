@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/manifest.hpp"
+#include "pawl/verdict.hpp"
+
+namespace pawl {
+
+struct Judgement {
+  Verdict verdict = Verdict::intact;
+  std::string reason = {};
+};
+
+/// One regression's line in a report.
+struct Row {
+  std::string id;
+  Judgement judgement;
+  std::string target = {};
+  std::string title = {};
+  TestRef test = {};
+  std::string file = {};  ///< Where an annotation should point.
+  int line = 1;
+  std::string unproven = {};
+  double seconds = 0;
+
+  static Row of(const Manifest& manifest, const std::string& manifest_file, Judgement judgement);
+
+  /// Keeps the worse of the present judgement and `other`.
+  void worsen(const Judgement& other);
+};
+
+/// One run of one regression at one seed.
+struct Job {
+  std::string id;
+  int seed = 1;
+  std::optional<Verdict> verdict = {};
+  double seconds = 0;
+};
+
+struct Shard {
+  int index = 1;
+  int count = 1;
+  std::string plan = {};  ///< A hash of all jobs, equal on every shard of one run.
+  std::size_t total_jobs = 0;
+};
+
+struct Report {
+  std::string command;
+  std::vector<Row> rows;
+  std::vector<Job> jobs;
+  std::map<std::string, std::size_t> stats;
+  std::string base;
+  std::optional<Shard> shard;
+  bool stopped_early = false;  ///< By --fail-fast.
+  Strings notes;
+  Strings warnings;
+  Strings errors;
+
+  [[nodiscard]] int exit_code() const;
+};
+
+inline constexpr std::string_view skipped_by_fail_fast = "skipped by --fail-fast";
+
+}  // namespace pawl

@@ -1,0 +1,57 @@
+#include "model/signature.hpp"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include "base/hash.hpp"
+
+namespace pawl {
+
+void Signature::seal(std::string_view identity) {
+  key = hash_fields({kind, type, file, function, std::string(identity)}).substr(0, 32);
+}
+
+std::string Signature::basis() const {
+  if (kind == "property") return "the same property on the same input";
+  return file.empty() ? "type and message" : "type, message and location";
+}
+
+bool Signature::replays(const Signature& first) const {
+  if (key != first.key) return false;
+  // Without a location the key holds the message already, less the time stamps and counters in it.
+  if (kind == "property" || file.empty()) return true;
+  return message == first.message && line == first.line;
+}
+
+std::string Signature::headline() const {
+  if (kind == "property") return fmt::format("property {} of {}", type, function);
+  if (file.empty()) return message.empty() ? type : fmt::format("{}: {}", type, shorten(message, 100));
+  return fmt::format("{}{} ({}:{})", type, function.empty() ? "" : " in " + function, file, line);
+}
+
+std::string finding_id(std::string_view target, std::string_view key) {
+  return "fnd_" + hash_fields({std::string(target), std::string(key)}).substr(0, 12);
+}
+
+bool is_finding_id(std::string_view text) {
+  return text.size() == 16 && text.starts_with("fnd_") &&
+         text.find_first_not_of("0123456789abcdef", 4) == std::string_view::npos;
+}
+
+std::string mask_addresses(std::string message) {
+  static const RE2 address("0x[0-9a-fA-F]{6,}");
+  static const RE2 process("==[0-9]+==");
+  RE2::GlobalReplace(&message, address, "0x...");
+  RE2::GlobalReplace(&message, process, "");
+  return message;
+}
+
+std::string mask_values(std::string message) {
+  static const RE2 quoted(R"((^|\W)("(\\.|[^"\\])*"|'(\\.|[^'\\])*'|`[^`']*[`']))", RE2::Latin1);
+  static const RE2 number(R"(-?\b(0x[0-9a-fA-F.]+|[0-9a-f]*[0-9][0-9a-f]{6,}\b|[0-9]+(\.[0-9]+)*))", RE2::Latin1);
+  RE2::GlobalReplace(&message, quoted, R"(\1*)");
+  RE2::GlobalReplace(&message, number, "*");
+  return message;
+}
+
+}  // namespace pawl

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace pawl {
+
+/// A function in a file of the project.
+struct Site {
+  std::string file;
+  std::string function;
+
+  auto operator<=>(const Site&) const = default;
+};
+
+/// What failed, and where.
+struct Signature {
+  std::string kind;  ///< sanitizer, signal, assertion, exception, property, timeout or exit.
+  std::string type;
+  std::string message;
+  std::string file;
+  int line = 0;
+  std::string function;
+
+  /// The same for every input that hits the same bug, and after lines shift.
+  std::string key;
+
+  /// Sets `key`. `identity` is the terminal statement, or the masked message where there is no location.
+  void seal(std::string_view identity);
+
+  /// What has to be equal between two runs of one input.
+  [[nodiscard]] std::string basis() const;
+  [[nodiscard]] bool replays(const Signature& first) const;
+
+  /// "heap-buffer-overflow in parse (src/a.c:7)".
+  [[nodiscard]] std::string headline() const;
+
+  bool operator==(const Signature&) const = default;
+};
+
+std::string finding_id(std::string_view target, std::string_view key);
+bool is_finding_id(std::string_view text);
+
+/// Replaces what differs between two runs of one input: addresses and process IDs.
+std::string mask_addresses(std::string message);
+
+/// Also replaces what usually comes from the input: numbers and quoted text.
+std::string mask_values(std::string message);
+
+}  // namespace pawl

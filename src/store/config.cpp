@@ -1,0 +1,127 @@
+#include "store/config.hpp"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <climits>
+
+#include "base/git.hpp"
+#include "base/paths.hpp"
+#include "store/fields.hpp"
+#include "store/target_config.hpp"
+
+namespace pawl {
+namespace {
+
+std::optional<std::vector<int>> read_seeds(const Fields& fields, const std::string& owner) {
+  auto seeds = fields.whole_numbers("seeds", INT_MAX);
+  if (seeds && seeds->empty()) {
+    throw fields.error("seeds", fmt::format("gives {} no seeds, so it would never run", owner),
+                       "list at least one seed, or remove the key to use the default");
+  }
+  return seeds;
+}
+
+void read_suite_entries(const Fields& fields, const std::string& source, SuiteConfig& suite) {
+  for (const Fields& test : fields.objects("tests")) {
+    test.allow_only({"name", "seeds", "tags"});
+    const std::string name = test.text("name");
+    if (name.empty()) throw test.error("name", "is missing: this test has no name", "name a target or a finding ID");
+    suite.tests.push_back({name, read_seeds(test, "the test '" + name + "'"), test.texts("tags"), source});
+  }
+  const Fields groups = fields.object("groups");
+  for (const auto& name : groups.keys()) {
+    const Fields group = groups.object(name);
+    group.allow_only({"tests", "include", "seeds"});
+    const auto [earlier, added] = suite.groups.emplace(
+        name, SuiteGroup{group.texts("tests"), group.texts("include"), read_seeds(group, "the group '" + name + "'"), source});
+    if (!added) throw groups.error(name, "is also defined in " + earlier->second.source, "rename one of the two groups");
+  }
+}
+
+std::string read_folder(const Fields& fields, const std::string& key, const std::string& fallback) {
+  if (fields.text(key).empty()) return fallback;
+  std::string folder = fields.paths(key).front();
+  if (folder == "." || is_below(folder, ".pawl")) {
+    throw fields.error(key, "must be a folder of its own", "use one such as \"" + fallback + "\"");
+  }
+  return folder;
+}
+
+}  // namespace
+
+const TargetConfig& Config::target(const std::string& name) const {
+  if (const auto found = targets.find(name); found != targets.end()) return found->second;
+  throw Error(fmt::format("{} has no target '{}'", config_file, name),
+              targets.empty() ? "run `pawl init`, or add the target under \"targets\"" : suggest(name, keys_of(targets)));
+}
+
+Config parse_config(std::string_view text) {
+  const Json json = parse_json(text, config_file);
+  const Fields fields(json, config_file);
+  if (const std::string schema = fields.text("schema", "pawl.config/v1"); schema != "pawl.config/v1") {
+    throw fields.error("schema", "is '" + schema + "', which this pawl does not know", "upgrade pawl");
+  }
+  fields.allow_only({"$schema", "schema", "python", "tests", "manifests", "cmake_args", "replays", "targets", "suite"});
+
+  Config config;
+  config.python = fields.text("python");
+  config.tests = read_folder(fields, "tests", config.tests);
+  config.manifests = read_folder(fields, "manifests", config.manifests);
+  config.cmake_args = fields.texts("cmake_args");
+  config.replays = std::max(1, static_cast<int>(fields.positive("replays").value_or(config.replays)));
+
+  const Fields targets = fields.object("targets");
+  for (const auto& name : targets.keys()) {
+    if (!is_target_name(name) || config.tests + "/" + name == config.manifests) {
+      throw targets.error(name, "cannot name a target, whose name is also its folder's",
+                          "use letters, digits, '_', '-' and '.', and not the name of the manifests' folder");
+    }
+    config.targets.emplace(name, read_target(name, targets.object(name)));
+  }
+
+  const Fields suite = fields.object("suite");
+  suite.allow_only({"defaults", "tests", "groups", "files"});
+  const Fields defaults = suite.object("defaults");
+  defaults.allow_only({"seeds"});
+  config.suite.default_seeds = read_seeds(defaults, "every test").value_or(config.suite.default_seeds);
+  config.suite.files = suite.paths("files");
+  read_suite_entries(suite, config_file, config.suite);
+  return config;
+}
+
+Config load_config(const fs::path& root) {
+  const auto text = try_read_file(resolve_inside(root, config_file), max_config_bytes);
+  if (!text) return {};
+  Config config = parse_config(*text);
+  for (const auto& file : config.suite.files) {
+    const auto more = try_read_file(resolve_inside(root, file), max_config_bytes);
+    if (!more) {
+      throw Error(fmt::format("{}: suite.files names {}, which does not exist", config_file, file),
+                  "restore the file, or take it off the list");
+    }
+    const Json json = parse_json(*more, file);
+    const Fields fields(json, file);
+    fields.allow_only({"$schema", "tests", "groups"});
+    read_suite_entries(fields, file, config.suite);
+  }
+  return config;
+}
+
+bool is_target_name(const std::string& name) {
+  static const RE2 pattern(R"([\pL\pN_][\pL\pN_.-]*)");
+  return name.size() <= 100 && RE2::FullMatch(name, pattern);
+}
+
+TargetConfig implicit_target(const std::string& module) { return {.name = module, .kind = "python", .module = module}; }
+
+fs::path find_project_root(const fs::path& start) {
+  const auto top = find_git_top(start);
+  for (fs::path folder = start;; folder = folder.parent_path()) {
+    if (fs::exists(folder / config_file) || fs::exists(folder / Config().manifests)) return folder;
+    if (top && (folder == *top || fs::exists(folder / "pyproject.toml"))) return folder;
+    if (folder == folder.root_path()) return start;
+  }
+}
+
+}  // namespace pawl

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/clock.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+namespace pawl {
+
+struct PropertyConfig {
+  std::string name;
+  std::string argument;  ///< The inverse of a round trip, or the symbol of a predicate.
+
+  /// "idempotent", "round_trip=decode".
+  [[nodiscard]] std::string label() const { return argument.empty() ? name : name + "=" + argument; }
+};
+
+/// The hooks that make an object whose methods are tested. Each is "module:name" or "file.py:name".
+struct ObjectConfig {
+  std::string factory;
+  std::string setup;
+  Strings scenarios;
+  std::string state_builder;
+  std::string teardown;
+};
+
+struct TargetConfig {
+  std::string name;
+  std::string kind;
+  std::optional<Seconds> timeout;
+  std::size_t memory_mb = 2048;
+  bool keep_original = true;
+  Strings tags;
+  Strings expected;
+  Strings skip_frames;
+  Strings corpus;
+
+  Strings harness;
+  Strings sources;
+  Strings link;
+  Strings flags;
+  Strings cmake_args;
+  Strings sanitizers = {"address", "undefined", "leak"};
+
+  std::string module;
+  Strings path;
+  Strings suppress;
+  Strings exclude;
+  std::map<std::string, std::vector<PropertyConfig>> properties;
+  std::map<std::string, ObjectConfig> objects;
+
+  Strings argv;
+  Strings build;
+  std::map<std::string, std::string> env;
+  std::vector<int> ok_exit = {0};
+
+  /// How long one input may run.
+  [[nodiscard]] Seconds input_limit() const { return timeout.value_or(10); }
+
+  /// A hang counts once it outlasts this; generated tests for hangs wait as long.
+  [[nodiscard]] int hang_limit() const { return std::max(1, static_cast<int>(3 * input_limit() + 0.999)); }
+};
+
+struct SuiteTest {
+  std::string name;
+  std::optional<std::vector<int>> seeds;
+  Strings tags;
+  std::string source;
+};
+
+struct SuiteGroup {
+  Strings tests;
+  Strings include;
+  std::optional<std::vector<int>> seeds;
+  std::string source;
+};
+
+struct SuiteConfig {
+  std::vector<int> default_seeds = {1};
+  std::vector<SuiteTest> tests;
+  std::map<std::string, SuiteGroup> groups;
+  Strings files;
+};
+
+struct Config {
+  std::string python;
+  std::string tests = "tests/regressions";
+  std::string manifests = "tests/regressions/manifests";
+  Strings cmake_args;
+  int replays = 3;
+  std::map<std::string, TargetConfig> targets;
+  SuiteConfig suite;
+
+  /// Throws with a suggestion if there is none.
+  [[nodiscard]] const TargetConfig& target(const std::string& name) const;
+};
+
+inline constexpr const char* config_file = "pawl.json";
+inline constexpr std::size_t max_config_bytes = 16 * mebibyte;
+inline constexpr std::size_t max_witness_bytes = 64 * mebibyte;
+
+/// Leaves the suite's further files unread.
+Config parse_config(std::string_view text);
+
+/// The defaults if there is no pawl.json.
+Config load_config(const fs::path& root);
+
+bool is_target_name(const std::string& name);
+
+/// The target that a Python module is when no config names it.
+TargetConfig implicit_target(const std::string& module);
+
+/// The nearest folder from `start` up to the top of the repository that holds pawl's files; else that top.
+fs::path find_project_root(const fs::path& start);
+
+}  // namespace pawl

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/files.hpp"
+#include "base/json.hpp"
+#include "model/manifest.hpp"
+#include "store/config.hpp"
+
+namespace pawl {
+
+inline constexpr std::size_t max_manifest_bytes = mebibyte;
+inline constexpr std::size_t max_embedded_original = 64 * std::size_t{1024};
+
+Json signature_json(const Signature& signature);
+Signature read_signature(const Json& json);
+
+std::string manifest_text(const Manifest& manifest);
+
+/// Throws an Error that names `file` unless this is a whole manifest whose paths stay in the project.
+Manifest parse_manifest(std::string_view text, const std::string& file);
+
+std::string manifest_path(const Config& config, const std::string& id);
+
+/// Every JSON file in the manifests' folder, sorted.
+Strings manifest_paths(const fs::path& root, const Config& config);
+
+std::optional<Manifest> load_manifest(const fs::path& root, const Config& config, const std::string& id);
+
+/// The embedded original input, if there is one. Throws if it does not match its hash.
+std::optional<std::string> original_input(const Manifest& manifest);
+
+/// The one ID in `ids` that `prefix` starts, with or without "fnd_".
+std::string resolve_id(const std::string& prefix, const Strings& ids);
+
+/// The manifest that `prefix` names.
+Manifest find_manifest(const fs::path& root, const Config& config, const std::string& prefix);
+
+}  // namespace pawl

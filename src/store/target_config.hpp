@@ -1,0 +1,13 @@
+#pragma once
+
+#include "store/config.hpp"
+#include "store/fields.hpp"
+
+namespace pawl {
+
+/// Reads and validates one entry of `targets`.
+TargetConfig read_target(const std::string& name, const Fields& fields);
+
+bool is_module_name(const std::string& name);
+
+}  // namespace pawl
