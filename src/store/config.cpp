@@ -62,13 +62,14 @@ Config parse_config(std::string_view text) {
   if (const std::string schema = fields.text("schema", "pawl.config/v1"); schema != "pawl.config/v1") {
     throw fields.error("schema", "is '" + schema + "', which this pawl does not know", "upgrade pawl");
   }
-  fields.allow_only({"$schema", "schema", "python", "tests", "manifests", "cmake_args", "replays", "targets", "suite"});
+  fields.allow_only({"$schema", "schema", "python", "tests", "manifests", "adopted", "replays", "targets", "suite"});
 
   Config config;
   config.python = fields.text("python");
   config.tests = read_folder(fields, "tests", config.tests);
   config.manifests = read_folder(fields, "manifests", config.manifests);
-  config.cmake_args = fields.texts("cmake_args");
+  fields.object("adopted").allow_only({"cmake_args", "sanitizers"});
+  read_build_settings(fields.object("adopted"), config.adopted);
   config.replays = std::max(1, static_cast<int>(fields.positive("replays").value_or(config.replays)));
 
   const Fields targets = fields.object("targets");

@@ -90,7 +90,7 @@ struct Config {
   std::string python;
   std::string tests = "tests/regressions";
   std::string manifests = "tests/regressions/manifests";
-  Strings cmake_args;
+  TargetConfig adopted;  ///< The `cmake_args` and `sanitizers` with which adopted GoogleTest tests are built.
   int replays = 3;
   std::map<std::string, TargetConfig> targets;
   SuiteConfig suite;

@@ -23,11 +23,7 @@ void read_native(const Fields& fields, TargetConfig& target) {
   target.sources = fields.paths("sources");
   target.link = fields.texts("link");
   target.flags = fields.texts("flags");
-  target.cmake_args = fields.texts("cmake_args");
-  if (fields.has("sanitizers")) {
-    for (const auto& name : fields.texts("sanitizers")) require_choice(fields, "sanitizers", name, target.sanitizers);
-    target.sanitizers = fields.texts("sanitizers");
-  }
+  read_build_settings(fields, target);
   for (const auto& type : target.expected) {
     static const RE2 type_name(R"([A-Za-z_:][\w:<>, *]*)");
     if (!RE2::FullMatch(type, type_name)) {
@@ -93,6 +89,14 @@ void read_command(const Fields& fields, TargetConfig& target) {
 }
 
 }  // namespace
+
+void read_build_settings(const Fields& fields, TargetConfig& target) {
+  target.cmake_args = fields.texts("cmake_args");
+  if (fields.has("sanitizers")) {
+    for (const auto& name : fields.texts("sanitizers")) require_choice(fields, "sanitizers", name, target.sanitizers);
+    target.sanitizers = fields.texts("sanitizers");
+  }
+}
 
 TargetConfig read_target(const std::string& name, const Fields& fields) {
   TargetConfig target{.name = name, .kind = fields.text("kind")};

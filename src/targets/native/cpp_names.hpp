@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "targets/cpp_source.hpp"
+
+namespace pawl {
+
+/// "Suite.Name" if the declaration is a GoogleTest test, else "".
+std::string test_name_of(const CppSource& source, const Declaration& declaration);
+
+/// `<vector>` or `"a.h"` if the token is an #include, else "".
+std::string included_header(const Token& token);
+
+/// The macro that a #define or #undef names, else "".
+std::string macro_name_of(const Token& token);
+
+/// The names through which other code can come to depend on the declaration.
+Strings declared_names(const CppSource& source, const Declaration& declaration);
+
+/// For each token, the #if, #elif and #else lines that decide whether it is compiled. Include guards do not count.
+std::vector<std::string> conditions_of(const Tokens& tokens);
+
+/// Whether the file declares nothing but tests and the harness, so that it can share a translation unit.
+bool holds_only_tests(const CppSource& source);
+
+}  // namespace pawl

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "targets/backend.hpp"
+#include "targets/native/fork_server.hpp"
+#include "targets/native/unit_checks.hpp"
+
+namespace pawl {
+
+/// Reads the runs of one test program: did the named test pass, reach its target, and have its detector?
+class NativeReceipts {
+ public:
+  NativeReceipts(const Program& program, const TargetConfig& target, Symbolizer& symbols)
+      : target_(target), symbols_(symbols), units_(program) {}
+
+  TestRun read(const Manifest& regression, const ForkedRun& run, bool observe);
+
+ private:
+  struct Evidence;
+
+  [[nodiscard]] Evidence gather(const Manifest& regression, const ForkedRun& run) const;
+  Receipt observed(const Evidence& evidence, const std::optional<Signature>& failure);
+  [[nodiscard]] std::string why_redirected(const Evidence& evidence) const;
+  std::string why_blind(const Evidence& evidence);
+  [[nodiscard]] std::string why_assertion_is_off(const Evidence& evidence) const;
+
+  /// The functions in which the bug would be today.
+  [[nodiscard]] std::vector<const Symbolizer::Place*> home_of(const Evidence& evidence, const Signature& bug) const;
+
+  /// The ways in which this run was exempt from the detector.
+  Strings opt_outs(const Evidence& evidence, const Signature& bug, const std::string& detector);
+
+  const TargetConfig& target_;
+  Symbolizer& symbols_;
+  UnitChecks units_;
+};
+
+}  // namespace pawl

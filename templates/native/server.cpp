@@ -1,0 +1,144 @@
+// Linked into every program that pawl builds, in front of its main(). For each request on descriptor 3 it forks, lets
+// the child run the real main(), and answers with how the child ended and which basic blocks it executed.
+//
+// Request: check leaks (0 or 1), record blocks (0 or 1), seed, detector, test name, one argument; separated by tabs.
+// Answer:  the wait status and the counters of PawlRun; then, after tabs, each module's path and block offsets.
+//
+// This file is compiled without instrumentation and uses no templates, so it shares no code with the program.
+#include <link.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "pawl_runtime.h"
+
+extern "C" {
+int __real_main(int argc, char** argv);
+void __sanitizer_print_stack_trace() __attribute__((weak));
+PawlRun* pawl_run = nullptr;
+}
+
+namespace {
+
+const int kChannel = 3;
+const unsigned kSlots = 1U << 21U;
+
+// Shared with the children, so that it survives their crashes.
+struct Shared {
+  PawlRun run;
+  unsigned count;
+  unsigned order[kSlots / 2];
+  uintptr_t slots[kSlots];
+};
+
+Shared* shared = nullptr;
+bool recording = true;
+
+Shared& shared_memory() {
+  if (shared == nullptr) {
+    void* memory = mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED) abort();
+    shared = static_cast<Shared*>(memory);
+  }
+  return *shared;
+}
+
+int print_module(dl_phdr_info* module, size_t /*size*/, void* stream) {
+  FILE* out = static_cast<FILE*>(stream);
+  uintptr_t size = 0;
+  for (int i = 0; i < module->dlpi_phnum; ++i) {
+    if (module->dlpi_phdr[i].p_type == PT_LOAD) size = module->dlpi_phdr[i].p_vaddr + module->dlpi_phdr[i].p_memsz;
+  }
+  fprintf(out, "\t%s\t", module->dlpi_name);
+  for (unsigned i = 0; i < shared->count; ++i) {
+    const uintptr_t offset = shared->slots[shared->order[i]] - module->dlpi_addr;
+    if (offset < size) fprintf(out, "%u:%zx ", i, static_cast<size_t>(offset));
+  }
+  return 0;
+}
+
+void answer(FILE* out, int status) {
+  const PawlRun& run = shared_memory().run;
+  fprintf(out, "%d %d %d %d %d %d %d", status, run.target_calls, run.passed, run.failed, run.skipped, run.detector_fired,
+          run.returned);
+  dl_iterate_phdr(print_module, out);
+  fputc('\n', out);
+  fflush(out);
+  while (shared->count > 0) shared->slots[shared->order[--shared->count]] = 0;
+  shared->run = PawlRun();
+}
+
+void report_exit() {
+  if (pawl_run->busy == 0) return;
+  fputs("\npawl: the target called exit()\n", stderr);
+  if (__sanitizer_print_stack_trace != nullptr) __sanitizer_print_stack_trace();
+  _exit(1);
+}
+
+// The leak check takes any stale pointer on the stack for a live one.
+__attribute__((noinline)) void scrub_stack() {
+  char area[1U << 16U];
+  explicit_bzero(area, sizeof area);
+}
+
+int run_request(char* request, char* program) {
+  close(kChannel);
+  char* fields[6];
+  for (char*& field : fields) field = strsep(&request, "\t\n");
+  recording = fields[1][0] == '1';
+  setenv("PAWL_SEED", fields[2], 1);
+  pawl_run = &shared->run;
+  pawl_run->detector = fields[3];
+  pawl_run->test = fields[4];
+  atexit(report_exit);
+
+  static char no_catching[] = "--gtest_catch_exceptions=0";  // So that an exception has the stack of its throw.
+  static char* argv[] = {program, fields[5], no_catching, nullptr};
+  const int code = __real_main(3, argv);
+  pawl_run->returned = 1;
+  if (fields[0][0] == '0') {
+    fflush(nullptr);
+    _exit(code);
+  }
+  scrub_stack();
+  return code;
+}
+
+}  // namespace
+
+extern "C" __attribute__((visibility("default"))) void __sanitizer_cov_trace_pc() {
+  if (!recording) return;
+  Shared& memory = shared_memory();
+  const uintptr_t pc = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
+  for (unsigned slot = (pc >> 2U) % kSlots; memory.slots[slot] != pc; slot = (slot + 1) % kSlots) {
+    if (memory.slots[slot] != 0) continue;
+    if (memory.count >= kSlots / 4) return;
+    if (__sync_bool_compare_and_swap(&memory.slots[slot], 0, pc)) {
+      memory.order[__sync_fetch_and_add(&memory.count, 1)] = slot;
+      return;
+    }
+  }
+}
+
+extern "C" int __wrap_main(int argc, char** argv) {
+  if (getenv("PAWL_SERVER") == nullptr) return __real_main(argc, argv);
+  unsetenv("PAWL_SERVER");
+  static FILE* in = fdopen(kChannel, "r");
+  static FILE* out = fdopen(kChannel, "w");
+  answer(out, 0);  // The greeting holds what static initializers executed.
+  static char request[1U << 14U];
+  while (fgets(request, sizeof request, in) != nullptr) {
+    fflush(stdout);
+    const pid_t child = fork();
+    if (child == 0) return run_request(request, argv[0]);
+    int status = 0;
+    if (child < 0 || waitpid(child, &status, 0) < 0) break;
+    answer(out, status);
+  }
+  _exit(1);
+}
