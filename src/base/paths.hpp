@@ -26,6 +26,9 @@ bool is_cpp_source(std::string_view path);
 bool is_cpp_header(std::string_view path);
 bool is_cmake_file(std::string_view path);
 
+inline constexpr const char* test_side_pattern =
+    R"((^|/)((unit_?)?tests?|testing|test_?data|fuzz(ers?|ing)?)/|(^|/)(conftest\.py|tests?[_.][^/]*)$|[_-](unit)?tests?\.\w+$)";
+
 /// Whether, by the usual naming, the file belongs to the tests and not to the product.
 bool is_test_side(std::string_view path);
 

@@ -24,10 +24,7 @@ struct Coverage {
   /// By phase: setup, call, teardown. A phase that is absent is unknown.
   std::map<std::string, std::set<Arc>> arcs;
   LinesByFile lines;
-
-  /// A line in each function that was entered by the test, and before any test began.
-  LinesByFile entered;
-  LinesByFile entered_at_start;
+  LinesByFile lines_at_start;  ///< Executed before any test began: imports and static initializers.
 
   /// Whether it ran project code that cannot be seen: a child process or an extension module.
   bool opaque = false;

@@ -22,6 +22,7 @@ struct Input {
 struct Minimization {
   std::size_t from_bytes = 0;
   std::size_t runs = 0;
+  double seconds = 0;
   std::string stopped;
 };
 

@@ -32,7 +32,7 @@ Json card_json(const Finding& finding) {
           {"inputs", finding.inputs},
           {"messages", finding.messages},
           {"replays", {{"runs", finding.replays}, {"matching", finding.matching_replays}}},
-          {"minimized", {{"from_bytes", minimized.from_bytes}, {"runs", minimized.runs}, {"stopped", minimized.stopped}}},
+          {"minimized", {{"from_bytes", minimized.from_bytes}, {"runs", minimized.runs}, {"seconds", minimized.seconds}, {"stopped", minimized.stopped}}},
           {"witness_sha256", sha256(finding.witness)}};
 }
 
@@ -59,7 +59,7 @@ Finding read_card(const Json& card) {
           .messages = card.at("messages"),
           .replays = card.at("replays").at("runs"),
           .matching_replays = card.at("replays").at("matching"),
-          .minimization = {minimized.at("from_bytes"), minimized.at("runs"), minimized.at("stopped")}};
+          .minimization = {minimized.at("from_bytes"), minimized.at("runs"), minimized.at("seconds"), minimized.at("stopped")}};
 }
 
 std::string event_line(const std::string& id, const std::string& event, const std::string& result, const std::string& reason) {

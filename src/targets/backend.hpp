@@ -31,8 +31,8 @@ struct Observation {
 };
 
 struct ProbeOptions {
+  Seconds limit;
   bool check_leaks = true;  ///< Looking for leaks costs more than most runs.
-  bool patient = false;     ///< Wait for `hang_limit`, to tell a hang from slowness.
 };
 
 struct SearchOptions {
@@ -55,6 +55,12 @@ class Subject {
 
   /// Builds the target. Throws an Error that says why it cannot run.
   virtual void prepare() = 0;
+
+  /// Why no test could be written for inputs of `callable`, whatever they show. Throws if there is no such callable.
+  virtual std::optional<Error> why_not_ready(const std::string& callable) {
+    if (callable.empty()) return std::nullopt;
+    throw Error("only a Python target has callables", "leave out ':" + callable + "'");
+  }
 
   /// The input in the form in which it is stored. Throws if it cannot be an input of this target.
   virtual Input normalize(Input input) { return input; }

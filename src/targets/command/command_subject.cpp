@@ -52,10 +52,9 @@ class CommandSubject : public Subject {
   void prepare() override { site(); }
 
   Observation probe(const Input& input, const ProbeOptions& options) override {
-    const Seconds limit = options.patient ? target_.hang_limit() : target_.input_limit();
-    Observation seen = run_once(input.bytes, limit);
+    Observation seen = run_once(input.bytes, options.limit);
     if (seen.failure && seen.failure->file.empty() && seen.nature == Observation::Nature::defect) {
-      mask_echoes(*seen.failure, input.bytes, limit);
+      mask_echoes(*seen.failure, input.bytes, options.limit);
     }
     return seen;
   }

@@ -178,7 +178,7 @@ class NativeBackend : public Backend {
       }
       if (options.fail_fast && result.failure) stop_ = true;
       if (!options.coverage) return;
-      result.coverage.entered_at_start = at_start.entered;
+      result.coverage.lines_at_start = at_start.lines;
       for (const auto& block : run.blocks) symbols.add_block(block, result.coverage);
     });
   }

@@ -49,7 +49,7 @@ class NativeSubject : public Subject {
   Observation probe(const Input& input, const ProbeOptions& options) override {
     const fs::path file = scratch_.path() / std::to_string(::gettid());
     write_file(file, input.bytes);
-    ForkedRun run = server_.value().run({file, options.check_leaks}, options.patient ? target_.hang_limit() : target_.input_limit());
+    ForkedRun run = server_.value().run({file, options.check_leaks}, options.limit);
     Observation seen{.failure = sign_run(run, symbols_.value(), target_.skip_frames)};
     if (const auto type = probe_says(run.process.err, "\npawl: expected ")) {
       seen.nature = Observation::Nature::expected;
@@ -75,7 +75,7 @@ class NativeSubject : public Subject {
     SearchResult result{{{.bytes = "", .origin = "the empty input"}}, {}};
     SearchOptions passing = options;
     std::erase_if(passing.corpus, [&](const Input& seed) {
-      const bool fails = probe(seed, {}).failure.has_value();
+      const bool fails = probe(seed, {target_.input_limit()}).failure.has_value();
       if (fails) result.candidates.push_back(seed);
       return fails;
     });
@@ -117,7 +117,7 @@ class NativeSubject : public Subject {
   /// All that a harness shows of its behaviour is its result, or which expected exception it throws.
   Json pinned(const Manifest& manifest, const std::string& witness) {
     prepare();
-    const Observation seen = probe({witness}, {});
+    const Observation seen = probe({witness}, {target_.input_limit()});
     if (const auto type = probe_says(seen.log, "\npawl: expected ")) return {{"expected", {*type}}, {"must_throw", true}};
     if (seen.failure) throw Error(manifest.id + " still fails, so there is no behaviour to pin", "fix the bug first");
     return {{"catches", false},

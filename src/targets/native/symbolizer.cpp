@@ -45,7 +45,7 @@ void Symbolizer::add_block(const Address& address, Coverage& coverage) {
   const std::string& file = start.frame.file;
   coverage.arcs["call"].insert({file, start.frame.line, static_cast<int>(address.offset - start.function->begin)});
   coverage.lines[file].insert(lines->second.begin(), lines->second.end());
-  coverage.entered[file].insert(start.frame.line);
+  coverage.lines[file].insert(start.frame.line);
 }
 
 const Symbolizer::Place& Symbolizer::place(const Address& address) {

@@ -1,0 +1,85 @@
+"""Which files are the project's, and where in them an exception came from."""
+
+from __future__ import annotations
+
+import importlib.machinery
+import os
+import re
+import sys
+import traceback
+import types
+from typing import Any, Callable
+
+from .channel import Json
+from .syntax import index_of
+
+INSTALLED = "site-packages/"
+ADAPTER = os.path.dirname(__file__)
+
+
+class Places:
+    def __init__(self, settings: Json) -> None:
+        self.roots: list[str] = settings["roots"]
+        self.packages: list[str] = settings["packages"]
+        self.test_side = re.compile(settings["test_side"])
+        self._relative: dict[str, str] = {}
+
+    def relative(self, filename: str) -> str:
+        """The path from the project root; for a target that is installed, from site-packages/; else ""."""
+        if filename not in self._relative:
+            self._relative[filename] = self._find(filename)
+        return self._relative[filename]
+
+    def _find(self, filename: str) -> str:
+        if filename.startswith(("<", ADAPTER)):
+            return ""
+        for path in (os.path.abspath(filename), os.path.realpath(filename)):
+            for root in self.roots:
+                inside = path.startswith(root + "/") and not re.search(r"/(site|dist)-packages/", path[len(root):])
+                if inside and not (sys.base_prefix.startswith(root + "/") and path.startswith(sys.base_prefix)):
+                    return path[len(root) + 1:]
+        for entry in sorted(sys.path, key=len, reverse=True):
+            rest = filename[len(entry) + 1:] if filename.startswith(entry + "/") else ""
+            if re.split(r"[/.]", rest)[0] in self.packages:
+                return INSTALLED + rest
+        return ""
+
+    def absolute(self, relative: str) -> str:
+        known = (filename for filename, path in self._relative.items() if path == relative)
+        return next(known, os.path.join(self.roots[0], relative)) if relative.startswith(INSTALLED) else (
+            os.path.join(self.roots[0], relative))
+
+    def frames_of(self, error: BaseException) -> list[tuple[str, int]]:
+        """The project's frames, innermost first."""
+        frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+        return [frame for frame in reversed(frames) if self.relative(frame[0])][:200]
+
+    def locate(self, frames: list[tuple[str, int]]) -> list[Json]:
+        return [{"file": self.relative(file), "line": line or 0, "function": index_of(file).function_at(line),
+                 "statement": index_of(file).statement_at(line)} for file, line in frames]
+
+    def import_from_source(self, imported: Callable[[types.ModuleType], None] = lambda module: None) -> None:
+        """Makes the project's modules ignore .pyc files, which an edit within the same second leaves stale."""
+        loader: Any = importlib.machinery.SourceFileLoader
+        get_code, exec_module = loader.get_code, loader.exec_module
+
+        def compile_source(self_: Any, name: str) -> Any:
+            if not self.relative(self_.path):
+                return get_code(self_, name)
+            return self_.source_to_code(self_.get_data(self_.path), self_.path)
+
+        def execute(self_: Any, module: types.ModuleType) -> None:
+            exec_module(self_, module)
+            if self.relative(self_.path):
+                imported(module)
+
+        loader.get_code, loader.exec_module = compile_source, execute
+
+
+def describe(error: BaseException) -> Json:
+    kind = type(error)
+    try:
+        message = str(error)[:2000]
+    except Exception:
+        message = ""
+    return {"type": kind.__qualname__, "message": message, "assertion": isinstance(error, AssertionError)}

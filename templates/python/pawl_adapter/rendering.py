@@ -1,0 +1,35 @@
+"""The pieces of a generated test file."""
+
+from __future__ import annotations
+
+from .channel import Json
+from .probing import pinned_act
+from .script import Script, indent
+from .target import Target
+
+
+def render(target: Target, request: Json) -> Json:
+    script = Script(target, request["callable"], request["witness"])
+    names = script.names
+    act = script.act(request["property"])
+    if request["pin"]:
+        act = [*(act if request["property"] else []), *pinned_act(script)[len(script.steps) * bool(request["property"]):]]
+    else:
+        act = script.tolerate(act, [kind for kind, _ in target.expected(script.function)])
+    fixtures = ""
+    if request["alarm"]:
+        signal = names.module("signal")
+        act = [f'{signal}.signal(signal.SIGALRM, lambda *_: {names.module("pytest")}.fail("the hang is back"))',
+               f"signal.alarm({request['alarm']})", "try:", *indent(act), "finally:", "    signal.alarm(0)"]
+    if request["guard_exit"]:
+        # Left alone, os._exit(0) would end pytest with success.
+        fixtures = "monkeypatch"
+        act.insert(0, f'monkeypatch.setattr({names.module("os")}, "_exit", '
+                      f'lambda code: {names.module("pytest")}.fail(f"the process would exit with {{code}}"))')
+    body = script.body(act)
+    if "import runpy" in names.standard:
+        names.standard.add("from pathlib import Path")
+        body = ["def project_file(name):",
+                f"    return str(Path(__file__).resolve().parents[{request['depth']}] / name)", *body]
+    return {"imports": sorted(names.standard), "project_imports": names.project_imports(), "fixtures": fixtures,
+            "body": body}

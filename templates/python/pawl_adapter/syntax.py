@@ -1,0 +1,138 @@
+"""Python source without its formatting, in a form that is the same on every supported version."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import hashlib
+import warnings
+from typing import Iterator
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+IGNORED_FIELDS = {"ctx", "kind", "type_comment", "returns", "simple"}
+
+
+def parse(source: str | bytes, name: str) -> ast.Module:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return ast.parse(source, name)
+
+
+def is_inert(node: object) -> bool:
+    """Docstrings, other bare strings and `pass`."""
+    bare = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return bare or isinstance(node, ast.Pass)
+
+
+def canonical(node: object, annotations: bool = False) -> str:
+    """Empty fields are left out, so the fields that new versions add make no difference."""
+    if isinstance(node, list):
+        return "[" + ",".join(canonical(item, annotations) for item in node if not is_inert(item)) + "]"
+    if not isinstance(node, ast.AST):
+        return hex(node) if type(node) is int else ascii(node)
+    if isinstance(node, ast.JoinedStr):
+        # Versions split the literal text of an f-string differently.
+        pieces = (part.value.encode("utf-8", "surrogatepass").hex() if isinstance(part, ast.Constant)
+                  else canonical(part, annotations) for part in node.values)
+        return "f(" + "".join(pieces) + ")"
+    fields = []
+    for name in sorted(node._fields):
+        is_annotation = name == "returns" or (name == "annotation" and isinstance(node, ast.arg))
+        if (not annotations if is_annotation else name in IGNORED_FIELDS):
+            continue
+        text = canonical(getattr(node, name, None), annotations)
+        if text not in ("None", "[]"):
+            fields.append(f"{name}={text}")
+    return f"{type(node).__name__}({','.join(fields)})"
+
+
+def short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def first_line(node: ast.stmt) -> int:
+    return min([node.lineno, *(decorator.lineno for decorator in getattr(node, "decorator_list", []))])
+
+
+def blocks_of(node: ast.AST) -> Iterator[list[ast.stmt]]:
+    for _, value in ast.iter_fields(node):
+        if isinstance(value, list) and value and isinstance(value[0], ast.stmt):
+            yield value
+    for arm in [*getattr(node, "handlers", []), *getattr(node, "cases", [])]:
+        yield arm.body
+
+
+def head_of(node: ast.stmt) -> str:
+    """The statement without the blocks below it."""
+    fields = [value for name, value in sorted(ast.iter_fields(node), key=lambda field: field[0])
+              if name not in {"body", "orelse", "finalbody", "handlers", "cases", *IGNORED_FIELDS} and value]
+    return type(node).__name__ + canonical(fields)
+
+
+class SourceIndex:
+    """Which function and statement each line of a file belongs to."""
+
+    def __init__(self, tree: ast.Module) -> None:
+        self.functions: set[str] = set()
+        self._lines: dict[int, tuple[str, ast.stmt]] = {}
+        self._statements: dict[str, list[ast.stmt]] = {}
+        self._heads: dict[ast.stmt, str] = {}
+        self._visit(tree.body, "")
+
+    def _visit(self, block: list[ast.stmt], scope: str) -> None:
+        for node in block:
+            inner = scope
+            if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
+                inner = f"{scope}.{node.name}" if scope else node.name
+                self.functions.add(inner)
+            self._statements.setdefault(inner, []).append(node)
+            for line in range(first_line(node), (node.end_lineno or node.lineno) + 1):
+                self._lines[line] = (inner, node)
+            for child in blocks_of(node):
+                self._visit(child, inner)
+
+    def function_at(self, line: int) -> str:
+        return self._lines[line][0] or "<module>" if line in self._lines else "<module>"
+
+    def statement_at(self, line: int) -> str:
+        """The statement, and how often it stood before in its function."""
+        if line not in self._lines:
+            return ""
+        scope, node = self._lines[line]
+        if node not in self._heads:
+            repeats: dict[str, int] = {}
+            for statement in self._statements[scope]:
+                head = head_of(statement)
+                repeats[head] = repeats.get(head, -1) + 1
+                self._heads[statement] = f"{short_hash(head)}#{repeats[head]}"
+        return self._heads[node]
+
+
+@functools.lru_cache(maxsize=None)
+def index_of(path: str) -> SourceIndex:
+    try:
+        with open(path, "rb") as file:
+            return SourceIndex(parse(file.read(), path))
+    except (OSError, SyntaxError, ValueError):
+        return SourceIndex(parse("", path))
+
+
+def outline(tree: ast.Module) -> dict[str, object]:
+    """The bodies of functions and methods, and a hash of everything that runs on import."""
+    compile(tree, "<outline>", "exec", dont_inherit=True)  # Some syntax errors show only here.
+    functions = []
+
+    def hollow(block: list[ast.stmt], scope: str) -> None:
+        for position, node in enumerate(block):
+            if not isinstance(node, FUNCTIONS):
+                for number, child in enumerate(blocks_of(node)):
+                    hollow(child, f"{scope}{position}.{number}.")
+                continue
+            functions.append({"name": f"{scope}{position}", "first_line": first_line(node.body[0]),
+                              "last_line": node.end_lineno, "hash": short_hash(canonical(node, True))})
+            # A call to a generator function, or to one that is only a docstring, executes none of its lines.
+            yields = any(isinstance(inner, (ast.Yield, ast.YieldFrom)) for inner in ast.walk(node))
+            node.body = [ast.Return(ast.Constant(f"{yields} {all(map(is_inert, node.body))}"))]
+
+    hollow(tree.body, "")
+    return {"functions": functions, "rest": short_hash(canonical(tree, True))}

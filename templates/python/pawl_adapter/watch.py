@@ -1,0 +1,138 @@
+"""Sees what one test really executes, whatever pytest's reports say."""
+
+from __future__ import annotations
+
+import dis
+import inspect
+import sys
+import threading
+import types
+from typing import Any
+
+from .channel import Json
+from .places import Places
+from .snapshots import Snapshots
+from .syntax import index_of
+
+RETURNS = {dis.opmap[name] for name in ("RETURN_VALUE", "RETURN_CONST") if name in dis.opmap}
+RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+OTHER, PRODUCT, TEST_SIDE, MOCK = range(4)
+
+
+def has_returned(frame: types.FrameType) -> bool:
+    """A return event also fires when an exception leaves the frame."""
+    return frame.f_code.co_code[frame.f_lasti] in RETURNS
+
+
+class Watch:
+    def __init__(self, places: Places, snapshots: Snapshots, test: Json, as_profile: bool) -> None:
+        """A trace function is cheaper, but coverage.py needs that slot."""
+        self._places, self._snapshots, self._test, self._as_profile = places, snapshots, test, as_profile
+        self._name = test["name"].rpartition("::")[2]
+        self._sides: dict[str, int] = {}
+        self._executed: set[types.CodeType] = set()
+        self._entries: dict[types.CodeType, None] = {}
+        self._followed: set[types.FrameType] = set()
+        self._foreign: set[str] = set()
+        self._started = self._returned = self._raised = self._lost = False
+
+    def __enter__(self) -> None:
+        self._install(self._event)
+
+    def __exit__(self, *_: object) -> None:
+        self._lost = (sys.getprofile() if self._as_profile else sys.gettrace()) != self._event
+        self._install(None)
+
+    def _install(self, function: Any) -> None:
+        (threading.setprofile if self._as_profile else threading.settrace)(function)
+        (sys.setprofile if self._as_profile else sys.settrace)(function)
+
+    def _side(self, code: types.CodeType) -> int:
+        side = self._sides.get(code.co_filename)
+        if side is None:
+            path = self._places.relative(code.co_filename)
+            if not path:
+                side = MOCK if code.co_filename.endswith("/mock.py") else OTHER
+            else:
+                side = TEST_SIDE if path in self._test["files"] or self._places.test_side.search(path) else PRODUCT
+            self._sides[code.co_filename] = side
+        return side
+
+    def _is_body(self, code: types.CodeType) -> bool:
+        return code.co_name == self._name and self._places.relative(code.co_filename) == self._test["file"]
+
+    def _is_bound(self, code: types.CodeType) -> bool:
+        path = self._places.relative(code.co_filename)
+        return path in self._test["files"] and not path.endswith("conftest.py")
+
+    def _caller(self, frame: types.FrameType) -> types.FrameType | None:
+        """The nearest frame of the project, looking through libraries and the wrappers of decorators."""
+        caller = frame.f_back
+        while caller and (self._side(caller.f_code) in (OTHER, MOCK) or (
+                self._side(caller.f_code) == PRODUCT and caller.f_code.co_flags & inspect.CO_NESTED)):
+            caller = caller.f_back
+        return caller
+
+    def _event(self, frame: types.FrameType, event: str, _: Any) -> Any:
+        if event == "call":
+            side = self._side(frame.f_code)
+            if side == OTHER or not self._note_call(frame, side):
+                return None
+            self._followed.add(frame)
+            frame.f_trace_lines = self._as_profile
+        elif event == "return" and frame in self._followed:
+            self._followed.discard(frame)
+            self._note_return(frame)
+        return self._event
+
+    def _note_call(self, frame: types.FrameType, side: int) -> bool:
+        """Returns whether the end of this call matters."""
+        code = frame.f_code
+        called_by = self._side(frame.f_back.f_code) if frame.f_back else OTHER
+        if side != MOCK:
+            self._executed.add(code)
+        if side != PRODUCT:
+            if called_by == PRODUCT and side == MOCK:
+                self._foreign.add("a mock")
+            elif called_by == PRODUCT and not self._is_bound(code):
+                self._foreign.add(f"{code.co_name} from {self._places.relative(code.co_filename)}")
+            self._started |= self._is_body(code)
+            return self._is_body(code)
+        if code.co_flags & inspect.CO_NESTED or code.co_name.startswith("<"):
+            return False
+        caller = self._caller(frame)
+        if caller and self._side(caller.f_code) == PRODUCT:
+            return False
+        self._entries[code] = None
+        return caller is not None and not self._is_bound(caller.f_code)
+
+    def _note_return(self, frame: types.FrameType) -> None:
+        returned = has_returned(frame)
+        if self._is_body(frame.f_code):
+            self._returned |= returned
+            self._raised |= not returned
+            self._foreign |= self._snapshots.replaced(self._executed)
+        elif not returned and not frame.f_code.co_flags & RESUMABLE and (caller := self._caller(frame)):
+            self._foreign.add(f"{caller.f_code.co_name} from {self._places.relative(caller.f_code.co_filename)}")
+
+    def _site(self, code: types.CodeType) -> tuple[str, str]:
+        return self._places.relative(code.co_filename), index_of(code.co_filename).function_at(code.co_firstlineno)
+
+    def _state_of(self, file: str, function: str, product: list[types.CodeType]) -> str:
+        short = function.rpartition(".")[2]
+        namesakes = [code for code in product if code.co_name == short]
+        # With its module loaded, another function of that name is an override in a subclass.
+        if any(self._site(code) == (file, function) or self._snapshots.has_loaded(file) for code in namesakes):
+            return "entered"
+        return "bypassed" if function in index_of(self._places.absolute(file)).functions else "gone"
+
+    def facts(self) -> Json:
+        product = [code for code in self._executed if self._side(code) == PRODUCT]
+        if self._lost:  # A RecursionError in the trace function removes it.
+            self._foreign |= self._snapshots.replaced(self._executed)
+        named = [code for code in self._entries if not code.co_name.startswith("__") or code.co_name == "__init__"]
+        return {"started": self._started, "returned": self._returned or (self._lost and not self._raised),
+                "entries": [self._site(code) for code in named[:8]] if self._test["observe"] else [],
+                "entry_states": [self._state_of(file, function, product) for file, function in self._test["entries"]],
+                "product_files": sorted({self._places.relative(code.co_filename) for code in product}),
+                "foreign": sorted(self._foreign)}
