@@ -48,6 +48,18 @@ struct Finding {
   std::optional<Manifest> manifest;
 };
 
+/// The result of a command that finds, saves or lists.
+struct Findings {
+  std::vector<Finding> findings;
+  Strings notes;
+  Strings warnings;
+  Strings errors;
+
+  [[nodiscard]] bool any_not_ready() const {
+    return std::ranges::any_of(findings, [](const Finding& one) { return one.regression == Regression::not_ready; });
+  }
+};
+
 std::string_view to_string(Status status);
 std::string_view to_string(Regression regression);
 

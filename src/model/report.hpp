@@ -54,7 +54,6 @@ struct Report {
   std::map<std::string, std::size_t> stats;
   std::string base;
   std::optional<Shard> shard;
-  bool stopped_early = false;  ///< By --fail-fast.
   Strings notes;
   Strings warnings;
   Strings errors;

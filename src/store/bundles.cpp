@@ -12,7 +12,6 @@ namespace {
 constexpr const char* index_file = ".pawl/index.jsonl";
 constexpr const char* card_schema = "pawl.card/v1";
 constexpr const char* event_schema = "pawl.event/v1";
-constexpr std::size_t max_card_messages = 20;
 
 std::string in_bundle(const std::string& id, const std::string& name) { return ".pawl/findings/" + id + "/" + name; }
 
@@ -173,9 +172,9 @@ void FindingStore::add(Transaction& transaction, const Finding& finding) {
   new_events_ += line;
 }
 
-void FindingStore::record(Transaction& transaction, const Manifest& manifest, const std::string& event, const Judgement& judgement) {
-  const std::string line = event_line(manifest.id, event, std::string(to_string(judgement.verdict)), judgement.reason);
-  append_events(transaction, in_bundle(manifest.id, "events.jsonl"), line);
+void FindingStore::record(Transaction& transaction, const std::string& id, const std::string& event, const Judgement& judgement) {
+  const std::string line = event_line(id, event, std::string(to_string(judgement.verdict)), judgement.reason);
+  append_events(transaction, in_bundle(id, "events.jsonl"), line);
   new_events_ += line;
 }
 

@@ -13,6 +13,7 @@
 namespace pawl {
 
 inline constexpr std::size_t max_stored_originals = 64;
+inline constexpr std::size_t max_card_messages = 20;
 
 /// The finding store in `.pawl/`: a bundle per finding, and an append-only index of what happened to each.
 /// Nothing damaged is overwritten: it is named in `warnings()` and left as it is.
@@ -31,7 +32,7 @@ class FindingStore {
 
   /// Adds the finding, or merges its inputs into the bundle that it has.
   void add(Transaction& transaction, const Finding& finding);
-  void record(Transaction& transaction, const Manifest& manifest, const std::string& event, const Judgement& judgement);
+  void record(Transaction& transaction, const std::string& id, const std::string& event, const Judgement& judgement);
 
   /// Appends the events of `add` and `record` to the index. Call once, before committing.
   void flush_index(Transaction& transaction);

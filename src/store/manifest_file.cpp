@@ -1,6 +1,7 @@
 #include "store/manifest_file.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include "base/hash.hpp"
 #include "base/paths.hpp"
@@ -152,6 +153,16 @@ Manifest parse_manifest(std::string_view text, const std::string& file) {
 
 std::string manifest_path(const Config& config, const std::string& id) { return config.manifests + "/" + id + ".json"; }
 
+bool looks_generated(const Config& config, const std::string& file) {
+  static const RE2 name(R"(_[0-9a-f]{12}(_test\.cpp|_test\.sh|\.py|\.input|\.json)$)");
+  return is_below(file, config.tests) && !is_below(file, config.manifests) && RE2::PartialMatch(file, name);
+}
+
+bool is_regression_file(const Config& config, const std::string& file) {
+  return is_below(file, config.manifests) || is_below(file, ".pawl") || looks_generated(config, file) ||
+         file == config.tests + "/.gitattributes" || file == config.tests + "/regressions.cmake";
+}
+
 Strings manifest_paths(const fs::path& root, const Config& config) {
   const fs::path folder = resolve_inside(root, config.manifests);
   Strings paths;
@@ -192,12 +203,6 @@ std::string resolve_id(const std::string& prefix, const Strings& ids) {
   if (matches.size() == 1) return matches.front();
   if (matches.empty()) throw Error(fmt::format("no finding has the ID '{}'", prefix), "`pawl list` shows the IDs");
   throw Error(fmt::format("'{}' starts {} IDs: {}", prefix, matches.size(), shorten(join(matches, ", "), 200)), "give more digits");
-}
-
-Manifest find_manifest(const fs::path& root, const Config& config, const std::string& prefix) {
-  Strings ids = manifest_paths(root, config);
-  for (auto& id : ids) id = fs::path(id).stem();
-  return load_manifest(root, config, resolve_id(prefix, ids)).value();
 }
 
 }  // namespace pawl

@@ -24,6 +24,12 @@ Manifest parse_manifest(std::string_view text, const std::string& file);
 
 std::string manifest_path(const Config& config, const std::string& id);
 
+/// Whether the file has the place and the name of a generated test or a witness.
+bool looks_generated(const Config& config, const std::string& file);
+
+/// Whether pawl wrote the file: a manifest, a generated test, a witness, or one of the two files beside them.
+bool is_regression_file(const Config& config, const std::string& file);
+
 /// Every JSON file in the manifests' folder, sorted.
 Strings manifest_paths(const fs::path& root, const Config& config);
 
@@ -34,8 +40,5 @@ std::optional<std::string> original_input(const Manifest& manifest);
 
 /// The one ID in `ids` that `prefix` starts, with or without "fnd_".
 std::string resolve_id(const std::string& prefix, const Strings& ids);
-
-/// The manifest that `prefix` names.
-Manifest find_manifest(const fs::path& root, const Config& config, const std::string& prefix);
 
 }  // namespace pawl

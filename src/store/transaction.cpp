@@ -64,6 +64,10 @@ void Transaction::commit() {
   finish_journal();
 }
 
+void finish_interrupted_write(const fs::path& root) {
+  if (fs::exists(root / ".pawl/journal")) Transaction(root).commit();
+}
+
 void Transaction::finish_journal() const {
   const fs::path journal = resolve_inside(root_, ".pawl/journal");
   if (const auto text = try_read_file(journal / "steps.json")) {

@@ -34,4 +34,7 @@ class Transaction {
   Json steps_ = Json::array();
 };
 
+/// For a command that reads what it is about to change: completes an earlier one first, if one was cut off.
+void finish_interrupted_write(const fs::path& root);
+
 }  // namespace pawl

@@ -21,7 +21,6 @@ fs::path cache_home() {
 }  // namespace
 
 Workspace Workspace::open(const fs::path& start, int threads) {
-  if (!fs::is_directory(start)) throw Error(start.string() + " is not a folder", "correct the value of -C");
   const fs::path root = find_project_root(fs::canonical(start));
   return {root, find_git_top(root).value_or(root), root, load_config(root), threads};
 }

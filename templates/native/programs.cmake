@@ -1,12 +1,6 @@
 # Instruments the project's targets and adds the programs that plan.json asks for.
 cmake_policy(VERSION 3.19)
 include("${PAWL_BUILD}/common.cmake")
-file(READ "${PAWL_BUILD}/plan.json" _pawl_plan)
-string(JSON _pawl_needs_c GET "${_pawl_plan}" needs_c)
-if(_pawl_needs_c)
-  enable_language(C)
-endif()
-enable_language(CXX)
 
 # Sets `out` to the executable among `targets` that compiles `file`, itself or through an object library.
 function(_pawl_find_executable out file targets)

@@ -1,5 +1,11 @@
 # Given to the user's project as CMAKE_PROJECT_INCLUDE. It waits until the project has defined all its targets.
 if(NOT PAWL_BUILD)
   set(PAWL_BUILD "${CMAKE_CURRENT_LIST_DIR}")
+  file(READ "${PAWL_BUILD}/plan.json" _pawl_plan)
+  string(JSON _pawl_needs_c GET "${_pawl_plan}" needs_c)
+  if(_pawl_needs_c)
+    enable_language(C)
+  endif()
+  enable_language(CXX)
   cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL include "${PAWL_BUILD}/programs.cmake")
 endif()

@@ -108,7 +108,7 @@ class PythonSubject : public Subject {
     std::set<std::string> imports = values.at("imports");
     if (!paths.empty()) imports.insert({"import sys", "from pathlib import Path"});
     Strings sorted(imports.begin(), imports.end());
-    std::ranges::stable_partition(sorted, [](const std::string& line) { return line.starts_with("import "); });
+    std::stable_partition(sorted.begin(), sorted.end(), [](const std::string& line) { return line.starts_with("import "); });
     values.update({{"id", manifest.id}, {"target", target_.name + ":" + manifest.call.callable}, {"name", manifest.test.name},
                    {"failure", describe_failure(signature)}, {"witness", fs::path(manifest.witness.value().file).filename()},
                    {"imports", sorted}, {"paths", paths}, {"has_paths", !paths.empty()}, {"separate", !sorted.empty()}});

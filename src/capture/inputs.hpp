@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "model/finding.hpp"
+
+namespace pawl {
+
+/// The inputs in some files and folders, in order of name. Of an AFL++ output folder only the crashes and hangs count.
+/// A file that cannot be an input, such as one over the limit, adds to `errors`.
+std::vector<Input> read_inputs(const Strings& paths, Strings& errors);
+
+}  // namespace pawl

@@ -1,0 +1,160 @@
+#include "capture/triage.hpp"
+
+#include <fmt/format.h>
+
+#include <atomic>
+
+#include "base/parallel.hpp"
+#include "base/progress.hpp"
+#include "capture/minimize.hpp"
+#include "store/bundles.hpp"
+#include "store/manifest_file.hpp"
+
+namespace pawl {
+namespace {
+
+using Nature = Observation::Nature;
+
+struct Failing {
+  const Input* input = nullptr;
+  Observation seen;
+  Seconds seconds = 0;
+
+  [[nodiscard]] const Signature& signature() const { return seen.failure.value(); }
+};
+
+/// The inputs with one signature, in the order given.
+using Group = std::vector<const Failing*>;
+
+class Examiner {
+ public:
+  Examiner(const Workspace& workspace, const TargetConfig& target, Subject& subject, Seconds minimize_time)
+      : workspace_(workspace), target_(target), subject_(subject), minimize_time_(minimize_time) {}
+
+  Finding examine(Group group) {
+    // One input that shows a defect outweighs any number that show the same line working as documented.
+    const Nature nature = std::ranges::min(group, {}, [](const Failing* one) { return one->seen.nature; })->seen.nature;
+    std::erase_if(group, [&](const Failing* one) { return one->seen.nature != nature; });
+    const Failing& start = *std::ranges::min(group, {}, [](const Failing* one) { return one->input->bytes.size(); });
+    Finding finding = describe(group, start);
+
+    finding.matching_replays = replay(finding, finding.witness, finding.signature).first;
+    finding.replays = workspace_.config.replays;
+    const bool steady = finding.matching_replays == finding.replays;
+    finding.status = nature == Nature::expected ? Status::expected : nature == Nature::defect && steady ? Status::supported : Status::exploratory;
+    if (!steady && finding.reason.empty()) {
+      finding.reason = finding.signature.kind == "timeout"
+                           ? fmt::format("a borderline timeout: it passed the limit of {} s, but not {} s in every replay", target_.input_limit(), target_.hang_limit())
+                           : fmt::format("flaky: {} of {} replays matched", finding.matching_replays, finding.replays);
+    }
+    if (find_regression(finding) || !steady || (nature != Nature::defect && nature != Nature::inferred)) {
+      finding.minimization = {finding.witness.size(), 0, 0, "it was not minimized"};
+    } else {
+      shrink(finding, start);
+    }
+    finding.log = subject_.readable_log(subject_.probe({finding.witness, finding.call}, {finding.signature.kind == "timeout" ? 0.1 : target_.input_limit()}).log);
+    return finding;
+  }
+
+ private:
+  [[nodiscard]] Finding describe(const Group& group, const Failing& start) const {
+    Finding finding{.id = finding_id(target_.name, start.signature().key),
+                    .kind = target_.kind,
+                    .target = target_.name,
+                    .call = {start.input->call.callable, start.seen.property},
+                    .reason = start.seen.note,
+                    .signature = start.signature(),
+                    .basis = start.signature().basis(),
+                    .inputs = group.size(),
+                    .witness = start.input->bytes};
+    for (const Failing* one : group) {
+      const std::string& message = one->signature().message;
+      if (!message.empty() && finding.messages.size() < max_card_messages && !is_in(message, finding.messages)) finding.messages.push_back(message);
+      // An original is replayed through the finding's own callable.
+      if (one->input->call.callable == finding.call.callable && finding.originals.size() < max_stored_originals) finding.originals.push_back(one->input->bytes);
+    }
+    return finding;
+  }
+
+  bool find_regression(Finding& finding) const {
+    try {
+      finding.manifest = load_manifest(workspace_.root, workspace_.config, finding.id);
+    } catch (const Error& error) {
+      finding.regression = Regression::not_ready;
+      finding.reason = error.describe();
+      return true;
+    }
+    if (!finding.manifest) return false;
+    finding.regression = Regression::known;
+    finding.reason = finding_of(*finding.manifest).reason;
+    finding.basis = finding.manifest->basis;
+    return true;
+  }
+
+  /// How many runs of `bytes` match `first`, and the signature of the last. A hang must outlast a longer limit.
+  std::pair<int, Signature> replay(const Finding& finding, const std::string& bytes, std::optional<Signature> first) {
+    const bool is_hang = finding.signature.kind == "timeout";
+    std::vector<std::optional<Signature>> seen(workspace_.config.replays);
+    parallel_for(seen.size(), is_hang ? workspace_.config.replays : 1, [&](std::size_t i) {
+      seen[i] = subject_.probe({bytes, finding.call}, {is_hang ? target_.hang_limit() : target_.input_limit()}).failure;
+    });
+    const Signature reference = first.value_or(seen.front().value_or(Signature()));
+    const auto matches = [&](const std::optional<Signature>& one) { return one && one->key == finding.signature.key && one->replays(reference); };
+    return {static_cast<int>(std::ranges::count_if(seen, matches)), reference};
+  }
+
+  void shrink(Finding& finding, const Failing& start) {
+    show_progress("minimizing " + finding.signature.headline());
+    // A candidate that hangs is not this bug, and must not use up the budget.
+    const Seconds limit = finding.signature.kind == "timeout" ? target_.input_limit() : std::min(target_.input_limit(), 1 + 10 * start.seconds);
+    const StillFails still_fails = [&](const std::string& bytes) {
+      const Observation seen = subject_.probe({bytes, finding.call}, {limit, finding.signature.type == "memory-leak"});
+      return seen.failure && seen.failure->key == finding.signature.key && seen.nature == start.seen.nature && seen.property == start.seen.property;
+    };
+    const std::string small = minimize(finding.witness, still_fails, subject_.takes_json_only(), minimize_time_, finding.minimization);
+    if (small == finding.witness) return;
+    if (const auto [matching, signature] = replay(finding, small, std::nullopt); matching == finding.replays) {
+      finding.witness = small;
+      finding.signature = signature;
+    } else {
+      finding.minimization.stopped = "the smaller input did not fail in every replay, so the original is kept";
+    }
+  }
+
+  const Workspace& workspace_;
+  const TargetConfig& target_;
+  Subject& subject_;
+  Seconds minimize_time_;
+};
+
+}  // namespace
+
+Triage triage(const Workspace& workspace, const TargetConfig& target, Subject& subject, const std::vector<Input>& inputs, Seconds minimize_time) {
+  std::vector<Failing> runs(inputs.size());
+  std::atomic<std::size_t> done{0};
+  parallel_for(inputs.size(), workspace.threads, [&](std::size_t i) {
+    const Stopwatch watch;
+    runs[i] = {&inputs[i], subject.probe(inputs[i], {target.input_limit()}), watch.elapsed()};
+    runs[i].seen.log = std::string();
+    show_progress(fmt::format("{}: ran {} of {}", target.name, ++done, count_of(inputs.size(), "input")));
+  });
+
+  Triage result;
+  std::vector<Group> groups;
+  std::map<std::string, std::size_t> positions;
+  for (const auto& run : runs) {
+    if (!run.seen.failure) {
+      result.passing.push_back(run.input->origin);
+      continue;
+    }
+    const auto [entry, is_new] = positions.try_emplace(run.signature().key, groups.size());
+    if (is_new) groups.emplace_back();
+    groups[entry->second].push_back(&run);
+  }
+  result.findings.resize(groups.size());
+  Examiner examiner(workspace, target, subject, minimize_time);
+  parallel_for(groups.size(), workspace.threads, [&](std::size_t i) { result.findings[i] = examiner.examine(groups[i]); });
+  return result;
+}
+
+}  // namespace pawl

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "base/json.hpp"
+#include "model/finding.hpp"
+#include "model/report.hpp"
+#include "report/terminal.hpp"
+#include "store/workspace.hpp"
+
+namespace pawl {
+
+/// The options that all commands share, and the one place where results are printed.
+class Session {
+ public:
+  std::string directory;
+  int threads = 1;
+  std::string json_path;
+  std::string junit_path;
+  std::string sarif_path;
+
+  const Workspace& workspace();
+
+  /// Prints a result for people, and as JSON if that was asked for. Neither is built unless it is needed.
+  void show(const std::function<void(Page&)>& write, const std::function<Json()>& json) const;
+
+  /// These return the exit code. `found` says whether the findings themselves call for 1.
+  [[nodiscard]] int show(const Findings& findings, bool found) const;
+  [[nodiscard]] int show(const Report& report) const;
+
+  /// Prints an error that ended a command, with JSON in the shape of that command's results.
+  [[nodiscard]] int fail(const std::string& command, const std::string& message) const;
+
+ private:
+  void print(const std::function<void(Page&)>& write, bool is_error) const;
+  void write_json(const Json& json) const;
+  void write_ci_files(const Report& report) const;
+
+  std::optional<Workspace> workspace_;
+};
+
+/// Writes a file that the user named. It may be a device or a pipe, such as /dev/stdout.
+void write_output(const std::string& path, std::string_view text);
+
+}  // namespace pawl

@@ -1,0 +1,120 @@
+#include "report/json_output.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "base/hash.hpp"
+#include "store/manifest_file.hpp"
+
+namespace pawl {
+namespace {
+
+double to_milliseconds(double seconds) { return std::round(seconds * 1000) / 1000; }
+
+Json test_json(const TestRef& test) { return test.file.empty() ? Json() : Json{{"file", test.file}, {"name", test.name}}; }
+
+Json finding_json(const Finding& finding, const Config& config) {
+  const auto& manifest = finding.manifest;
+  Json witness;
+  if (!manifest) witness = {{"file", nullptr}, {"sha256", sha256(finding.witness)}};
+  if (manifest && manifest->witness) witness = {{"file", manifest->witness->file}, {"sha256", manifest->witness->sha256}};
+  return {{"id", finding.id},
+          {"target", text_or_null(finding.target)},
+          {"status", to_string(finding.status)},
+          {"regression", to_string(finding.regression)},
+          {"reason", text_or_null(finding.reason)},
+          {"inputs", finding.inputs},
+          {"signature", signature_json(finding.signature)},
+          {"manifest", manifest ? Json(manifest_path(config, finding.id)) : Json()},
+          {"witness", witness},
+          {"test", manifest ? test_json(manifest->test) : Json()}};
+}
+
+Verdict read_verdict(const Json& name) {
+  const auto verdict = parse_verdict(name.get<std::string>());
+  if (!verdict) throw std::invalid_argument("it has an unknown verdict");
+  return *verdict;
+}
+
+Report read_report_json(const Json& json) {
+  if (json.at("schema") != report_schema) throw std::invalid_argument(fmt::format("its schema is not {}", report_schema));
+  Report report{.command = json.at("command"), .stats = json.at("stats"), .base = optional_text(json, "base"),
+                .notes = json.at("notes"), .warnings = json.at("warnings"), .errors = json.at("errors")};
+  for (const Json& row : json.at("regressions")) {
+    const Json& test = row.at("test");
+    report.rows.push_back({row.at("id"), {read_verdict(row.at("verdict")), optional_text(row, "reason")}, optional_text(row, "target"), row.at("title"),
+                           test.is_null() ? TestRef() : TestRef{test.at("file"), test.at("name")}, row.at("file"), row.at("line"),
+                           optional_text(row, "unproven"), row.at("seconds")});
+  }
+  for (const Json& job : json.at("jobs")) {
+    report.jobs.push_back({job.at("id"), job.at("seed"), job.contains("verdict") ? std::optional(read_verdict(job["verdict"])) : std::nullopt, job.value("seconds", 0.0)});
+  }
+  if (json.contains("shard")) {
+    const Json& shard = json["shard"];
+    report.shard = {shard.at("index"), shard.at("count"), shard.at("plan"), shard.at("total_jobs")};
+  }
+  return report;
+}
+
+}  // namespace
+
+Json findings_json(const Findings& findings, const Config& config) {
+  Json list = Json::array();
+  for (const auto& finding : findings.findings) list.push_back(finding_json(finding, config));
+  return {{"schema", findings_schema}, {"findings", list}, {"notes", findings.notes}, {"warnings", findings.warnings}, {"errors", findings.errors}};
+}
+
+Json card_json(const Card& card, const Strings& warnings, const Config& config) {
+  const Finding& finding = card.finding;
+  const Minimization& minimized = finding.minimization;
+  Json json = findings_json({.findings = {finding}, .warnings = warnings}, config);
+  json["findings"][0].update({{"basis", finding.basis},
+                              {"messages", finding.messages},
+                              {"replays", {{"runs", finding.replays}, {"matching", finding.matching_replays}}},
+                              {"minimized", {{"from_bytes", minimized.from_bytes}, {"runs", minimized.runs}, {"seconds", minimized.seconds}, {"stopped", minimized.stopped}}},
+                              {"claims", claims_of(finding)},
+                              {"events", card.events}});
+  return json;
+}
+
+Json report_json(const Report& report) {
+  Json rows = Json::array();
+  for (const auto& row : report.rows) {
+    // Filled by key, since an initializer list copies each value twice.
+    Json& json = rows.emplace_back(Json::object());
+    json.get_ref<Json::object_t&>().reserve(10);
+    json["id"] = row.id;
+    json["verdict"] = to_string(row.judgement.verdict);
+    json["reason"] = text_or_null(row.judgement.reason);
+    json["target"] = text_or_null(row.target);
+    json["title"] = row.title;
+    json["test"] = test_json(row.test);
+    json["file"] = row.file;
+    json["line"] = row.line;
+    json["unproven"] = text_or_null(row.unproven);
+    json["seconds"] = to_milliseconds(row.seconds);
+  }
+  Json jobs = Json::array();
+  for (const auto& job : report.jobs) {
+    jobs.push_back({{"id", job.id}, {"seed", job.seed}});
+    if (job.verdict) jobs.back().update({{"verdict", to_string(*job.verdict)}, {"seconds", to_milliseconds(job.seconds)}});
+  }
+  Json json{{"schema", report_schema}, {"command", report.command}, {"base", text_or_null(report.base)}, {"regressions", nullptr}, {"jobs", nullptr},
+            {"stats", report.stats}, {"notes", report.notes}, {"warnings", report.warnings}, {"errors", report.errors}};
+  if (const auto& shard = report.shard) json["shard"] = {{"index", shard->index}, {"count", shard->count}, {"plan", shard->plan}, {"total_jobs", shard->total_jobs}};
+  json["regressions"] = std::move(rows);
+  json["jobs"] = std::move(jobs);
+  return json;
+}
+
+Report read_report(std::string_view text, const std::string& file) {
+  const Json json = parse_json(text, file);
+  try {
+    return read_report_json(json);
+  } catch (const std::exception& error) {
+    throw Error(fmt::format("{} is not a report of pawl's: {}", file, json_problem(error)), "name a file that `pawl verify --ci --json` wrote");
+  }
+}
+
+}  // namespace pawl

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "store/workspace.hpp"
+
+namespace pawl {
+
+struct Diagnosis {
+  std::string name;
+  bool found = false;
+  bool needed = false;  ///< By this project's targets.
+  std::string detail;
+  std::string remedy;
+};
+
+/// Tries each tool that pawl can use.
+std::vector<Diagnosis> diagnose(const Workspace& workspace);
+
+}  // namespace pawl

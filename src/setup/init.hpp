@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+namespace pawl {
+
+struct Initialized {
+  Strings written;
+  Strings targets;
+  Strings notes;
+};
+
+/// Writes a commented pawl.json for the harnesses and packages below `root`, and a job for `ci` (github, gitlab or "").
+/// Never overwrites a file.
+Initialized initialize(const fs::path& root, const std::string& ci, int shards);
+
+}  // namespace pawl
