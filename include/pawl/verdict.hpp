@@ -29,8 +29,9 @@ enum class Verdict {
 
 namespace detail {
 inline constexpr std::array<std::string_view, 16> verdict_names{
-    "passed",     "intact",  "retired", "proven",   "reproduced", "failed_differently", "timed_out", "drifted",
-    "not_proven", "missing", "moved",   "weakened", "redirected", "not_run",            "invalid",   "inconclusive"};
+    "passed",     "intact",  "retired",    "proven",      "reproduced", "failed_differently",
+    "timed_out",  "drifted", "not_proven", "missing",     "moved",      "weakened",
+    "redirected", "not_run", "invalid",    "inconclusive"};
 }  // namespace detail
 
 constexpr std::string_view to_string(Verdict verdict) {

@@ -111,7 +111,8 @@ Child::Child(const Command& command, bool with_channel) : memory_mb_(command.mem
 
   Strings argv = command.argv;
   Strings env = environment_with(command.env);
-  errno = posix_spawn(&pid_, program->c_str(), &actions, &attributes, pointers_to(argv).data(), pointers_to(env).data());
+  errno =
+      posix_spawn(&pid_, program->c_str(), &actions, &attributes, pointers_to(argv).data(), pointers_to(env).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (errno != 0) throw system_error("run", *program);

@@ -52,8 +52,9 @@ std::optional<std::string> try_read_file(const fs::path& path, std::size_t limit
     throw Error(fmt::format("{} is not a regular file", path.string()), "put a plain file there");
   }
   if (static_cast<std::size_t>(status.st_size) > limit) {
-    throw Error(fmt::format("{} has {} bytes, over the limit of {} MiB", path.string(), status.st_size, limit / mebibyte),
-                "use a smaller file");
+    throw Error(
+        fmt::format("{} has {} bytes, over the limit of {} MiB", path.string(), status.st_size, limit / mebibyte),
+        "use a smaller file");
   }
   std::string bytes(status.st_size, '\0');
   std::size_t filled = 0;

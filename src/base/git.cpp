@@ -163,7 +163,8 @@ GitFiles Git::files(const std::string& commit, const std::string& folder) const 
 
 std::optional<std::string> Git::blob_at(const std::string& commit, const std::string& path) const {
   const std::string full = fs::path(prefix_ + path).lexically_normal();
-  const auto entry = acquire(git_tree_entry_free, git_tree_entry_bypath, tree_of(repository_, commit).get(), full.c_str());
+  const auto entry =
+      acquire(git_tree_entry_free, git_tree_entry_bypath, tree_of(repository_, commit).get(), full.c_str());
   if (!entry) return std::nullopt;
   return id_of(entry.get());
 }

@@ -19,7 +19,9 @@ class ShapeCheck final : public Json::json_sax_t {
   bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
   bool string(string_t& /*value*/) override { return true; }
   bool binary(binary_t& /*value*/) override { return true; }
-  bool parse_error(std::size_t /*at*/, const string_t& /*token*/, const Json::exception& /*error*/) override { return false; }
+  bool parse_error(std::size_t /*at*/, const string_t& /*token*/, const Json::exception& /*error*/) override {
+    return false;
+  }
   bool start_array(std::size_t size) override { return start_object(size); }
   bool end_array() override { return end_object(); }
 

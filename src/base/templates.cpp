@@ -1,6 +1,10 @@
 #include "base/templates.hpp"
 
+#include <re2/re2.h>
+
 #include <kainjow/mustache.hpp>
+
+#include "base/text.hpp"
 
 namespace pawl {
 namespace {
@@ -26,9 +30,17 @@ data to_mustache(const Json& value) {
 }  // namespace
 
 std::string render_template(std::string_view name, const Json& values) {
-  kainjow::mustache::mustache compiled{std::string(embedded_files().at(name))};
+  // A line that holds only a section's tag should leave no trace. The library gets that wrong for closing tags and
+  // empty sections, so it is shown no line ends at all.
+  static const RE2 lone_tag(R"((?m)^(\{\{[#^/]\w+\}\})\n)");
+  std::string source(embedded_files().at(name));
+  RE2::GlobalReplace(&source, lone_tag, R"(\1)");
+  data context = to_mustache(values);
+  context.set("line_end", "\n");
+  context.set("braces", "{{");
+  kainjow::mustache::mustache compiled{replace_all(source, "\n", "{{line_end}}")};
   compiled.set_custom_escape([](const std::string& text) { return text; });
-  std::string text = compiled.render(to_mustache(values));
+  std::string text = compiled.render(context);
   if (!compiled.is_valid()) throw std::logic_error(std::string(name) + ": " + compiled.error_message());
   return text;
 }

@@ -24,9 +24,11 @@ Opened open_target(const Workspace& workspace, const std::string& text) {
   const std::string name = text.substr(0, text.find(':'));
   const auto& targets = workspace.config.targets;
   auto configured = targets.find(name);
-  if (configured == targets.end()) configured = std::ranges::find(targets, name, [](const auto& entry) { return entry.second.module; });
+  if (configured == targets.end())
+    configured = std::ranges::find(targets, name, [](const auto& entry) { return entry.second.module; });
   const bool is_implicit = configured == targets.end() && is_module_name(name);
-  Opened opened{is_implicit ? implicit_target(name) : workspace.config.target(configured == targets.end() ? name : configured->first),
+  Opened opened{is_implicit ? implicit_target(name)
+                            : workspace.config.target(configured == targets.end() ? name : configured->first),
                 name.size() < text.size() ? text.substr(name.size() + 1) : "", nullptr};
   try {
     opened.subject = Backends(workspace)[opened.target.kind].open(opened.target);
@@ -34,7 +36,8 @@ Opened open_target(const Workspace& workspace, const std::string& text) {
   } catch (const Error& error) {
     const bool is_absent = !contains(error.hint(), "mend the module");
     if (!is_implicit || targets.empty() || !is_absent) throw;
-    throw Error(fmt::format("{} has no target '{}', and it is no Python module either", config_file, name), suggest(name, keys_of(targets)));
+    throw Error(fmt::format("{} has no target '{}', and it is no Python module either", config_file, name),
+                suggest(name, keys_of(targets)));
   }
   return opened;
 }
@@ -43,40 +46,54 @@ Opened open_target(const Workspace& workspace, const std::string& text) {
 Finding unrunnable(const Opened& opened, const Error& problem, const std::vector<Input>& inputs) {
   Signature signature{"exception", "unusable hook", problem.what(), "", 0, opened.callable};
   signature.seal(signature.message);
-  return {.id = finding_id(opened.target.name, signature.key), .kind = opened.target.kind, .target = opened.target.name,
-                  .call = {opened.callable, ""}, .status = Status::exploratory, .regression = Regression::not_ready, .reason = problem.describe(),
-                  .signature = signature, .basis = signature.basis(), .inputs = inputs.size()};
+  return {.id = finding_id(opened.target.name, signature.key),
+          .kind = opened.target.kind,
+          .target = opened.target.name,
+          .call = {opened.callable, ""},
+          .status = Status::exploratory,
+          .regression = Regression::not_ready,
+          .reason = problem.describe(),
+          .signature = signature,
+          .basis = signature.basis(),
+          .inputs = inputs.size()};
 }
 
-void conclude(const Workspace& workspace, Opened opened, std::vector<Finding> findings, bool save, const Strings& tags, Findings& result) {
+void conclude(const Workspace& workspace, Opened opened, std::vector<Finding> findings, bool save, const Strings& tags,
+              Findings& result) {
   std::ranges::stable_sort(findings, {}, &Finding::status);
   if (save) save_findings(workspace, opened.target, std::move(opened.subject), tags, findings, result);
   append(result.findings, findings);
 }
 
-void scan_one(const Workspace& workspace, const std::string& name, const ScanOptions& scan, const CaptureOptions& options, Findings& result) {
+void scan_one(const Workspace& workspace, const std::string& name, const ScanOptions& scan,
+              const CaptureOptions& options, Findings& result) {
   Opened opened = open_target(workspace, name);
-  if (const auto problem = opened.callable.empty() ? std::nullopt : opened.subject->why_not_ready(opened.callable)) throw Error(*problem);
+  if (const auto problem = opened.callable.empty() ? std::nullopt : opened.subject->why_not_ready(opened.callable))
+    throw Error(*problem);
   Strings folders = scan.inputs;
   for (const auto& folder : opened.target.corpus) folders.push_back(resolve_inside(workspace.root, folder));
   SearchOptions search{scan.time, scan.seed, read_inputs(folders, result.errors), opened.callable, scan.exclude};
   const SearchResult found = opened.subject->search(search);
   for (const auto& note : found.notes) result.notes.push_back(opened.target.name + ":" + note);
   Triage sorted = triage(workspace, opened.target, *opened.subject, found.candidates, options.minimize_time);
-  const auto unconfirmed = std::ranges::count_if(sorted.passing, [](const std::string& origin) { return origin.starts_with("crash-"); });
+  const auto unconfirmed =
+      std::ranges::count_if(sorted.passing, [](const std::string& origin) { return origin.starts_with("crash-"); });
   if (unconfirmed > 0) {
-    result.warnings.push_back(fmt::format("{}: {} stopped the fuzzer but did not fail alone; the harness may keep state between inputs",
-                                          opened.target.name, count_of(unconfirmed, "input")));
+    result.warnings.push_back(
+        fmt::format("{}: {} stopped the fuzzer but did not fail alone; the harness may keep state between inputs",
+                    opened.target.name, count_of(unconfirmed, "input")));
   }
   if (opened.target.kind == "native" && !sorted.findings.empty()) {
-    result.notes.push_back(opened.target.name + ": shallow bugs hide deeper ones from a fuzzer, so scan again after fixing these");
+    result.notes.push_back(opened.target.name +
+                           ": shallow bugs hide deeper ones from a fuzzer, so scan again after fixing these");
   }
   conclude(workspace, std::move(opened), std::move(sorted.findings), scan.save, options.tags, result);
 }
 
 }  // namespace
 
-Findings save_inputs(const Workspace& workspace, const std::string& target, const Strings& paths, const CaptureOptions& options) {
+Findings save_inputs(const Workspace& workspace, const std::string& target, const Strings& paths,
+                     const CaptureOptions& options) {
   finish_interrupted_write(workspace.root);
   Findings result;
   std::vector<Input> given = read_inputs(paths, result.errors);
@@ -97,15 +114,20 @@ Findings save_inputs(const Workspace& workspace, const std::string& target, cons
   }
   Triage sorted = triage(workspace, opened.target, *opened.subject, inputs, options.minimize_time);
   if (!sorted.passing.empty()) {
-    const std::string cause = fmt::format("{} did not fail: {}", count_of(sorted.passing.size(), "input"), shorten(join(sorted.passing, ", "), 300));
-    result.notes.push_back(sorted.findings.empty() ? Error(cause, "check the target, and that the bug is not fixed already").describe() : cause);
+    const std::string cause = fmt::format("{} did not fail: {}", count_of(sorted.passing.size(), "input"),
+                                          shorten(join(sorted.passing, ", "), 300));
+    result.notes.push_back(sorted.findings.empty()
+                               ? Error(cause, "check the target, and that the bug is not fixed already").describe()
+                               : cause);
   }
-  if (given.empty()) result.notes.push_back(Error(join(paths, ", ") + " holds no input", "name the files that fail").describe());
+  if (given.empty())
+    result.notes.push_back(Error(join(paths, ", ") + " holds no input", "name the files that fail").describe());
   conclude(workspace, std::move(opened), std::move(sorted.findings), true, options.tags, result);
   return result;
 }
 
-Findings scan_targets(const Workspace& workspace, const Strings& targets, const ScanOptions& scan, const CaptureOptions& options) {
+Findings scan_targets(const Workspace& workspace, const Strings& targets, const ScanOptions& scan,
+                      const CaptureOptions& options) {
   Findings result;
   Strings names;
   ScanOptions own = scan;
@@ -116,8 +138,10 @@ Findings scan_targets(const Workspace& workspace, const Strings& targets, const 
                            !workspace.config.targets.contains(name) && fs::is_directory(name);
     (is_folder ? own.inputs : names).push_back(name);
   }
-  for (const auto& [name, target] : targets.empty() ? workspace.config.targets : std::map<std::string, TargetConfig>()) {
-    if (target.kind != "command" || !target.corpus.empty() || !scan.inputs.empty() || workspace.config.targets.size() == 1) {
+  for (const auto& [name, target] :
+       targets.empty() ? workspace.config.targets : std::map<std::string, TargetConfig>()) {
+    if (target.kind != "command" || !target.corpus.empty() || !scan.inputs.empty() ||
+        workspace.config.targets.size() == 1) {
       names.push_back(name);
     } else {
       result.notes.push_back(name + ": not scanned: a command target needs a \"corpus\" or --inputs");

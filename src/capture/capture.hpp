@@ -19,9 +19,11 @@ struct ScanOptions {
 };
 
 /// Runs the inputs at `paths` through TARGET or TARGET:callable, and saves what fails.
-Findings save_inputs(const Workspace& workspace, const std::string& target, const Strings& paths, const CaptureOptions& options);
+Findings save_inputs(const Workspace& workspace, const std::string& target, const Strings& paths,
+                     const CaptureOptions& options);
 
 /// Searches the named targets, or all, for failures.
-Findings scan_targets(const Workspace& workspace, const Strings& targets, const ScanOptions& scan, const CaptureOptions& options);
+Findings scan_targets(const Workspace& workspace, const Strings& targets, const ScanOptions& scan,
+                      const CaptureOptions& options);
 
 }  // namespace pawl

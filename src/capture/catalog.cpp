@@ -32,7 +32,9 @@ std::optional<Card> load_card(const Workspace& workspace, const std::string& id,
     finding.matching_replays = stored->matching_replays;
     finding.minimization = stored->minimization;
   }
-  if (manifest->witness) unless_damaged([&] { finding.witness = workspace.read(manifest->witness->file).value_or(stored ? stored->witness : ""); });
+  if (manifest->witness)
+    unless_damaged(
+        [&] { finding.witness = workspace.read(manifest->witness->file).value_or(stored ? stored->witness : ""); });
   return card;
 }
 

@@ -9,7 +9,8 @@ namespace {
 void collect_files(const fs::path& folder, Strings& files) {
   std::vector<fs::path> entries(fs::directory_iterator(folder), {});
   std::ranges::sort(entries);
-  const bool is_afl_output = fs::is_directory(folder / "crashes") && (fs::exists(folder / "fuzzer_stats") || fs::is_directory(folder / "queue"));
+  const bool is_afl_output = fs::is_directory(folder / "crashes") &&
+                             (fs::exists(folder / "fuzzer_stats") || fs::is_directory(folder / "queue"));
   const bool is_afl_findings = folder.filename().native().starts_with("crashes") || folder.filename() == "hangs";
   for (const auto& entry : entries) {
     const std::string name = entry.filename();

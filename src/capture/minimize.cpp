@@ -15,7 +15,8 @@ namespace {
 
 /// Tries to remove runs of items: halves, then quarters, down to single ones.
 /// `remove(first, count)` returns whether the run could go; `spent` ends the search.
-void remove_runs(std::size_t size, const std::function<bool(std::size_t, std::size_t)>& remove, const std::function<bool()>& spent) {
+void remove_runs(std::size_t size, const std::function<bool(std::size_t, std::size_t)>& remove,
+                 const std::function<bool()>& spent) {
   if (size > 1 && remove(0, size)) return;
   for (std::size_t run = (size + 1) / 2; run > 0; run = run == 1 ? 0 : std::min((run + 1) / 2, (size + 1) / 2)) {
     // From the back: what follows the failure is the most likely to be idle.
@@ -38,13 +39,17 @@ class Minimizer {
       before = best_;
       shrink_json();
       if (json_only_) continue;
-      if (contains(best_, "\n")) shrink_pieces(best_, [](char last, char /*next*/) { return last == '\n'; }, [this](const std::string& text) { return accept(text); });
+      if (contains(best_, "\n"))
+        shrink_pieces(
+            best_, [](char last, char /*next*/) { return last == '\n'; },
+            [this](const std::string& text) { return accept(text); });
       shrink_bytes();
       if (before == best_) shrink_windows();
     }
     record.runs = tried_.size();
     record.seconds = std::round(watch_.elapsed() * 1000) / 1000;
-    record.stopped = ran_out_ ? fmt::format("the time budget of {} s ran out", budget_) : "no single step makes it smaller";
+    record.stopped =
+        ran_out_ ? fmt::format("the time budget of {} s ran out", budget_) : "no single step makes it smaller";
     return best_;
   }
 
@@ -68,7 +73,9 @@ class Minimizer {
   }
 
   void shrink_bytes() {
-    remove_from(best_.size(), [this](std::size_t first, std::size_t count) { return accept(std::string(best_).erase(first, count)); });
+    remove_from(best_.size(), [this](std::size_t first, std::size_t count) {
+      return accept(std::string(best_).erase(first, count));
+    });
   }
 
   /// Bytes that can only go together, such as an escape and what it escapes, may straddle every power of two.
@@ -118,7 +125,9 @@ class Minimizer {
   void shrink_value(Json& node) {
     if (spent()) return;
     if (node.is_string()) {
-      const auto ends_letter = [](char /*last*/, char next) { return (static_cast<unsigned char>(next) & 0xC0U) != 0x80U; };
+      const auto ends_letter = [](char /*last*/, char next) {
+        return (static_cast<unsigned char>(next) & 0xC0U) != 0x80U;
+      };
       shrink_pieces(node.get<std::string>(), ends_letter, [&](const std::string& text) { return replace(node, text); });
     }
     if (node.is_number()) shrink_number(node);
@@ -130,7 +139,8 @@ class Minimizer {
       return replace(node, std::move(fewer));
     });
     // A wrapper may be idle while what it wraps is not.
-    if (node.size() == 1 && node.front().type() == node.type() && !(json_only_ && &node == &root_) && replace(node, node.front())) {
+    if (node.size() == 1 && node.front().type() == node.type() && !(json_only_ && &node == &root_) &&
+        replace(node, node.front())) {
       return shrink_value(node);
     }
     for (Json& child : node) shrink_value(child);
@@ -160,7 +170,8 @@ class Minimizer {
 
 }  // namespace
 
-std::string minimize(std::string input, const StillFails& still_fails, bool json_only, Seconds budget, Minimization& record) {
+std::string minimize(std::string input, const StillFails& still_fails, bool json_only, Seconds budget,
+                     Minimization& record) {
   return Minimizer(std::move(input), still_fails, json_only, budget).run(record);
 }
 

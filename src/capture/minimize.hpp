@@ -13,6 +13,7 @@ using StillFails = std::function<bool(const std::string&)>;
 
 /// Shrinks `input` by JSON structure, lines and bytes until nothing more can go or the budget is spent. Every step is
 /// one that `still_fails` accepted. With `json_only`, the result is a JSON object followed by a line end.
-std::string minimize(std::string input, const StillFails& still_fails, bool json_only, Seconds budget, Minimization& record);
+std::string minimize(std::string input, const StillFails& still_fails, bool json_only, Seconds budget,
+                     Minimization& record);
 
 }  // namespace pawl

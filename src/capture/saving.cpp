@@ -24,15 +24,22 @@ void give_up(Finding& finding, const std::string& reason) {
 /// Regressions that exist only as staged files until each has been seen to fail.
 class Drafts {
  public:
-  Drafts(const Workspace& workspace, const TargetConfig& target) : workspace_(workspace), staged_(workspace), target_(target) {}
+  Drafts(const Workspace& workspace, const TargetConfig& target)
+      : workspace_(workspace), staged_(workspace), target_(target) {}
 
   void add(Finding& finding, Subject& subject, const Strings& tags) {
-    Manifest& manifest = finding.manifest.emplace(Manifest{.id = finding.id, .kind = finding.kind, .target = finding.target, .call = finding.call,
-                                                           .tags = tags, .signature = finding.signature, .basis = finding.basis});
+    Manifest& manifest = finding.manifest.emplace(Manifest{.id = finding.id,
+                                                           .kind = finding.kind,
+                                                           .target = finding.target,
+                                                           .call = finding.call,
+                                                           .tags = tags,
+                                                           .signature = finding.signature,
+                                                           .basis = finding.basis});
     subject.place(manifest);
     manifest.witness.value().sha256 = sha256(finding.witness);
     const std::string& original = finding.originals.front();
-    if (target_.keep_original && original.size() <= max_embedded_original) manifest.original = {sha256(original), to_base64(original)};
+    if (target_.keep_original && original.size() <= max_embedded_original)
+      manifest.original = {sha256(original), to_base64(original)};
     try {
       staged_.staged[manifest.test.file] = subject.render(manifest, finding.witness, false);
       staged_.staged[manifest.witness.value().file] = finding.witness;
@@ -58,7 +65,8 @@ class Drafts {
       if (!bound[i].binding) {
         give_up(*findings_[i], "the generated test cannot be bound: " + bound[i].problem);
       } else if (!shows_bug(manifest, runs[i])) {
-        give_up(*findings_[i], "the generated test did not fail as the input did: " + (ended_green(runs[i]) ? "it passed" : judge_run(manifest, runs[i]).reason));
+        give_up(*findings_[i], "the generated test did not fail as the input did: " +
+                                   (ended_green(runs[i]) ? "it passed" : judge_run(manifest, runs[i]).reason));
       }
     }
     std::erase_if(findings_, [](const Finding* finding) { return !finding->manifest; });
@@ -84,10 +92,14 @@ class Drafts {
         give_up(*finding, obstacle.describe());
       }
     }
-    if (std::ranges::none_of(findings_, [](const Finding* finding) { return finding->regression == Regression::saved; })) return;
+    if (std::ranges::none_of(findings_,
+                             [](const Finding* finding) { return finding->regression == Regression::saved; }))
+      return;
     const std::string attributes = workspace_.config.tests + "/.gitattributes";
     const std::string rules = workspace_.read(attributes).value_or("");
-    if (!contains(clean_text(rules), git_attributes)) transaction.write(attributes, rules + (rules.empty() || rules.ends_with('\n') ? "" : "\n") + std::string(git_attributes));
+    if (!contains(clean_text(rules), git_attributes))
+      transaction.write(attributes,
+                        rules + (rules.empty() || rules.ends_with('\n') ? "" : "\n") + std::string(git_attributes));
     const std::string cmake = workspace_.config.tests + "/regressions.cmake";
     if (target_.kind == "native" && !workspace_.read(cmake)) transaction.write(cmake, regressions_cmake(cmake));
   }
@@ -106,7 +118,9 @@ class Drafts {
 
   [[nodiscard]] bool has_uncommitted_code(const Git& git, const std::string& head) const {
     try {
-      return std::ranges::any_of(git.changed_since(head), [&](const std::string& file) { return file != config_file && !is_regression_file(workspace_.config, file); });
+      return std::ranges::any_of(git.changed_since(head), [&](const std::string& file) {
+        return file != config_file && !is_regression_file(workspace_.config, file);
+      });
     } catch (const Error&) {
       return true;  // With a sparse index libgit2 cannot tell, so the commit is tried.
     }
@@ -123,7 +137,8 @@ class Drafts {
     for (const auto& file : files) {
       const auto present = workspace_.read(file);
       if (present && *present != staged_.staged.at(file)) {
-        throw Obstacle(file + " exists with other content and no manifest; pawl will not overwrite it", "restore its manifest from git, or delete the file and save again");
+        throw Obstacle(file + " exists with other content and no manifest; pawl will not overwrite it",
+                       "restore its manifest from git, or delete the file and save again");
       }
     }
     for (const auto& file : files) transaction.write(file, staged_.staged.at(file));
@@ -138,27 +153,35 @@ class Drafts {
   std::vector<Finding*> findings_;
 };
 
-void note_consequences(const Workspace& workspace, const Git* git, const std::vector<Finding>& findings, Findings& result) {
+void note_consequences(const Workspace& workspace, const Git* git, const std::vector<Finding>& findings,
+                       Findings& result) {
   for (const auto& finding : findings) {
     if (finding.regression != Regression::saved) continue;
     const Manifest& manifest = finding.manifest.value();
-    const std::string embedded = "each new manifest embeds its original input; \"keep_original\": false on a target keeps private data out";
+    const std::string embedded =
+        "each new manifest embeds its original input; \"keep_original\": false on a target keeps private data out";
     if (manifest.original && !is_in(embedded, result.notes)) result.notes.push_back(embedded);
-    if (!manifest.proof.on_commit) result.notes.push_back(finding.id + ": no commit is known to have this bug, so `pawl prove` will be inconclusive");
-    for (const auto& file : {manifest.test.file, manifest.witness.value().file, manifest_path(workspace.config, finding.id)}) {
-      if (git != nullptr && git->is_ignored(file)) result.warnings.push_back(Error(file + " is git-ignored", "change the ignore rule, and commit the file").describe());
+    if (!manifest.proof.on_commit)
+      result.notes.push_back(finding.id +
+                             ": no commit is known to have this bug, so `pawl prove` will be inconclusive");
+    for (const auto& file :
+         {manifest.test.file, manifest.witness.value().file, manifest_path(workspace.config, finding.id)}) {
+      if (git != nullptr && git->is_ignored(file))
+        result.warnings.push_back(
+            Error(file + " is git-ignored", "change the ignore rule, and commit the file").describe());
     }
   }
 }
 
 }  // namespace
 
-void save_findings(const Workspace& workspace, const TargetConfig& target, std::unique_ptr<Subject> subject, const Strings& tags,
-                   std::vector<Finding>& findings, Findings& result) {
+void save_findings(const Workspace& workspace, const TargetConfig& target, std::unique_ptr<Subject> subject,
+                   const Strings& tags, std::vector<Finding>& findings, Findings& result) {
   if (findings.empty()) return;
   Drafts drafts(workspace, target);
   for (auto& finding : findings) {
-    if (finding.status == Status::supported && finding.regression == Regression::none) drafts.add(finding, *subject, tags);
+    if (finding.status == Status::supported && finding.regression == Regression::none)
+      drafts.add(finding, *subject, tags);
   }
   subject.reset();
   drafts.see_them_fail();

@@ -41,18 +41,25 @@ class Examiner {
     finding.matching_replays = replay(finding, finding.witness, finding.signature).first;
     finding.replays = workspace_.config.replays;
     const bool steady = finding.matching_replays == finding.replays;
-    finding.status = nature == Nature::expected ? Status::expected : nature == Nature::defect && steady ? Status::supported : Status::exploratory;
+    finding.status = nature == Nature::expected           ? Status::expected
+                     : nature == Nature::defect && steady ? Status::supported
+                                                          : Status::exploratory;
     if (!steady && finding.reason.empty()) {
-      finding.reason = finding.signature.kind == "timeout"
-                           ? fmt::format("a borderline timeout: it passed the limit of {} s, but not {} s in every replay", target_.input_limit(), target_.hang_limit())
-                           : fmt::format("flaky: {} of {} replays matched", finding.matching_replays, finding.replays);
+      finding.reason =
+          finding.signature.kind == "timeout"
+              ? fmt::format("a borderline timeout: it passed the limit of {} s, but not {} s in every replay",
+                            target_.input_limit(), target_.hang_limit())
+              : fmt::format("flaky: {} of {} replays matched", finding.matching_replays, finding.replays);
     }
     if (find_regression(finding) || !steady || (nature != Nature::defect && nature != Nature::inferred)) {
       finding.minimization = {finding.witness.size(), 0, 0, "it was not minimized"};
     } else {
       shrink(finding, start);
     }
-    finding.log = subject_.readable_log(subject_.probe({finding.witness, finding.call}, {finding.signature.kind == "timeout" ? 0.1 : target_.input_limit()}).log);
+    finding.log = subject_.readable_log(
+        subject_
+            .probe({finding.witness, finding.call}, {finding.signature.kind == "timeout" ? 0.1 : target_.input_limit()})
+            .log);
     return finding;
   }
 
@@ -69,9 +76,11 @@ class Examiner {
                     .witness = start.input->bytes};
     for (const Failing* one : group) {
       const std::string& message = one->signature().message;
-      if (!message.empty() && finding.messages.size() < max_card_messages && !is_in(message, finding.messages)) finding.messages.push_back(message);
+      if (!message.empty() && finding.messages.size() < max_card_messages && !is_in(message, finding.messages))
+        finding.messages.push_back(message);
       // An original is replayed through the finding's own callable.
-      if (one->input->call.callable == finding.call.callable && finding.originals.size() < max_stored_originals) finding.originals.push_back(one->input->bytes);
+      if (one->input->call.callable == finding.call.callable && finding.originals.size() < max_stored_originals)
+        finding.originals.push_back(one->input->bytes);
     }
     return finding;
   }
@@ -99,19 +108,24 @@ class Examiner {
       seen[i] = subject_.probe({bytes, finding.call}, {is_hang ? target_.hang_limit() : target_.input_limit()}).failure;
     });
     const Signature reference = first.value_or(seen.front().value_or(Signature()));
-    const auto matches = [&](const std::optional<Signature>& one) { return one && one->key == finding.signature.key && one->replays(reference); };
+    const auto matches = [&](const std::optional<Signature>& one) {
+      return one && one->key == finding.signature.key && one->replays(reference);
+    };
     return {static_cast<int>(std::ranges::count_if(seen, matches)), reference};
   }
 
   void shrink(Finding& finding, const Failing& start) {
     show_progress("minimizing " + finding.signature.headline());
     // A candidate that hangs is not this bug, and must not use up the budget.
-    const Seconds limit = finding.signature.kind == "timeout" ? target_.input_limit() : std::min(target_.input_limit(), 1 + 10 * start.seconds);
+    const Seconds limit = finding.signature.kind == "timeout" ? target_.input_limit()
+                                                              : std::min(target_.input_limit(), 1 + 10 * start.seconds);
     const StillFails still_fails = [&](const std::string& bytes) {
       const Observation seen = subject_.probe({bytes, finding.call}, {limit, finding.signature.type == "memory-leak"});
-      return seen.failure && seen.failure->key == finding.signature.key && seen.nature == start.seen.nature && seen.property == start.seen.property;
+      return seen.failure && seen.failure->key == finding.signature.key && seen.nature == start.seen.nature &&
+             seen.property == start.seen.property;
     };
-    const std::string small = minimize(finding.witness, still_fails, subject_.takes_json_only(), minimize_time_, finding.minimization);
+    const std::string small =
+        minimize(finding.witness, still_fails, subject_.takes_json_only(), minimize_time_, finding.minimization);
     if (small == finding.witness) return;
     if (const auto [matching, signature] = replay(finding, small, std::nullopt); matching == finding.replays) {
       finding.witness = small;
@@ -129,7 +143,8 @@ class Examiner {
 
 }  // namespace
 
-Triage triage(const Workspace& workspace, const TargetConfig& target, Subject& subject, const std::vector<Input>& inputs, Seconds minimize_time) {
+Triage triage(const Workspace& workspace, const TargetConfig& target, Subject& subject,
+              const std::vector<Input>& inputs, Seconds minimize_time) {
   std::vector<Failing> runs(inputs.size());
   std::atomic<std::size_t> done{0};
   parallel_for(inputs.size(), workspace.threads, [&](std::size_t i) {
@@ -153,7 +168,8 @@ Triage triage(const Workspace& workspace, const TargetConfig& target, Subject& s
   }
   result.findings.resize(groups.size());
   Examiner examiner(workspace, target, subject, minimize_time);
-  parallel_for(groups.size(), workspace.threads, [&](std::size_t i) { result.findings[i] = examiner.examine(groups[i]); });
+  parallel_for(groups.size(), workspace.threads,
+               [&](std::size_t i) { result.findings[i] = examiner.examine(groups[i]); });
   return result;
 }
 

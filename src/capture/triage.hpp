@@ -12,6 +12,7 @@ struct Triage {
 };
 
 /// Runs each input, groups the failures into findings, replays each finding, and minimizes those that are new.
-Triage triage(const Workspace& workspace, const TargetConfig& target, Subject& subject, const std::vector<Input>& inputs, Seconds minimize_time);
+Triage triage(const Workspace& workspace, const TargetConfig& target, Subject& subject,
+              const std::vector<Input>& inputs, Seconds minimize_time);
 
 }  // namespace pawl

@@ -1,5 +1,5 @@
-#include "cli/commands.hpp"
 #include "guard/adopt.hpp"
+#include "cli/commands.hpp"
 
 namespace pawl {
 
@@ -10,8 +10,12 @@ Action define_adopt(CLI::App& command, Session& session) {
     Strings tags;
   };
   const auto flags = std::make_shared<Flags>();
-  command.add_option("TEST", flags->tests, "FILE::test_name, FILE::Class::test_name, FILE::Suite.Name, or FILE for all its tests")->required();
-  command.add_option("--fix", flags->fix, "The commit that fixed the bug; by default, the one that added the test")->option_text("REV");
+  command
+      .add_option("TEST", flags->tests,
+                  "FILE::test_name, FILE::Class::test_name, FILE::Suite.Name, or FILE for all its tests")
+      ->required();
+  command.add_option("--fix", flags->fix, "The commit that fixed the bug; by default, the one that added the test")
+      ->option_text("REV");
   add_repeated(command, "--tag", flags->tags, "TAG", "Tag the new regressions");
   return [flags, &session] {
     const Findings result = adopt_tests(session.workspace(), flags->tests, flags->fix, flags->tags);

@@ -33,7 +33,8 @@ Action define_reindex(CLI::App& command, Session& session);
 // Flags that several commands share.
 
 /// A flag that may be repeated, with one value each time.
-CLI::Option* add_repeated(CLI::App& command, const std::string& name, Strings& values, const std::string& type, const std::string& help);
+CLI::Option* add_repeated(CLI::App& command, const std::string& name, Strings& values, const std::string& type,
+                          const std::string& help);
 void add_ci_outputs(CLI::App& command, Session& session);
 void add_check_options(CLI::App& command, CheckOptions& options);
 void add_suite_options(CLI::App& command, VerifyOptions& options);

@@ -43,7 +43,8 @@ int usable_cores() {
 
 int run_action(const Action& action, const std::string& name, Session& session) {
   try {
-    if (!session.directory.empty() && !fs::is_directory(session.directory)) throw Error(session.directory + " is not a folder", "correct the value of -C");
+    if (!session.directory.empty() && !fs::is_directory(session.directory))
+      throw Error(session.directory + " is not a folder", "correct the value of -C");
     if (!session.directory.empty()) fs::current_path(session.directory);
     return action();
   } catch (const Error& error) {
@@ -54,7 +55,8 @@ int run_action(const Action& action, const std::string& name, Session& session) 
     errno = error.code().value();
     return session.fail(name, system_error("use", error.path1()).describe());
   } catch (const std::exception& error) {
-    return session.fail(name, Error(std::string("internal error: ") + error.what(), "report this as a bug in pawl").describe());
+    return session.fail(
+        name, Error(std::string("internal error: ") + error.what(), "report this as a bug in pawl").describe());
   }
 }
 
@@ -64,16 +66,21 @@ int run_command_line(int argc, char** argv) {
   catch_interrupts();
   Session session;
   session.threads = usable_cores();
-  CLI::App app("pawl turns a failing input into a regression test, and keeps that test from being lost or weakened.", "pawl");
+  CLI::App app("pawl turns a failing input into a regression test, and keeps that test from being lost or weakened.",
+               "pawl");
   app.fallthrough()->require_subcommand(0, 1);
   app.set_version_flag("--version", "pawl " PAWL_VERSION);
   app.add_option("-C", session.directory, "Run as if started in this folder")->option_text("DIR");
-  app.add_option("-j", session.threads, "How many things to run at once; by default, one per core")->check(CLI::Range(1, 1024))->option_text("N");
-  app.add_option("--json", session.json_path, "Also write the result as JSON; with -, stdout holds only that")->option_text("PATH");
+  app.add_option("-j", session.threads, "How many things to run at once; by default, one per core")
+      ->check(CLI::Range(1, 1024))
+      ->option_text("N");
+  app.add_option("--json", session.json_path, "Also write the result as JSON; with -, stdout holds only that")
+      ->option_text("PATH");
   std::string format;  // For the build, which installs what this prints.
   app.add_option("--describe", format)->check(CLI::IsMember({"man", "bash", "zsh"}))->group("");
   std::map<std::string, Action> actions;
-  for (const auto& entry : command_table) actions[entry.name] = entry.define(*app.add_subcommand(entry.name, entry.summary), session);
+  for (const auto& entry : command_table)
+    actions[entry.name] = entry.define(*app.add_subcommand(entry.name, entry.summary), session);
 
   const auto chosen = [&] { return app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name(); };
   try {
@@ -81,8 +88,10 @@ int run_command_line(int argc, char** argv) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    const bool is_unknown_command = chosen().empty() && !app.remaining().empty() && !app.remaining().front().starts_with('-');
-    const std::string hint = is_unknown_command ? suggest(app.remaining().front(), keys_of(actions)) : "see `pawl " + chosen() + (chosen().empty() ? "" : " ") + "--help`";
+    const bool is_unknown_command =
+        chosen().empty() && !app.remaining().empty() && !app.remaining().front().starts_with('-');
+    const std::string hint = is_unknown_command ? suggest(app.remaining().front(), keys_of(actions))
+                                                : "see `pawl " + chosen() + (chosen().empty() ? "" : " ") + "--help`";
     return session.fail(chosen(), Error(error.what(), hint).describe());
   }
   if (chosen().empty()) {

@@ -1,5 +1,5 @@
-#include "cli/commands.hpp"
 #include "guard/rebind.hpp"
+#include "cli/commands.hpp"
 
 namespace pawl {
 
@@ -11,13 +11,20 @@ Action define_rebind(CLI::App& command, Session& session) {
   };
   const auto flags = std::make_shared<Flags>();
   command.add_option("ID", flags->ids, "The regressions whose tests changed or moved")->required();
-  auto* pin = command.add_flag("--pin", flags->options.pin, "Add an assertion on what the input does now that the bug is fixed");
-  command.add_flag("--original", flags->options.original, "Use the original input in place of the minimized one")->excludes(pin);
-  auto* unproven = command.add_flag("--unproven", flags->unproven, "Accept the test without seeing it fail; every report will say so");
-  command.add_option("--reason", flags->options.unproven, "Why it cannot be proven")->needs(unproven)->option_text("TEXT");
-  command.add_option("--test", flags->options.test, "Where the test is now, if it was both moved and edited")->option_text("FILE::TEST");
+  auto* pin = command.add_flag("--pin", flags->options.pin,
+                               "Add an assertion on what the input does now that the bug is fixed");
+  command.add_flag("--original", flags->options.original, "Use the original input in place of the minimized one")
+      ->excludes(pin);
+  auto* unproven = command.add_flag("--unproven", flags->unproven,
+                                    "Accept the test without seeing it fail; every report will say so");
+  command.add_option("--reason", flags->options.unproven, "Why it cannot be proven")
+      ->needs(unproven)
+      ->option_text("TEXT");
+  command.add_option("--test", flags->options.test, "Where the test is now, if it was both moved and edited")
+      ->option_text("FILE::TEST");
   return [flags, &session] {
-    if (flags->unproven && trim(flags->options.unproven).empty()) throw Error("--unproven needs a reason", "say why the change cannot be proven, with --reason");
+    if (flags->unproven && trim(flags->options.unproven).empty())
+      throw Error("--unproven needs a reason", "say why the change cannot be proven, with --reason");
     return session.show(rebind_regressions(session.workspace(), flags->ids, flags->options));
   };
 }

@@ -8,8 +8,11 @@ Action define_reindex(CLI::App& /*command*/, Session& session) {
   return [&session] {
     FindingStore store(session.workspace().root);
     const std::size_t events = store.rebuild_index();
-    const Report report{.command = "reindex", .notes = {"the index now holds " + count_of(events, "event")}, .warnings = store.warnings()};
-    session.show([&](Page& page) { page.messages(report.notes, report.warnings, {}); }, [&] { return report_json(report); });
+    const Report report{.command = "reindex",
+                        .notes = {"the index now holds " + count_of(events, "event")},
+                        .warnings = store.warnings()};
+    session.show([&](Page& page) { page.messages(report.notes, report.warnings, {}); },
+                 [&] { return report_json(report); });
     return 0;
   };
 }

@@ -1,5 +1,5 @@
-#include "cli/commands.hpp"
 #include "guard/retire.hpp"
+#include "cli/commands.hpp"
 
 namespace pawl {
 
@@ -12,8 +12,13 @@ Action define_retire(CLI::App& command, Session& session) {
   const auto flags = std::make_shared<Flags>();
   command.add_option("ID", flags->id, "The regression to remove")->required();
   command.add_option("--reason", flags->reason, "Why it is no longer needed (required)")->option_text("TEXT");
-  command.add_option("--superseded-by", flags->successor, "An ID or FILE::TEST that must be seen to fail on the buggy commit")->option_text("TEST");
-  return [flags, &session] { return session.show(retire_regression(session.workspace(), flags->id, flags->reason, flags->successor)); };
+  command
+      .add_option("--superseded-by", flags->successor,
+                  "An ID or FILE::TEST that must be seen to fail on the buggy commit")
+      ->option_text("TEST");
+  return [flags, &session] {
+    return session.show(retire_regression(session.workspace(), flags->id, flags->reason, flags->successor));
+  };
 }
 
 }  // namespace pawl

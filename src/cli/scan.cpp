@@ -10,20 +10,31 @@ Action define_scan(CLI::App& command, Session& session) {
     CaptureOptions capture;
   };
   const auto flags = std::make_shared<Flags>();
-  command.footer("A scan runs your code on generated input: for Python, it calls every public function of the module.\n"
-                 "Leave out those that must not be called with --exclude, or with \"exclude\" in pawl.json.");
-  command.add_option("TARGET", flags->targets, "Targets, Python modules, or either as NAME:callable; all targets by default");
-  command.add_option("--time", flags->scan.time, "Seconds to search each target (default 10)")->check(CLI::Range(0.01, 1e7))->option_text("S");
+  command.footer(
+      "A scan runs your code on generated input: for Python, it calls every public function of the module.\n"
+      "Leave out those that must not be called with --exclude, or with \"exclude\" in pawl.json.");
+  command.add_option("TARGET", flags->targets,
+                     "Targets, Python modules, or either as NAME:callable; all targets by default");
+  command.add_option("--time", flags->scan.time, "Seconds to search each target (default 10)")
+      ->check(CLI::Range(0.01, 1e7))
+      ->option_text("S");
   command.add_option("--seed", flags->scan.seed, "Seed for generating inputs (default 1)")->option_text("N");
-  command.add_flag("--save-artifacts", flags->scan.save, "Save the findings and their tests; without it nothing is written");
-  add_repeated(command, "--inputs", flags->scan.inputs, "PATH", "Inputs for a command target, or seeds for a native one");
-  add_repeated(command, "--exclude", flags->scan.exclude, "NAME", "Never call this Python function or class; * is a wildcard");
+  command.add_flag("--save-artifacts", flags->scan.save,
+                   "Save the findings and their tests; without it nothing is written");
+  add_repeated(command, "--inputs", flags->scan.inputs, "PATH",
+               "Inputs for a command target, or seeds for a native one");
+  add_repeated(command, "--exclude", flags->scan.exclude, "NAME",
+               "Never call this Python function or class; * is a wildcard");
   add_repeated(command, "--tag", flags->capture.tags, "TAG", "Tag the new regressions");
-  command.add_option("--minimize-time", flags->capture.minimize_time, "Seconds to minimize each finding (default 10)")->check(CLI::NonNegativeNumber)->option_text("S");
+  command.add_option("--minimize-time", flags->capture.minimize_time, "Seconds to minimize each finding (default 10)")
+      ->check(CLI::NonNegativeNumber)
+      ->option_text("S");
   return [flags, &session] {
     Findings result = scan_targets(session.workspace(), flags->targets, flags->scan, flags->capture);
-    const bool found = std::ranges::any_of(result.findings, [](const Finding& one) { return one.status == Status::supported; });
-    if (found && !flags->scan.save) result.notes.emplace_back("nothing was written; add --save-artifacts to get a test for each supported finding");
+    const bool found =
+        std::ranges::any_of(result.findings, [](const Finding& one) { return one.status == Status::supported; });
+    if (found && !flags->scan.save)
+      result.notes.emplace_back("nothing was written; add --save-artifacts to get a test for each supported finding");
     return session.show(result, found);
   };
 }

@@ -21,11 +21,14 @@ void stream_to(const std::string& path, std::string_view text, std::ios::openmod
 
 }  // namespace
 
-const Workspace& Session::workspace() { return workspace_ ? *workspace_ : workspace_.emplace(Workspace::open(".", threads)); }
+const Workspace& Session::workspace() {
+  return workspace_ ? *workspace_ : workspace_.emplace(Workspace::open(".", threads));
+}
 
 void Session::print(const std::function<void(Page&)>& write, bool is_error) const {
   const bool to_stderr = is_error || json_path == "-";
-  Page page(::isatty(to_stderr ? STDERR_FILENO : STDOUT_FILENO) != 0 && env_value("NO_COLOR").empty() && env_value("TERM") != "dumb");
+  Page page(::isatty(to_stderr ? STDERR_FILENO : STDOUT_FILENO) != 0 && env_value("NO_COLOR").empty() &&
+            env_value("TERM") != "dumb");
   write(page);
   show_progress("");
   std::ostream& stream = to_stderr ? std::cerr : std::cout;
@@ -46,7 +49,8 @@ void Session::show(const std::function<void(Page&)>& write, const std::function<
 }
 
 int Session::show(const Findings& findings, bool found) const {
-  show([&](Page& page) { write_findings(page, findings); }, [&] { return findings_json(findings, workspace_.value().config); });
+  show([&](Page& page) { write_findings(page, findings); },
+       [&] { return findings_json(findings, workspace_.value().config); });
   return findings.errors.empty() ? static_cast<int>(found) : 2;
 }
 
@@ -63,13 +67,15 @@ void Session::write_ci_files(const Report& report) const {
   if (!sarif_path.empty()) write_output(sarif_path, sarif_json(report, prefix));
   if (!is_on_github() || report.command == "plan") return;
   (json_path == "-" ? std::cerr : std::cout) << github_annotations(report, prefix) << std::flush;
-  if (const std::string summary = env_value("GITHUB_STEP_SUMMARY"); !summary.empty()) stream_to(summary, github_summary(report), std::ios::app);
+  if (const std::string summary = env_value("GITHUB_STEP_SUMMARY"); !summary.empty())
+    stream_to(summary, github_summary(report), std::ios::app);
 }
 
 int Session::fail(const std::string& command, const std::string& message) const {
   print([&](Page& page) { page.messages({}, {}, {message}); }, true);
   const Report report{.command = command, .errors = {message}};
-  Json json = is_one_of(command, {"scan", "save", "adopt", "list", "show"}) ? findings_json({.errors = {message}}, {}) : report_json(report);
+  Json json = is_one_of(command, {"scan", "save", "adopt", "list", "show"}) ? findings_json({.errors = {message}}, {})
+                                                                            : report_json(report);
   if (command == "audit") json = {{"schema", "pawl.audit/v1"}, {"overlaps", Json::array()}, {"errors", {message}}};
   try {
     if (!json_path.empty()) write_json(json);

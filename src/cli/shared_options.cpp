@@ -4,7 +4,8 @@
 
 namespace pawl {
 
-CLI::Option* add_repeated(CLI::App& command, const std::string& name, Strings& values, const std::string& type, const std::string& help) {
+CLI::Option* add_repeated(CLI::App& command, const std::string& name, Strings& values, const std::string& type,
+                          const std::string& help) {
   return command.add_option(name, values, help)->allow_extra_args(false)->option_text(type);
 }
 
@@ -14,8 +15,10 @@ void add_ci_outputs(CLI::App& command, Session& session) {
 }
 
 void add_check_options(CLI::App& command, CheckOptions& options) {
-  command.add_option("--base", options.base, "Compare with this revision, not with the one that pawl finds")->option_text("REV");
-  command.add_flag("--strict", options.strict, "Make warnings errors, prove new regressions, and refuse new retirements and unproven rebinds");
+  command.add_option("--base", options.base, "Compare with this revision, not with the one that pawl finds")
+      ->option_text("REV");
+  command.add_flag("--strict", options.strict,
+                   "Make warnings errors, prove new regressions, and refuse new retirements and unproven rebinds");
 }
 
 void add_suite_options(CLI::App& command, VerifyOptions& options) {
@@ -23,21 +26,29 @@ void add_suite_options(CLI::App& command, VerifyOptions& options) {
   SuiteFilter& filter = options.filter;
   add_repeated(command, "--tag", filter.any_tags, "TAG", "Keep tests that have any of these tags");
   add_repeated(command, "--require-tag", filter.required_tags, "TAG", "Keep tests that have all of these tags");
-  add_repeated(command, "--exclude-tag", filter.excluded_tags, "TAG", "Drop tests that have this tag, whatever else they have");
+  add_repeated(command, "--exclude-tag", filter.excluded_tags, "TAG",
+               "Drop tests that have this tag, whatever else they have");
   add_repeated(command, "--group", filter.groups, "NAME", "Run this group of the suite");
   const auto set_order = [&filter](const std::string& order) { filter.seed_major = order == "seed-major"; };
   command.add_option_function<std::string>("--order", set_order, "seed-major (the default) or test-major")
       ->check(CLI::IsMember({"seed-major", "test-major"}))
       ->option_text("ORDER");
-  command.add_option("--min-jobs", options.min_jobs, "Fail if the plan has fewer jobs (default 1)")->check(CLI::NonNegativeNumber)->option_text("N");
+  command.add_option("--min-jobs", options.min_jobs, "Fail if the plan has fewer jobs (default 1)")
+      ->check(CLI::NonNegativeNumber)
+      ->option_text("N");
   const auto set_shard = [&options](const std::string& text) {
     Shard& shard = options.shard.emplace();
-    if (!RE2::FullMatch(text, R"((\d+)/(\d+))", &shard.index, &shard.count) || shard.index < 1 || shard.index > shard.count) {
+    if (!RE2::FullMatch(text, R"((\d+)/(\d+))", &shard.index, &shard.count) || shard.index < 1 ||
+        shard.index > shard.count) {
       throw CLI::ValidationError("--shard", "write it as I/N, with I from 1 to N");
     }
   };
-  command.add_option_function<std::string>("--shard", set_shard, "Keep the Ith of N equal parts of the jobs")->option_text("I/N");
-  command.add_option("--changed-since", options.changed_since, "Keep only the tests that changes since this revision can affect")->option_text("REV");
+  command.add_option_function<std::string>("--shard", set_shard, "Keep the Ith of N equal parts of the jobs")
+      ->option_text("I/N");
+  command
+      .add_option("--changed-since", options.changed_since,
+                  "Keep only the tests that changes since this revision can affect")
+      ->option_text("REV");
 }
 
 }  // namespace pawl

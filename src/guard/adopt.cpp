@@ -16,10 +16,14 @@ namespace {
 /// Where the test should fail: before `fix`, or before the commit that added it, or at HEAD if it is not committed.
 Proof proof_for(const Git& git, const TestRef& test, std::optional<std::string> fix) {
   const Strings parts = split(replace_all(test.name, "::", "."), ".");
-  const RE2 definition(test.file.ends_with(".py") ? fmt::format(R"(def\s+{}\s*\()", RE2::QuoteMeta(parts.back()))
-                                                  : fmt::format(R"(\(\s*{}\s*,\s*{}\s*\))", RE2::QuoteMeta(parts.front()), RE2::QuoteMeta(parts.back())),
-                       RE2::Latin1);
-  const auto has_test = [&](const std::string& commit) { return RE2::PartialMatch(git.read(commit, test.file).value_or(""), definition); };
+  const RE2 definition(
+      test.file.ends_with(".py")
+          ? fmt::format(R"(def\s+{}\s*\()", RE2::QuoteMeta(parts.back()))
+          : fmt::format(R"(\(\s*{}\s*,\s*{}\s*\))", RE2::QuoteMeta(parts.front()), RE2::QuoteMeta(parts.back())),
+      RE2::Latin1);
+  const auto has_test = [&](const std::string& commit) {
+    return RE2::PartialMatch(git.read(commit, test.file).value_or(""), definition);
+  };
   if (!fix) fix = commit_that_added(git, has_test);
   if (!fix) return {git.resolve("HEAD").value_or(""), true, ""};
   const Strings parents = git.parents(*fix);
@@ -41,8 +45,12 @@ std::map<TestRef, Manifest> guarded_tests(const Workspace& workspace) {
 }
 
 Finding refused(const Manifest& manifest, const std::string& reason) {
-  return {.id = manifest.id, .kind = manifest.kind, .status = Status::exploratory, .regression = Regression::not_ready,
-          .reason = manifest.test.label() + ": " + reason, .signature = manifest.signature};
+  return {.id = manifest.id,
+          .kind = manifest.kind,
+          .status = Status::exploratory,
+          .regression = Regression::not_ready,
+          .reason = manifest.test.label() + ": " + reason,
+          .signature = manifest.signature};
 }
 
 void write_manifests(const Workspace& workspace, const std::vector<Manifest*>& manifests, Findings& result) {
@@ -71,7 +79,8 @@ Findings adopt_tests(const Workspace& workspace, const Strings& names, const std
   const auto git = Git::open(workspace.root);
   if (!git) throw Error("adopting a test needs its history, and this is not a git repository", "run pawl in a clone");
   const auto fix_commit = fix.empty() ? std::nullopt : git->resolve(fix);
-  if (!fix.empty() && !fix_commit) throw Error(fmt::format("--fix: this clone has no revision '{}'", fix), "fetch it, or name another");
+  if (!fix.empty() && !fix_commit)
+    throw Error(fmt::format("--fix: this clone has no revision '{}'", fix), "fetch it, or name another");
 
   Findings result;
   const auto guarded = guarded_tests(workspace);
@@ -82,7 +91,9 @@ Findings adopt_tests(const Workspace& workspace, const Strings& names, const std
     if (const auto known = guarded.find(manifest.test); known != guarded.end()) {
       result.findings.push_back(finding_of(known->second));
     } else if (manifest.proof.commit.empty()) {
-      result.findings.push_back(refused(manifest, Error("this clone has no commit before its fix", "fetch the history, or name the fix with --fix").describe()));
+      result.findings.push_back(refused(
+          manifest, Error("this clone has no commit before its fix", "fetch the history, or name the fix with --fix")
+                        .describe()));
     } else {
       candidates.push_back(std::move(manifest));
     }
@@ -94,9 +105,12 @@ Findings adopt_tests(const Workspace& workspace, const Strings& names, const std
   for (std::size_t i = 0; i < candidates.size(); ++i) {
     if (!proofs[i].holds()) {
       const bool passes = proofs[i].judgement.verdict == Verdict::not_proven;
-      result.findings.push_back(refused(candidates[i], passes ? Error(fmt::format("it passes before the fix too, on {}", short_commit(candidates[i].proof.commit)),
-                                                                     "name the commit that fixed its bug with --fix").describe()
-                                                               : proofs[i].judgement.reason));
+      result.findings.push_back(refused(
+          candidates[i],
+          passes ? Error(fmt::format("it passes before the fix too, on {}", short_commit(candidates[i].proof.commit)),
+                         "name the commit that fixed its bug with --fix")
+                       .describe()
+                 : proofs[i].judgement.reason));
       continue;
     }
     candidates[i].signature = proofs[i].red.run.failure.value();
@@ -111,7 +125,8 @@ Findings adopt_tests(const Workspace& workspace, const Strings& names, const std
     if (today[i].outcome == TestRun::Outcome::passed) {
       accepted.push_back(failed[i]);
     } else {
-      result.findings.push_back(refused(*failed[i], "it does not pass today: " + judge_run(*failed[i], today[i]).reason));
+      result.findings.push_back(
+          refused(*failed[i], "it does not pass today: " + judge_run(*failed[i], today[i]).reason));
     }
   }
   write_manifests(workspace, accepted, result);

@@ -43,10 +43,13 @@ std::optional<std::string> first_resolved(const Git& git, const Strings& revisio
 BaseCommit find_base(const Git& git, const std::string& requested) {
   const auto head = git.resolve("HEAD");
   // What the other branch gained after this one left it is not missing here.
-  const auto fork_point = [&](const std::string& commit) { return head ? git.merge_base(commit, *head).value_or(commit) : commit; };
+  const auto fork_point = [&](const std::string& commit) {
+    return head ? git.merge_base(commit, *head).value_or(commit) : commit;
+  };
   if (!requested.empty()) {
     if (const auto commit = git.resolve(requested)) return {fork_point(*commit), ""};
-    throw Error(fmt::format("--base: this clone has no revision '{}'", requested), "fetch it (git fetch --unshallow), or name another");
+    throw Error(fmt::format("--base: this clone has no revision '{}'", requested),
+                "fetch it (git fetch --unshallow), or name another");
   }
   if (!head) return {std::nullopt, "the repository has no commit yet"};
 
@@ -56,21 +59,25 @@ BaseCommit find_base(const Git& git, const std::string& requested) {
     append(revisions, on_remotes(git, branches));
     auto commit = first_resolved(git, revisions);
     if (revisions.empty()) revisions = given(branches);
-    if (!commit && !revisions.empty()) base.problem = fmt::format("CI names {} as the base, which this clone does not have", revisions.front());
+    if (!commit && !revisions.empty())
+      base.problem = fmt::format("CI names {} as the base, which this clone does not have", revisions.front());
     return commit;
   };
   auto branch = from_ci({github_event_field("/pull_request/base/sha"), github_event_field("/merge_group/base_sha"),
                          env_value("CI_MERGE_REQUEST_DIFF_BASE_SHA")},
                         {env_value("GITHUB_BASE_REF"), env_value("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")});
   if (!branch) {
-    Strings defaults = on_remotes(git, {env_value("CI_DEFAULT_BRANCH"), github_event_field("/repository/default_branch"), "HEAD", "main", "master"});
+    Strings defaults = on_remotes(git, {env_value("CI_DEFAULT_BRANCH"),
+                                        github_event_field("/repository/default_branch"), "HEAD", "main", "master"});
     append(defaults, Strings{"refs/heads/main", "refs/heads/master"});
     branch = first_resolved(git, defaults);
   }
   if (branch) base.commit = fork_point(*branch);
-  if (!base.commit || base.commit == head) base.commit = from_ci({github_event_field("/before"), env_value("CI_COMMIT_BEFORE_SHA")}, {});
+  if (!base.commit || base.commit == head)
+    base.commit = from_ci({github_event_field("/before"), env_value("CI_COMMIT_BEFORE_SHA")}, {});
   if (!base.commit || base.commit == head) base.commit = git.resolve("HEAD^");
-  if (!base.commit && base.problem.empty()) base.problem = git.is_shallow() ? "this shallow clone has no commit before HEAD" : "HEAD is the first commit";
+  if (!base.commit && base.problem.empty())
+    base.problem = git.is_shallow() ? "this shallow clone has no commit before HEAD" : "HEAD is the first commit";
   return base;
 }
 

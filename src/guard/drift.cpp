@@ -17,7 +17,8 @@ void mark_drifted(const Workspace& workspace, std::vector<Inspected>& entries) {
   std::map<std::pair<std::string, std::string>, std::vector<Suspect>> by_target;
   for (auto& entry : entries) {
     const Verdict verdict = entry.row.judgement.verdict;
-    if ((verdict != Verdict::reproduced && verdict != Verdict::failed_differently) || entry.manifest.value().adopted()) continue;
+    if ((verdict != Verdict::reproduced && verdict != Verdict::failed_differently) || entry.manifest.value().adopted())
+      continue;
     const Manifest& regression = entry.manifest.value();
     const auto original = find_original(workspace, regression);
     if (original && original != workspace.read(regression.witness.value().file)) {
@@ -37,10 +38,14 @@ void mark_drifted(const Workspace& workspace, std::vector<Inspected>& entries) {
       parallel_for(group.second.size(), workspace.threads, [&](std::size_t i) {
         const auto& [entry, original] = group.second[i];
         const Manifest& regression = entry->manifest.value();
-        if (fails(original) || !fails({workspace.read(regression.witness.value().file).value_or(""), regression.call})) return;
-        entry->judge(Verdict::drifted, Error("the original input passes now, but the minimized one does not: " + entry->row.judgement.reason,
-                                             fmt::format("finish the fix; or, if the minimized input is invalid, `pawl rebind {} --original`", regression.id))
-                                           .describe());
+        if (fails(original) || !fails({workspace.read(regression.witness.value().file).value_or(""), regression.call}))
+          return;
+        entry->judge(
+            Verdict::drifted,
+            Error("the original input passes now, but the minimized one does not: " + entry->row.judgement.reason,
+                  fmt::format("finish the fix; or, if the minimized input is invalid, `pawl rebind {} --original`",
+                              regression.id))
+                .describe());
       });
     } catch (const Error&) {
       continue;  // The verdicts are red already; only their refinement is lost.
@@ -49,7 +54,8 @@ void mark_drifted(const Workspace& workspace, std::vector<Inspected>& entries) {
 }
 
 std::optional<std::string> find_original(const Workspace& workspace, const Manifest& regression) {
-  if (regression.original) return original_input(load_manifest(workspace.root, workspace.config, regression.id).value());
+  if (regression.original)
+    return original_input(load_manifest(workspace.root, workspace.config, regression.id).value());
   std::vector<Input> stored = FindingStore(workspace.root).originals(regression.id);
   if (stored.empty()) return std::nullopt;
   return std::move(std::ranges::max_element(stored, {}, [](const Input& input) { return input.bytes.size(); })->bytes);

@@ -28,14 +28,20 @@ std::string manifests_folder(const Git& git, const std::string& commit, const st
 GitFiles manifests_at(const Git& git, const std::string& commit, const std::string& todays) {
   const std::string folder = manifests_folder(git, commit, todays);
   GitFiles files = git.files(commit, folder);
-  std::erase_if(files, [&](const auto& file) { return !file.first.ends_with(".json") || file.first.rfind('/') != folder.size(); });
+  std::erase_if(files, [&](const auto& file) {
+    return !file.first.ends_with(".json") || file.first.rfind('/') != folder.size();
+  });
   return files;
 }
 
 class HistoryCheck {
  public:
   HistoryCheck(const Workspace& workspace, const Committed& committed, bool strict, Inspection& inspection)
-      : workspace_(workspace), committed_(committed), strict_(strict), entries_(inspection.entries), report_(inspection.report) {
+      : workspace_(workspace),
+        committed_(committed),
+        strict_(strict),
+        entries_(inspection.entries),
+        report_(inspection.report) {
     for (std::size_t i = 0; i < entries_.size(); ++i) positions_[entries_[i].row.id] = i;
   }
 
@@ -88,7 +94,9 @@ class HistoryCheck {
 
   std::optional<Manifest> read_old(const std::string& file, const std::string& blob) {
     const auto text = committed_.git->read_blob(blob);
-    if (!text) report_.errors.push_back(Error("this clone lacks an earlier version of " + file, "clone without --filter").describe());
+    if (!text)
+      report_.errors.push_back(
+          Error("this clone lacks an earlier version of " + file, "clone without --filter").describe());
     try {
       Manifest old = parse_manifest(text.value_or(""), file);
       if (old.original) old.original->base64 = std::string();
@@ -100,17 +108,22 @@ class HistoryCheck {
 
   void add_missing(const std::string& id, const std::string& file, const std::optional<Manifest>& old, bool is_base) {
     const std::string commit = short_commit((is_base ? committed_.base : committed_.head).value());
-    const Judgement judgement{Verdict::missing,
-                              Error(fmt::format("{} ({}) has the manifest {}, and {}/ does not", is_base ? "the base" : "HEAD", commit, file, workspace_.config.manifests),
-                                    fmt::format("restore its files from {}; to remove a regression, run `pawl retire {} --reason ...`", commit, id))
-                                  .describe()};
+    const Judgement judgement{
+        Verdict::missing,
+        Error(fmt::format("{} ({}) has the manifest {}, and {}/ does not", is_base ? "the base" : "HEAD", commit, file,
+                          workspace_.config.manifests),
+              fmt::format("restore its files from {}; to remove a regression, run `pawl retire {} --reason ...`",
+                          commit, id))
+            .describe()};
     positions_[id] = entries_.size();
-    entries_.push_back({file, std::nullopt, old ? Row::of(*old, file, judgement) : Row{.id = id, .judgement = judgement, .file = file}});
+    entries_.push_back({file, std::nullopt,
+                        old ? Row::of(*old, file, judgement) : Row{.id = id, .judgement = judgement, .file = file}});
   }
 
   [[nodiscard]] std::optional<std::string> blob_in_head(const std::string& file) const {
     if (const auto found = committed_.head_files.find(file); found != committed_.head_files.end()) return found->second;
-    return committed_.head && !is_below(file, workspace_.config.tests) ? committed_.git->blob_at(*committed_.head, file) : std::nullopt;
+    return committed_.head && !is_below(file, workspace_.config.tests) ? committed_.git->blob_at(*committed_.head, file)
+                                                                       : std::nullopt;
   }
 
   [[nodiscard]] bool differs_from(const std::string& blob, const std::string& file) const {
@@ -130,14 +143,17 @@ class HistoryCheck {
         const auto blob = blob_in_head(file);
         const bool may_differ = file == entry.file ? blob != entry.blob : entry.is_reformatted;
         if (!blob && committed_.git->is_ignored(file)) {
-          entry.judge(Verdict::invalid, Error(file + " is git-ignored, so no clone has it", "change the ignore rule, and commit the file").describe());
+          entry.judge(Verdict::invalid,
+                      Error(file + " is git-ignored, so no clone has it", "change the ignore rule, and commit the file")
+                          .describe());
         } else if (!blob || (may_differ && differs_from(*blob, file))) {
           uncommitted.insert(file);
         }
       }
     }
     if (uncommitted.empty()) return;
-    complain(fmt::format("{} not committed: {}", count_of(uncommitted.size(), "regression file"), shorten(join({uncommitted.begin(), uncommitted.end()}, ", "), 300)),
+    complain(fmt::format("{} not committed: {}", count_of(uncommitted.size(), "regression file"),
+                         shorten(join({uncommitted.begin(), uncommitted.end()}, ", "), 300)),
              "commit them, so that every clone has them");
   }
 
@@ -161,13 +177,16 @@ class HistoryCheck {
     if (!entry.manifest) return;
     const Manifest& manifest = *entry.manifest;
     if (manifest.retired && strict_ && (entry.is_new || newly_retired_.contains(manifest.id))) {
-      complain(fmt::format("{} was retired since the base ({}), which --strict refuses", manifest.id, manifest.retired->reason),
+      complain(fmt::format("{} was retired since the base ({}), which --strict refuses", manifest.id,
+                           manifest.retired->reason),
                "have the retirement reviewed, and land it without --strict");
     }
     if (entry.row.unproven.empty()) return;
     const std::string cause = fmt::format("{} was rebound without proof: {}", manifest.id, entry.row.unproven);
     if (strict_ && (entry.is_new || !entry.earlier.empty())) {
-      entry.judge(Verdict::weakened, Error(cause + "; --strict refuses that", "have the change reviewed, and land it without --strict").describe());
+      entry.judge(Verdict::weakened,
+                  Error(cause + "; --strict refuses that", "have the change reviewed, and land it without --strict")
+                      .describe());
     } else {
       report_.warnings.push_back(cause);
     }
@@ -190,7 +209,8 @@ class HistoryCheck {
       if (!named.contains(file) && looks_generated(workspace_.config, file)) orphans.push_back(file);
     }
     std::ranges::sort(orphans);
-    if (!orphans.empty()) complain("no manifest names " + shorten(join(orphans, ", "), 300), "restore the manifest, or delete these files");
+    if (!orphans.empty())
+      complain("no manifest names " + shorten(join(orphans, ", "), 300), "restore the manifest, or delete these files");
   }
 
   const Workspace& workspace_;
@@ -207,7 +227,8 @@ class HistoryCheck {
 Committed::Committed(const Workspace& workspace, const std::string& requested_base) {
   try {
     git = Git::open(workspace.root);
-    if (!git && !requested_base.empty()) throw Error("--base needs a git repository, and this is none", "run pawl in a clone");
+    if (!git && !requested_base.empty())
+      throw Error("--base needs a git repository, and this is none", "run pawl in a clone");
     if (!git) {
       no_base = "this is not a git repository";
       return;

@@ -10,16 +10,6 @@
 namespace pawl {
 namespace {
 
-/// The line on which the test is defined, for annotations.
-int line_of_test(const Workspace& workspace, const TestRef& test) {
-  const std::string name = test.name.substr(test.name.find_last_of(".:") + 1);
-  const Strings lines = split_lines(workspace.read(test.file).value_or(""));
-  const auto found = std::ranges::find_if(lines, [&](const std::string& line) {
-    return contains(line, "def " + name + "(") || contains(line, " " + name + ")");
-  });
-  return found == lines.end() ? 1 : static_cast<int>(found - lines.begin()) + 1;
-}
-
 const std::string& id_of_entry(const Inspected& entry) { return entry.row.id; }
 
 void sort_by_id(std::vector<Inspected>& entries) {
@@ -31,12 +21,23 @@ void merge_duplicates(std::vector<Inspected>& entries) {
   sort_by_id(entries);
   for (std::size_t i = 1; i < entries.size(); ++i) {
     if (entries[i].row.id != entries[i - 1].row.id) continue;
-    entries[i - 1].judge(Verdict::invalid, Error(entries[i - 1].file + " and " + entries[i].file + " have the same ID", "delete the duplicate").describe());
+    entries[i - 1].judge(Verdict::invalid, Error(entries[i - 1].file + " and " + entries[i].file + " have the same ID",
+                                                 "delete the duplicate")
+                                               .describe());
     entries.erase(entries.begin() + static_cast<std::ptrdiff_t>(i--));
   }
 }
 
 }  // namespace
+
+int line_of_test(const Workspace& workspace, const TestRef& test) {
+  const std::string text = workspace.read(test.file).value_or("");
+  const auto at =
+      text.find(test.file.ends_with(".py") ? "def " + test.short_name() + "(" : " " + test.short_name() + ")");
+  return at == std::string::npos
+             ? 1
+             : 1 + static_cast<int>(std::count(text.begin(), text.begin() + static_cast<std::ptrdiff_t>(at), '\n'));
+}
 
 void Inspected::judge(Verdict verdict, const std::string& reason) {
   row.judgement = {verdict, reason};
@@ -51,16 +52,15 @@ std::vector<const Manifest*> Inspection::manifests() const {
   return readable;
 }
 
-Inspected& Inspection::entry(const std::string& id) {
-  return *std::ranges::lower_bound(entries, id, {}, id_of_entry);
-}
+Inspected& Inspection::entry(const std::string& id) { return *std::ranges::lower_bound(entries, id, {}, id_of_entry); }
 
 Report Inspection::finish(const Workspace& workspace, const std::string& command) {
   report.command = command;
   report.rows.reserve(entries.size());
   for (auto& one : entries) {
     Row& row = report.rows.emplace_back(std::move(one.row));
-    if (exit_code(row.judgement.verdict) != 0 && row.file == row.test.file && row.line == 1) row.line = line_of_test(workspace, row.test);
+    if (exit_code(row.judgement.verdict) != 0 && row.file == row.test.file && row.line == 1)
+      row.line = line_of_test(workspace, row.test);
   }
   return std::move(report);
 }

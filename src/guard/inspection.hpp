@@ -49,6 +49,9 @@ struct Inspection {
 /// The static check of every manifest against the tree, the base and HEAD. Builds and runs nothing of the project's.
 Inspection inspect(const Workspace& workspace, const CheckOptions& options);
 
+/// The line on which the test is defined; 1 if that cannot be found.
+int line_of_test(const Workspace& workspace, const TestRef& test);
+
 /// The static check of some manifests against the tree alone.
 std::vector<Inspected> inspect_manifests(const Workspace& workspace, const Strings& files);
 

@@ -12,7 +12,9 @@ namespace {
 
 std::string with_next(const std::string& cause, const std::string& hint) { return Error(cause, hint).describe(); }
 
-std::string how_to_accept(const Manifest& manifest) { return fmt::format("undo the change, or accept it with `pawl rebind {}`", manifest.id); }
+std::string how_to_accept(const Manifest& manifest) {
+  return fmt::format("undo the change, or accept it with `pawl rebind {}`", manifest.id);
+}
 
 std::string how_to_restore(const Manifest& manifest) {
   return fmt::format("restore it from git, or run `pawl retire {} --reason ...`", manifest.id);
@@ -28,14 +30,16 @@ void check_witness(const Workspace& workspace, Inspected& entry) {
   const Manifest& manifest = entry.manifest.value();
   const std::string& file = manifest.witness.value().file;
   if (const auto bytes = workspace.read(file)) {
-    if (!matches_witness(manifest, *bytes)) entry.judge(Verdict::weakened, with_next("the witness " + file + " changed", how_to_accept(manifest)));
+    if (!matches_witness(manifest, *bytes))
+      entry.judge(Verdict::weakened, with_next("the witness " + file + " changed", how_to_accept(manifest)));
     return;
   }
   for (const auto& other : workspace.files()) {
     if (!other.ends_with(file.substr(file.rfind('/') + 1)) || !fs::is_regular_file(workspace.root / other)) continue;
     if (!matches_witness(manifest, read_file(workspace.root / other))) continue;
     entry.witness_moved_to = other;
-    return entry.judge(Verdict::moved, with_next(fmt::format("the witness {} is now {}", file, other), how_to_accept(manifest)));
+    return entry.judge(Verdict::moved,
+                       with_next(fmt::format("the witness {} is now {}", file, other), how_to_accept(manifest)));
   }
   entry.judge(Verdict::missing, with_next("the witness " + file + " is gone", how_to_restore(manifest)));
 }
@@ -45,13 +49,15 @@ void find_moved(const Workspace& workspace, Backends& backends, const std::vecto
   std::vector<Manifest> guesses;
   std::vector<Inspected*> owners;
   for (const auto& file : lost.empty() ? Strings() : workspace.files()) {
-    const std::string kind = file.ends_with(".py") ? "python" : file.ends_with(".sh") ? "command" : is_cpp_source(file) ? "native" : "";
+    const std::string kind = file.ends_with(".py")   ? "python"
+                             : file.ends_with(".sh") ? "command"
+                             : is_cpp_source(file)   ? "native"
+                                                     : "";
     if (kind.empty() || fs::is_symlink(workspace.root / file)) continue;
     const std::string text = read_file(workspace.root / file);
     for (Inspected* entry : lost) {
       const Manifest& manifest = entry->manifest.value();
-      const std::string& name = manifest.test.name;
-      if (manifest.kind != kind || file == manifest.test.file || !contains(text, name.substr(name.find_last_of(".:") + 1))) continue;
+      if (manifest.kind != kind || file == manifest.test.file || !contains(text, manifest.test.short_name())) continue;
       guesses.push_back(manifest);
       guesses.back().test.file = file;
       guesses.back().binding.files.clear();
@@ -65,7 +71,8 @@ void find_moved(const Workspace& workspace, Backends& backends, const std::vecto
     // A generated name is unique. A hand-written one may be another test's, unless the body is the same too.
     const bool is_same = binding && (!guess.adopted() || binding->parts.at("test") == guess.binding.parts.at("test"));
     if (is_same) owners[i]->moved_to = guess.test;
-    if (!bound[i].renamed_to.empty() && !owners[i]->moved_to) owners[i]->moved_to = {guess.test.file, bound[i].renamed_to};
+    if (!bound[i].renamed_to.empty() && !owners[i]->moved_to)
+      owners[i]->moved_to = {guess.test.file, bound[i].renamed_to};
   }
 }
 
@@ -81,24 +88,32 @@ void judge_absent(const Workspace& workspace, Inspected& entry) {
                                        : fmt::format("the test {} is gone", manifest.test.file);
     entry.judge(Verdict::missing, with_next(cause, how_to_restore(manifest)));
   } else if (is_switched_off(manifest, entry.moved_to->name)) {
-    entry.judge(Verdict::weakened, with_next("the test was renamed to " + entry.moved_to->name + ", which does not run", "give it its name back"));
+    entry.judge(Verdict::weakened, with_next("the test was renamed to " + entry.moved_to->name + ", which does not run",
+                                             "give it its name back"));
   } else if (entry.row.judgement.verdict != Verdict::missing) {
-    entry.judge(Verdict::moved, with_next(fmt::format("the test is now {}, not in {}", entry.moved_to->label(), manifest.test.file), how_to_accept(manifest)));
+    entry.judge(Verdict::moved,
+                with_next(fmt::format("the test is now {}, not in {}", entry.moved_to->label(), manifest.test.file),
+                          how_to_accept(manifest)));
   }
 }
 
 void judge_present(const Workspace& workspace, Inspected& entry, const Binding& today) {
   const Manifest& manifest = entry.manifest.value();
   if (!entry.intact()) return;
-  if (!manifest.adopted() && !workspace.config.targets.contains(manifest.target) && today.parts != manifest.binding.parts) {
+  if (!manifest.adopted() && !workspace.config.targets.contains(manifest.target) &&
+      today.parts != manifest.binding.parts) {
     const bool was_implicit = manifest.kind == "python" && today.parts.contains("setting module") &&
                               is_in(*today.parts.find("setting module"), manifest.binding.parts);
     if (!was_implicit) {
-      return entry.judge(Verdict::weakened, with_next(fmt::format("its target '{}' is no longer in {}", manifest.target, config_file), how_to_restore(manifest)));
+      return entry.judge(Verdict::weakened,
+                         with_next(fmt::format("its target '{}' is no longer in {}", manifest.target, config_file),
+                                   how_to_restore(manifest)));
     }
   }
   if (const Strings changes = manifest.binding.differences(today); !changes.empty()) {
-    entry.judge(Verdict::weakened, with_next(fmt::format("{}: {}", manifest.test.file, shorten(join(changes, "; "), 600)), how_to_accept(manifest)));
+    entry.judge(Verdict::weakened,
+                with_next(fmt::format("{}: {}", manifest.test.file, shorten(join(changes, "; "), 600)),
+                          how_to_accept(manifest)));
   }
   entry.is_reformatted = today.files != manifest.binding.files;
 }
@@ -115,11 +130,13 @@ Inspected read_entry(const Workspace& workspace, const std::string& file) {
     original_input(manifest);
     if (manifest.original) manifest.original->base64 = std::string();
     if (file != manifest_path(workspace.config, manifest.id)) {
-      throw Error(fmt::format("{} holds the manifest of {}", file, manifest.id), "rename it after its ID, or delete it if it is a duplicate");
+      throw Error(fmt::format("{} holds the manifest of {}", file, manifest.id),
+                  "rename it after its ID, or delete it if it is a duplicate");
     }
     if (manifest.retired) {
       const std::string& successor = manifest.retired->superseded_by;
-      entry.judge(Verdict::retired, manifest.retired->reason + (successor.empty() ? "" : " (superseded by " + successor + ")"));
+      entry.judge(Verdict::retired,
+                  manifest.retired->reason + (successor.empty() ? "" : " (superseded by " + successor + ")"));
       return entry;
     }
     if (!manifest.binding.files.contains(manifest.test.file)) resolve_inside(workspace.root, manifest.test.file);

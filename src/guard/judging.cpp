@@ -10,16 +10,20 @@ Judgement judge_run(const Manifest& regression, const TestRun& run) {
   if (run.outcome == Outcome::passed) return {Verdict::passed};
   if (!run.failure) return {run.outcome == Outcome::redirected ? Verdict::redirected : Verdict::not_run, run.reason};
   const Signature& failure = *run.failure;
-  const std::string detail = failure.file.empty() || failure.message.empty() ? "" : ": " + shorten(failure.message, 200);
+  const std::string detail =
+      failure.file.empty() || failure.message.empty() ? "" : ": " + shorten(failure.message, 200);
   if (shows_bug(regression, run)) return {Verdict::reproduced, failure.headline() + detail};
   if (run.outcome == Outcome::timed_out) {
-    return {Verdict::timed_out, Error("the test ran past its time limit", "look for a hang, or raise the target's \"timeout\"").describe()};
+    return {Verdict::timed_out,
+            Error("the test ran past its time limit", "look for a hang, or raise the target's \"timeout\"").describe()};
   }
-  return {Verdict::failed_differently, fmt::format("it failed with {}{}\nand not with {}", failure.headline(), detail, regression.signature.headline())};
+  return {Verdict::failed_differently, fmt::format("it failed with {}{}\nand not with {}", failure.headline(), detail,
+                                                   regression.signature.headline())};
 }
 
 bool shows_bug(const Manifest& regression, const TestRun& run) {
-  return run.failure && (regression.signature.kind.empty() ? run.outcome == Outcome::failed : regression.is_bug(*run.failure));
+  return run.failure &&
+         (regression.signature.kind.empty() ? run.outcome == Outcome::failed : regression.is_bug(*run.failure));
 }
 
 bool ended_green(const TestRun& run) { return run.outcome == Outcome::passed || run.outcome == Outcome::redirected; }

@@ -13,7 +13,11 @@ namespace {
 class OldTree {
  public:
   OldTree(const Workspace& today, const Git& git, std::string commit, const std::vector<const Manifest*>& regressions)
-      : today_(today), git_(git), commit_(std::move(commit)), config_(today.config), root_(today.copy_at(folder_.path(), "").root) {
+      : today_(today),
+        git_(git),
+        commit_(std::move(commit)),
+        config_(today.config),
+        root_(today.copy_at(folder_.path(), "").root) {
     git.export_commit(commit_, folder_.path());
     Backends backends(today);
     std::map<std::pair<std::string, std::string>, Strings> adopted;
@@ -48,8 +52,8 @@ class OldTree {
       for (const auto& [name, old] : parse_config(git_.read(commit_, config_file).value_or("{}")).targets) {
         const auto found = config_.targets.find(name);
         if (found == config_.targets.end()) continue;
-        for (const auto setting : {&TargetConfig::sources, &TargetConfig::link, &TargetConfig::flags, &TargetConfig::cmake_args,
-                                   &TargetConfig::path, &TargetConfig::build}) {
+        for (const auto setting : {&TargetConfig::sources, &TargetConfig::link, &TargetConfig::flags,
+                                   &TargetConfig::cmake_args, &TargetConfig::path, &TargetConfig::build}) {
           changed = std::exchange(found->second.*setting, old.*setting) != old.*setting || changed;
         }
       }
@@ -89,7 +93,8 @@ class OldTree {
   /// Product files that the old tree has are never replaced: they hold the bug. Newer build rules may name new ones.
   [[nodiscard]] bool is_support(const std::string& file) const {
     if (tests_.contains(file) || conftests_.contains(file) || is_regression_file(config_, file)) return false;
-    return is_cmake_file(file) || is_test_side(file) || ((is_cpp_source(file) || is_cpp_header(file)) && !fs::exists(root_ / file));
+    return is_cmake_file(file) || is_test_side(file) ||
+           ((is_cpp_source(file) || is_cpp_header(file)) && !fs::exists(root_ / file));
   }
 
   bool lay(const FileTexts& files) {
@@ -115,15 +120,15 @@ class OldTree {
 
 }  // namespace
 
-std::vector<OldRun> run_on_commit(const Workspace& today, const Git& git, const std::string& commit, const std::string& later,
-                                  const std::vector<const Manifest*>& regressions) {
+std::vector<OldRun> run_on_commit(const Workspace& today, const Git& git, const std::string& commit,
+                                  const std::string& later, const std::vector<const Manifest*>& regressions) {
   std::vector<OldRun> results(regressions.size());
   try {
     show_progress("exporting " + short_commit(commit));
     OldTree tree(today, git, commit, regressions);
-    const std::vector<std::function<bool()>> attempts{[] { return true; }, [&] { return tree.use_old_build_settings(); },
-                                                      [&] { return tree.use_support_of(later); }, [&] { return tree.use_todays_support(); },
-                                                      [&] { return tree.use_old_conftests(); }};
+    const std::vector<std::function<bool()>> attempts{
+        [] { return true; }, [&] { return tree.use_old_build_settings(); }, [&] { return tree.use_support_of(later); },
+        [&] { return tree.use_todays_support(); }, [&] { return tree.use_old_conftests(); }};
     for (std::size_t attempt = 0; attempt < attempts.size(); ++attempt) {
       std::vector<std::size_t> open;
       std::vector<const Manifest*> waiting;
@@ -135,7 +140,8 @@ std::vector<OldRun> run_on_commit(const Workspace& today, const Git& git, const 
       if (open.empty() || !attempts[attempt]()) continue;
       const Workspace old = tree.workspace();
       std::vector<TestRun> runs = Backends(old).run(single_jobs(old, waiting), {.observe = true});
-      for (std::size_t k = 0; k < open.size(); ++k) results[open[k]] = {std::move(runs[k]), attempt + 1 < attempts.size()};
+      for (std::size_t k = 0; k < open.size(); ++k)
+        results[open[k]] = {std::move(runs[k]), attempt + 1 < attempts.size()};
     }
   } catch (const Error& error) {
     for (auto& result : results) result.run = {.reason = error.describe()};

@@ -28,18 +28,24 @@ std::vector<Suspect> rewritten_suspects(const Workspace& workspace, const Git& g
     if (added && itself && (!parents.empty() || !git.is_shallow())) suspects.push_back({*added, ""});
   };
   const std::string file = manifest_path(workspace.config, regression.id);
-  const std::string name = regression.test.name.substr(regression.test.name.find_last_of(".:") + 1);
+  const std::string name = regression.test.short_name();
   if (regression.adopted()) {
-    add_around(commit_that_added(git, [&](const std::string& commit) { return contains(git.read(commit, regression.test.file).value_or(""), name); }), false);
+    add_around(commit_that_added(git,
+                                 [&](const std::string& commit) {
+                                   return contains(git.read(commit, regression.test.file).value_or(""), name);
+                                 }),
+               false);
   }
-  add_around(commit_that_added(git, [&](const std::string& commit) { return git.blob_at(commit, file).has_value(); }), true);
+  add_around(commit_that_added(git, [&](const std::string& commit) { return git.blob_at(commit, file).has_value(); }),
+             true);
   return suspects;
 }
 
 std::string why_no_history(const Git& git, const Manifest& regression) {
   if (!regression.proof.on_commit) return "the bug lived only in uncommitted work, so no commit is known to have it";
   return Error(fmt::format("this clone lacks the buggy commit {}", short_commit(regression.proof.commit)),
-               git.is_shallow() ? "fetch the history: git fetch --unshallow" : "fetch the branch on which the bug was found")
+               git.is_shallow() ? "fetch the history: git fetch --unshallow"
+                                : "fetch the branch on which the bug was found")
       .describe();
 }
 
@@ -50,7 +56,8 @@ void note_attempt(const Manifest& regression, const Suspect& suspect, OldRun att
   } else if (suspect.is_recorded && ended_green(attempt.run)) {
     result.judgement = {Verdict::not_proven, fmt::format("the test passes on the buggy commit {}", commit)};
   } else if (suspect.is_recorded) {
-    result.judgement.reason = fmt::format("on the buggy commit {}: {}", commit, judge_run(regression, attempt.run).reason);
+    result.judgement.reason =
+        fmt::format("on the buggy commit {}: {}", commit, judge_run(regression, attempt.run).reason);
     result.red = std::move(attempt);
   }
 }
@@ -74,7 +81,8 @@ Receipt combine(const Manifest& regression, const OldRun& red, const TestRun& to
 
 }  // namespace
 
-std::vector<Proven> fail_on_buggy_commits(const Workspace& workspace, const Git* git, const std::vector<const Manifest*>& regressions) {
+std::vector<Proven> fail_on_buggy_commits(const Workspace& workspace, const Git* git,
+                                          const std::vector<const Manifest*>& regressions) {
   std::vector<Proven> results(regressions.size());
   if (git == nullptr) return results;
   std::vector<std::vector<Suspect>> suspects(regressions.size());
@@ -95,12 +103,14 @@ std::vector<Proven> fail_on_buggy_commits(const Workspace& workspace, const Git*
       std::vector<const Manifest*> group;
       for (const std::size_t i : members) group.push_back(regressions[i]);
       std::vector<OldRun> runs = run_on_commit(workspace, *git, suspect.commit, suspect.later, group);
-      for (std::size_t k = 0; k < members.size(); ++k) note_attempt(*group[k], suspect, std::move(runs[k]), results[members[k]]);
+      for (std::size_t k = 0; k < members.size(); ++k)
+        note_attempt(*group[k], suspect, std::move(runs[k]), results[members[k]]);
     }
   }
 }
 
-std::optional<std::string> commit_that_added(const Git& git, const std::function<bool(const std::string& commit)>& has) {
+std::optional<std::string> commit_that_added(const Git& git,
+                                             const std::function<bool(const std::string& commit)>& has) {
   std::optional<std::string> commit = git.resolve("HEAD");
   if (!commit || !has(*commit)) return std::nullopt;
   while (true) {
@@ -111,15 +121,18 @@ std::optional<std::string> commit_that_added(const Git& git, const std::function
   }
 }
 
-std::vector<TestRun> settle_receipts(const Workspace& workspace, const std::vector<Manifest*>& regressions, const std::vector<OldRun>& red) {
+std::vector<TestRun> settle_receipts(const Workspace& workspace, const std::vector<Manifest*>& regressions,
+                                     const std::vector<OldRun>& red) {
   for (std::size_t i = 0; i < regressions.size(); ++i) {
     regressions[i]->receipt = combine(*regressions[i], red[i], {});
     regressions[i]->receipt.cases = 1;
   }
   const std::vector<TestJob> jobs = single_jobs(workspace, {regressions.begin(), regressions.end()});
   std::vector<TestRun> today = Backends(workspace).run(jobs, {.observe = true});
-  for (std::size_t i = 0; i < regressions.size(); ++i) regressions[i]->receipt = combine(*regressions[i], red[i], today[i]);
-  const bool in_doubt = std::ranges::any_of(today, [](const TestRun& run) { return run.outcome == TestRun::Outcome::redirected; });
+  for (std::size_t i = 0; i < regressions.size(); ++i)
+    regressions[i]->receipt = combine(*regressions[i], red[i], today[i]);
+  const bool in_doubt =
+      std::ranges::any_of(today, [](const TestRun& run) { return run.outcome == TestRun::Outcome::redirected; });
   return in_doubt ? Backends(workspace).run(jobs, {}) : today;
 }
 

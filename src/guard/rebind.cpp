@@ -27,11 +27,13 @@ struct Change {
 
 class Rebinder {
  public:
-  Rebinder(const Workspace& workspace, const RebindOptions& options) : workspace_(workspace), staged_(workspace), options_(options) {}
+  Rebinder(const Workspace& workspace, const RebindOptions& options)
+      : workspace_(workspace), staged_(workspace), options_(options) {}
 
   void add(Inspected& entry) {
     if (!entry.manifest || entry.row.judgement.verdict == Verdict::invalid) return;
-    if (entry.manifest->retired) throw Error(entry.row.id + " is retired", "to guard it again, restore its files from git");
+    if (entry.manifest->retired)
+      throw Error(entry.row.id + " is retired", "to guard it again, restore its files from git");
     const Manifest whole = load_manifest(workspace_.root, workspace_.config, entry.row.id).value();
     Change change{&entry, whole, whole};
     if (locate(change)) {
@@ -63,13 +65,18 @@ class Rebinder {
         throw Error(change.entry->file + " changed while pawl was working", "run the command again");
       }
       const bool was_unproven = !change.entry->row.unproven.empty();
-      const bool is_news = !after.same_guard(change.before) || (change.unproven.empty() ? was_unproven && !options_.original : !was_unproven);
-      if (is_news) after.record_control(options_.pin ? "pin" : options_.original ? "original" : "rebind", change.unproven);
+      const bool is_news = !after.same_guard(change.before) ||
+                           (change.unproven.empty() ? was_unproven && !options_.original : !was_unproven);
+      if (is_news)
+        after.record_control(options_.pin ? "pin" : options_.original ? "original" : "rebind", change.unproven);
       for (const auto& [file, text] : change.files) transaction.write(file, text);
       if (is_news) transaction.write(change.entry->file, manifest_text(after));
       const bool proven = change.unproven.empty() && !options_.original;
-      change.entry->row = Row::of(after, change.entry->file, {proven ? Verdict::proven : Verdict::intact, is_news ? "rebound as " + after.controls.back().id : "nothing changed"});
-      if (!change.unproven.empty()) report.warnings.push_back(after.id + " was rebound without proof: " + change.unproven);
+      change.entry->row = Row::of(after, change.entry->file,
+                                  {proven ? Verdict::proven : Verdict::intact,
+                                   is_news ? "rebound as " + after.controls.back().id : "nothing changed"});
+      if (!change.unproven.empty())
+        report.warnings.push_back(after.id + " was rebound without proof: " + change.unproven);
       store.record(transaction, after.id, "rebind", change.entry->row.judgement);
     }
     store.flush_index(transaction);
@@ -86,7 +93,8 @@ class Rebinder {
   /// Follows a move. Returns false if the test, its witness or its target is gone; the entry says so already.
   bool locate(Change& change) const {
     Manifest& after = change.after;
-    after.test = options_.test.empty() ? change.entry->moved_to.value_or(after.test) : parse_test_name(workspace_, options_.test);
+    after.test = options_.test.empty() ? change.entry->moved_to.value_or(after.test)
+                                       : parse_test_name(workspace_, options_.test);
     if (after.witness) {
       if (!change.entry->witness_moved_to.empty()) after.witness->file = change.entry->witness_moved_to;
       const auto bytes = workspace_.read(after.witness->file);
@@ -94,7 +102,8 @@ class Rebinder {
       after.witness->sha256 = sha256(after.kind == "python" ? clean_text(*bytes) : *bytes);
     }
     const auto binding = bind(after);
-    if (!binding && !options_.test.empty()) throw Error("there is no test " + after.test.label(), "correct the value of --test");
+    if (!binding && !options_.test.empty())
+      throw Error("there is no test " + after.test.label(), "correct the value of --test");
     after.binding = binding.value_or(after.binding);
     return binding.has_value();
   }
@@ -104,25 +113,34 @@ class Rebinder {
     Manifest& after = change.after;
     const bool is_pawls = !after.adopted() && after.binding.test_digest() == after.generated;
     if ((options_.pin || options_.original) && !is_pawls) {
-      throw Error(fmt::format("{} was written or edited by hand, and pawl will not overwrite it", after.test.file), "make the change yourself, then run `pawl rebind`");
+      throw Error(fmt::format("{} was written or edited by hand, and pawl will not overwrite it", after.test.file),
+                  "make the change yourself, then run `pawl rebind`");
     }
     const Strings differences = change.before.binding.differences(after.binding);
-    const bool is_outdated = after.witness != change.before.witness || std::ranges::count(after.test.file, '/') != std::ranges::count(change.before.test.file, '/') ||
-                             std::ranges::any_of(differences, [](const std::string& one) { return one.starts_with("setting "); });
+    const bool is_outdated =
+        after.witness != change.before.witness ||
+        std::ranges::count(after.test.file, '/') != std::ranges::count(change.before.test.file, '/') ||
+        std::ranges::any_of(differences, [](const std::string& one) { return one.starts_with("setting "); });
     if (!is_pawls || !(options_.pin || options_.original || (is_outdated && !needs_no_path(change)))) return;
-    if (options_.original && !differences.empty()) throw Error(after.id + " has other changes, which --original cannot vouch for", "run `pawl rebind` without it first");
+    if (options_.original && !differences.empty())
+      throw Error(after.id + " has other changes, which --original cannot vouch for",
+                  "run `pawl rebind` without it first");
 
     WitnessRef& witness = after.witness.value();
     std::string bytes = workspace_.read(witness.file).value();
     if (options_.original) {
       const auto original = find_original(workspace_, after);
-      if (!original) throw Error("no original input of " + after.id + " was kept", "put it in " + witness.file + " and run `pawl rebind`");
+      if (!original)
+        throw Error("no original input of " + after.id + " was kept",
+                    "put it in " + witness.file + " and run `pawl rebind`");
       change.files[witness.file] = bytes = *original;
       witness.sha256 = sha256(bytes);
     }
-    const bool was_pinned = std::ranges::any_of(after.controls, [](const Control& control) { return control.action == "pin"; });
+    const bool was_pinned =
+        std::ranges::any_of(after.controls, [](const Control& control) { return control.action == "pin"; });
     const TargetConfig target = workspace_.target_of(after.kind, after.target).value();
-    change.files[after.test.file] = Backends(workspace_)[after.kind].open(target)->render(after, bytes, options_.pin || was_pinned);
+    change.files[after.test.file] =
+        Backends(workspace_)[after.kind].open(target)->render(after, bytes, options_.pin || was_pinned);
     staged_.staged.insert(change.files.begin(), change.files.end());
     after.generated.clear();
     after.binding = bind(after).value();
@@ -131,7 +149,8 @@ class Rebinder {
 
   /// A C++ test names no path from its own folder, so a move alone leaves its text right.
   static bool needs_no_path(const Change& change) {
-    return change.after.kind == "native" && change.after.witness == change.before.witness && change.before.binding.differences(change.after.binding).empty();
+    return change.after.kind == "native" && change.after.witness == change.before.witness &&
+           change.before.binding.differences(change.after.binding).empty();
   }
 
   void take_proof(Change& change, const Proven& proof) const {
@@ -156,7 +175,8 @@ class Rebinder {
     for (std::size_t i = 0; i < today.size(); ++i) {
       const Judgement judgement = judge_run(*manifests[i], today[i]);
       const bool is_sound = options_.pin ? judgement.verdict == Verdict::passed : exit_code(judgement.verdict) < 2;
-      if (!is_sound && options_.unproven.empty()) refuse(changes_[i], {judgement.verdict, "on today's code: " + judgement.reason});
+      if (!is_sound && options_.unproven.empty())
+        refuse(changes_[i], {judgement.verdict, "on today's code: " + judgement.reason});
     }
     drop_refused();
   }
@@ -184,7 +204,8 @@ Report rebind_regressions(const Workspace& workspace, const Strings& prefixes, c
   finish_interrupted_write(workspace.root);
   Inspection inspection;
   inspection.entries = inspect_manifests(workspace, manifests_named(workspace, prefixes));
-  if (!options.test.empty() && inspection.entries.size() > 1) throw Error("--test says where one test went", "name one ID");
+  if (!options.test.empty() && inspection.entries.size() > 1)
+    throw Error("--test says where one test went", "name one ID");
   Rebinder rebinder(workspace, options);
   for (auto& entry : inspection.entries) rebinder.add(entry);
   rebinder.prove();

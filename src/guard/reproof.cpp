@@ -11,7 +11,8 @@ namespace {
 
 bool guards_same_bug(const Manifest& today, const Manifest& old) {
   const auto bug = [](const Manifest& m) {
-    return std::tie(m.kind, m.target, m.call, m.signature.key, m.signature.kind, m.signature.type, m.signature.file, m.signature.function, m.receipt.detector);
+    return std::tie(m.kind, m.target, m.call, m.signature.key, m.signature.kind, m.signature.type, m.signature.file,
+                    m.signature.function, m.receipt.detector);
   };
   return bug(today) == bug(old) && today.adopted() == old.adopted();
 }
@@ -21,20 +22,25 @@ bool is_laxer(const Receipt& today, const Receipt& old, const Receipt& fresh) {
   const auto covers = [&](const Receipt& other) {
     return std::ranges::all_of(other.entries, [&](const Site& site) { return is_in(site, today.entries); });
   };
-  const bool known_entries = std::ranges::all_of(today.entries, [&](const Site& site) { return is_in(site, old.entries) || is_in(site, fresh.entries); });
-  const bool known_stubs = std::ranges::all_of(today.allowed, [&](const std::string& name) { return is_in(name, old.allowed) || is_in(name, fresh.allowed); });
-  return !(covers(old) || covers(fresh)) || !known_entries || !known_stubs || today.cases < std::min(old.cases, fresh.cases) ||
-         (today.check != old.check && today.check != fresh.check);
+  const bool known_entries = std::ranges::all_of(
+      today.entries, [&](const Site& site) { return is_in(site, old.entries) || is_in(site, fresh.entries); });
+  const bool known_stubs = std::ranges::all_of(
+      today.allowed, [&](const std::string& name) { return is_in(name, old.allowed) || is_in(name, fresh.allowed); });
+  return !(covers(old) || covers(fresh)) || !known_entries || !known_stubs ||
+         today.cases < std::min(old.cases, fresh.cases) || (today.check != old.check && today.check != fresh.check);
 }
 
 /// Whether the only change is that of `rebind --original`, whose input was seen to fail when it was saved.
 bool only_swapped_in_original(const Workspace& workspace, const Manifest& today, const Manifest& old) {
-  if (!today.witness || !old.original || today.witness->sha256 != old.original->sha256 || today.receipt != old.receipt || today.test != old.test) return false;
+  if (!today.witness || !old.original || today.witness->sha256 != old.original->sha256 ||
+      today.receipt != old.receipt || today.test != old.test)
+    return false;
   const auto target = workspace.target_of(today.kind, today.target);
   if (!target) return false;
   Workspace staged = workspace;
   try {
-    staged.staged[today.test.file] = Backends(workspace)[today.kind].open(*target)->render(today, workspace.read(today.witness->file).value_or(""), false);
+    staged.staged[today.test.file] = Backends(workspace)[today.kind].open(*target)->render(
+        today, workspace.read(today.witness->file).value_or(""), false);
   } catch (const Error&) {
     return false;
   }
@@ -44,12 +50,13 @@ bool only_swapped_in_original(const Workspace& workspace, const Manifest& today,
   const Binding actual = Backends(workspace).bind({&unbound}).front().binding.value_or(Binding());
   const Strings changes = old.binding.differences(actual);
   return rendered.parts == actual.parts && std::ranges::none_of(changes, [](const std::string& change) {
-    return contains(change, ": ") || change.starts_with("setting ");
-  });
+           return contains(change, ": ") || change.starts_with("setting ");
+         });
 }
 
 void refuse(Inspected& entry, Verdict verdict, const std::string& cause) {
-  const std::string hint = fmt::format("undo the change; if it is right and cannot be proven, `pawl rebind {} --unproven --reason ...`", entry.row.id);
+  const std::string hint = fmt::format(
+      "undo the change; if it is right and cannot be proven, `pawl rebind {} --unproven --reason ...`", entry.row.id);
   entry.judge(verdict, contains(cause, "\nnext: ") ? cause : Error(cause, hint).describe());
 }
 
@@ -78,10 +85,12 @@ void reprove_edited(const Workspace& workspace, Inspection& inspection) {
     const Receipt& old = entries[i]->earlier.front().receipt;
     if (!proofs[i].holds()) {
       const bool disproven = proofs[i].judgement.verdict == Verdict::not_proven || proofs[i].red.run.failure;
-      refuse(*entries[i], disproven ? Verdict::weakened : Verdict::inconclusive, "its binding differs from the base's, and " + proofs[i].judgement.reason);
+      refuse(*entries[i], disproven ? Verdict::weakened : Verdict::inconclusive,
+             "its binding differs from the base's, and " + proofs[i].judgement.reason);
     } else if (claimed != old) {
       settle_receipts(workspace, {&trials[i]}, {proofs[i].red});
-      if (is_laxer(claimed, old, trials[i].receipt)) refuse(*entries[i], Verdict::weakened, "the receipt in " + entries[i]->file + " asks for less than it did");
+      if (is_laxer(claimed, old, trials[i].receipt))
+        refuse(*entries[i], Verdict::weakened, "the receipt in " + entries[i]->file + " asks for less than it did");
     }
   }
 }
@@ -95,12 +104,15 @@ void prove_new(const Workspace& workspace, Inspection& inspection) {
       entries.push_back(&entry);
       manifests.push_back(&manifest);
     } else {
-      inspection.report.warnings.push_back(manifest.id + " cannot be proven: its bug was never committed, so the failure seen when it was saved has to do");
+      inspection.report.warnings.push_back(
+          manifest.id +
+          " cannot be proven: its bug was never committed, so the failure seen when it was saved has to do");
     }
   }
   const std::vector<Proven> proofs = fail_on_buggy_commits(workspace, inspection.git.get(), manifests);
   for (std::size_t i = 0; i < entries.size(); ++i) {
-    if (!proofs[i].holds()) entries[i]->judge(proofs[i].judgement.verdict, "it is new since the base, and " + proofs[i].judgement.reason);
+    if (!proofs[i].holds())
+      entries[i]->judge(proofs[i].judgement.verdict, "it is new since the base, and " + proofs[i].judgement.reason);
   }
 }
 

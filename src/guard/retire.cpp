@@ -18,7 +18,10 @@ namespace {
 Manifest find_successor(const Workspace& workspace, const std::string& name) {
   if (contains(name, "::")) return bind_hand_written(workspace, {name}).at(0);
   const Inspected entry = inspect_manifests(workspace, manifests_named(workspace, {name})).front();
-  if (!entry.intact()) throw Error(fmt::format("{} is {}, so it can supersede nothing", entry.row.id, to_string(entry.row.judgement.verdict)), "name an intact regression");
+  if (!entry.intact())
+    throw Error(
+        fmt::format("{} is {}, so it can supersede nothing", entry.row.id, to_string(entry.row.judgement.verdict)),
+        "name an intact regression");
   return entry.manifest.value();
 }
 
@@ -32,12 +35,14 @@ Judgement try_successor(const Workspace& workspace, const Manifest& retiring, co
   const Proven proof = fail_on_buggy_commits(workspace, Git::open(workspace.root).get(), {&trial}).front();
   if (!proof.holds()) return proof.judgement;
   trial.signature = proof.red.run.failure.value();
-  const bool fails_itself = trial.adopted() && (trial.signature.file == trial.test.file || is_test_side(trial.signature.file));
+  const bool fails_itself =
+      trial.adopted() && (trial.signature.file == trial.test.file || is_test_side(trial.signature.file));
   if (!fails_itself && !retiring.is_bug(trial.signature)) {
     return {Verdict::not_proven, "on the buggy commit it fails with another bug: " + trial.signature.headline()};
   }
   const Judgement today = judge_run(trial, settle_receipts(workspace, {&trial}, {proof.red}).front());
-  return today.verdict == Verdict::passed ? proof.judgement : Judgement{today.verdict, "it does not pass today: " + today.reason};
+  return today.verdict == Verdict::passed ? proof.judgement
+                                          : Judgement{today.verdict, "it does not pass today: " + today.reason};
 }
 
 /// Whether the generated file holds tests that someone added, which are not pawl's to delete.
@@ -52,8 +57,10 @@ bool is_shared(const Workspace& workspace, const Manifest& manifest) {
 
 }  // namespace
 
-Report retire_regression(const Workspace& workspace, const std::string& prefix, const std::string& reason, const std::string& superseded_by) {
-  if (trim(reason).empty()) throw Error("retiring a regression needs a reason", "say why it is no longer needed, with --reason");
+Report retire_regression(const Workspace& workspace, const std::string& prefix, const std::string& reason,
+                         const std::string& superseded_by) {
+  if (trim(reason).empty())
+    throw Error("retiring a regression needs a reason", "say why it is no longer needed, with --reason");
   finish_interrupted_write(workspace.root);
   const std::string file = manifests_named(workspace, {prefix}).front();
   const std::string id = fs::path(file).stem();
@@ -63,8 +70,10 @@ Report retire_regression(const Workspace& workspace, const std::string& prefix, 
   if (!superseded_by.empty() && !manifest.retired) {
     const Manifest successor = find_successor(workspace, superseded_by);
     retirement.superseded_by = contains(superseded_by, "::") ? successor.test.label() : successor.id;
-    if (const Judgement judgement = try_successor(workspace, manifest, successor); judgement.verdict != Verdict::proven) {
-      const std::string cause = fmt::format("not retired, because {} does not cover it: {}", retirement.superseded_by, judgement.reason);
+    if (const Judgement judgement = try_successor(workspace, manifest, successor);
+        judgement.verdict != Verdict::proven) {
+      const std::string cause =
+          fmt::format("not retired, because {} does not cover it: {}", retirement.superseded_by, judgement.reason);
       report.rows.push_back(Row::of(manifest, file, {judgement.verdict, cause}));
       return report;
     }

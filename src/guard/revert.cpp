@@ -17,7 +17,9 @@ struct Fix {
   std::string before;
   std::string after;
 
-  [[nodiscard]] std::string name() const { return after.empty() ? "the uncommitted fix" : "the fix " + short_commit(after); }
+  [[nodiscard]] std::string name() const {
+    return after.empty() ? "the uncommitted fix" : "the fix " + short_commit(after);
+  }
 };
 
 /// A line of commits from the one where `buggy` joins HEAD's history up to HEAD.
@@ -27,7 +29,8 @@ Strings commits_since(const Git& git, const std::string& buggy) {
   Strings line{head};
   while (line.back() != start) {
     const Strings parents = git.parents(line.back());
-    const auto next = std::ranges::find_if(parents, [&](const std::string& parent) { return git.merge_base(parent, start) == start; });
+    const auto next = std::ranges::find_if(
+        parents, [&](const std::string& parent) { return git.merge_base(parent, start) == start; });
     if (next == parents.end()) break;
     line.push_back(*next);
   }
@@ -45,7 +48,8 @@ Fix find_fix(const Workspace& workspace, const Git& git, const Manifest& regress
     const std::size_t middle = (failing + fixed) / 2;
     const TestRun run = run_on_commit(workspace, git, line[middle], "", {&regression}).front().run;
     if (!run.failure && !ended_green(run)) {
-      throw Error(fmt::format("the fix cannot be found, because on {}: {}", short_commit(line[middle]), run.reason), "use plain `pawl prove`");
+      throw Error(fmt::format("the fix cannot be found, because on {}: {}", short_commit(line[middle]), run.reason),
+                  "use plain `pawl prove`");
     }
     (shows_bug(regression, run) ? failing : fixed) = middle;
   }
@@ -53,45 +57,58 @@ Fix find_fix(const Workspace& workspace, const Git& git, const Manifest& regress
 }
 
 /// The product's files that the fix changed or deleted, as they would be today without it.
-FileTexts undo(const Workspace& workspace, const Git& git, const Manifest& regression, const Fix& fix, bool build_files) {
+FileTexts undo(const Workspace& workspace, const Git& git, const Manifest& regression, const Fix& fix,
+               bool build_files) {
   FileTexts undone;
   const GitFiles after = fix.after.empty() ? GitFiles() : git.files(fix.after);
   for (const auto& [file, blob] : git.files(fix.before)) {
     const auto later = after.find(file);
-    const bool is_test = is_test_side(file) || regression.binding.files.contains(file) || is_regression_file(workspace.config, file);
-    if ((later != after.end() && later->second == blob) || is_test || file == config_file || is_cmake_file(file) != build_files) continue;
+    const bool is_test =
+        is_test_side(file) || regression.binding.files.contains(file) || is_regression_file(workspace.config, file);
+    if ((later != after.end() && later->second == blob) || is_test || file == config_file ||
+        is_cmake_file(file) != build_files)
+      continue;
     const auto before = git.read_blob(blob);
     if (!before || fs::is_symlink(workspace.root / file)) continue;
     const auto today = workspace.read(file);
     const auto fixed = fix.after.empty() ? today : git.read(fix.after, file);
     if (fixed == before) continue;
     const auto merged = fixed == today ? before : merge_texts(fixed.value_or(""), today.value_or(""), *before);
-    const bool is_prose = file.ends_with(".md") || file.ends_with(".rst") || contains(file, "CHANGE") || contains(file, "NEWS");
+    const bool is_prose =
+        file.ends_with(".md") || file.ends_with(".rst") || contains(file, "CHANGE") || contains(file, "NEWS");
     if (merged) undone[file] = *merged;
-    if (!merged && !is_prose) throw Error(fmt::format("{} cannot be undone: later changes to {} conflict with it", fix.name(), file), "use plain `pawl prove`");
+    if (!merged && !is_prose)
+      throw Error(fmt::format("{} cannot be undone: later changes to {} conflict with it", fix.name(), file),
+                  "use plain `pawl prove`");
   }
   return undone;
 }
 
 }  // namespace
 
-Judgement fail_with_fix_undone(const Workspace& workspace, const Git& git, const Manifest& regression, const std::string& buggy) {
+Judgement fail_with_fix_undone(const Workspace& workspace, const Git& git, const Manifest& regression,
+                               const std::string& buggy) {
   try {
     const Fix fix = find_fix(workspace, git, regression, buggy);
 
     // Build files often gain the test along with the fix, so they are undone only if nothing else is.
     FileTexts undone = undo(workspace, git, regression, fix, false);
     if (undone.empty()) undone = undo(workspace, git, regression, fix, true);
-    if (undone.empty()) return {Verdict::inconclusive, fix.name() + " changed no file of the product, so there is nothing to undo"};
+    if (undone.empty())
+      return {Verdict::inconclusive, fix.name() + " changed no file of the product, so there is nothing to undo"};
 
     const TempDir folder;
-    const Workspace copy = copy_workspace(workspace, folder.path(), "history", regression.kind == "command" ? Mirror::Ignored::omit : Mirror::Ignored::link);
+    const Workspace copy = copy_workspace(workspace, folder.path(), "history",
+                                          regression.kind == "command" ? Mirror::Ignored::omit : Mirror::Ignored::link);
     for (const auto& [file, text] : undone) write_file(resolve_inside(copy.root, file), text);
     const TestRun run = Backends(copy).run(single_jobs(copy, {&regression}), {}).front();
     if (shows_bug(regression, run)) return {Verdict::proven, fmt::format("it fails with {} undone", fix.name())};
-    if (!ended_green(run)) return {Verdict::inconclusive, fmt::format("with {} undone: {}", fix.name(), judge_run(regression, run).reason)};
-    return {Verdict::not_proven, Error(fmt::format("the test passes with {} undone: later changes have made it blind", fix.name()),
-                                       "save an input that reaches the bug today, or try `pawl rebind --original`").describe()};
+    if (!ended_green(run))
+      return {Verdict::inconclusive, fmt::format("with {} undone: {}", fix.name(), judge_run(regression, run).reason)};
+    return {Verdict::not_proven,
+            Error(fmt::format("the test passes with {} undone: later changes have made it blind", fix.name()),
+                  "save an input that reaches the bug today, or try `pawl rebind --original`")
+                .describe()};
   } catch (const Error& error) {
     return {Verdict::inconclusive, error.describe()};
   }

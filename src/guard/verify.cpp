@@ -25,26 +25,32 @@ void keep_shard(const Shard& wanted, std::vector<PlannedJob>& jobs, Report& repo
   jobs = std::move(own);
 }
 
-void keep_changed(const Workspace& workspace, const std::string& revision, std::vector<PlannedJob>& jobs, Inspection& inspection) {
+void keep_changed(const Workspace& workspace, const std::string& revision, std::vector<PlannedJob>& jobs,
+                  Inspection& inspection) {
   if (!inspection.git) throw Error("--changed-since needs a git repository that can be read", "run pawl in a clone");
   const Selection selection = select_changed(workspace, *inspection.git, revision, jobs);
   Report& report = inspection.report;
   report.stats["selected"] = selection.reached.size();
   report.stats["fell_back"] = selection.fell_back.size();
-  report.stats["jobs_left_out"] = std::erase_if(jobs, [&](const PlannedJob& job) { return !selection.includes(job.regression->id); });
+  report.stats["jobs_left_out"] =
+      std::erase_if(jobs, [&](const PlannedJob& job) { return !selection.includes(job.regression->id); });
   std::map<std::string, std::size_t> reasons;
   for (const auto& [id, reason] : selection.fell_back) ++reasons[reason];
-  for (const auto& [reason, count] : reasons) report.notes.push_back(fmt::format("{} fell back to running: {}", count_of(count, "test"), reason));
+  for (const auto& [reason, count] : reasons)
+    report.notes.push_back(fmt::format("{} fell back to running: {}", count_of(count, "test"), reason));
 }
 
 std::vector<PlannedJob> plan_jobs(const Workspace& workspace, const VerifyOptions& options, Inspection& inspection) {
   Report& report = inspection.report;
   Plan plan = expand_suite(workspace.config, inspection.manifests(), options.filter);
   append(report.errors, plan.errors);
-  report.stats = {{"tests", plan.tests}, {"raw_jobs", plan.raw_jobs}, {"duplicates_dropped", plan.raw_jobs - plan.jobs.size()}};
+  report.stats = {
+      {"tests", plan.tests}, {"raw_jobs", plan.raw_jobs}, {"duplicates_dropped", plan.raw_jobs - plan.jobs.size()}};
   if (plan.errors.empty() && plan.jobs.size() < options.min_jobs) {
-    report.errors.push_back(Error(fmt::format("the plan has {}, fewer than --min-jobs {}", count_of(plan.jobs.size(), "job"), options.min_jobs),
-                                  inspection.entries.empty() ? "save or adopt a regression, or pass --min-jobs 0" : "check the filters, or lower --min-jobs")
+    report.errors.push_back(Error(fmt::format("the plan has {}, fewer than --min-jobs {}",
+                                              count_of(plan.jobs.size(), "job"), options.min_jobs),
+                                  inspection.entries.empty() ? "save or adopt a regression, or pass --min-jobs 0"
+                                                             : "check the filters, or lower --min-jobs")
                                 .describe());
   }
   if (options.shard) keep_shard(*options.shard, plan.jobs, report);
@@ -79,20 +85,24 @@ class JobRunner {
     }
     for (const auto& round : rounds) run_round(planned, round);
     budgets_.save();
-    if (coverage_ && !coverage_->save(workspace_)) inspection_.report.warnings.push_back("the coverage could not be written to " + workspace_.cache().string());
+    if (coverage_ && !coverage_->save(workspace_))
+      inspection_.report.warnings.push_back("the coverage could not be written to " + workspace_.cache().string());
   }
 
  private:
   void run_round(const std::vector<PlannedJob>& planned, const std::vector<std::size_t>& positions) {
     std::vector<TestJob> jobs;
     jobs.reserve(positions.size());
-    for (const std::size_t i : positions) jobs.push_back({planned[i].regression, planned[i].seed, budgets_.limit_for(*planned[i].regression)});
+    for (const std::size_t i : positions)
+      jobs.push_back({planned[i].regression, planned[i].seed, budgets_.limit_for(*planned[i].regression)});
     // Together, a test could find in a cache what another had computed, and seem not to need that code.
-    const RunOptions how{.isolation = coverage_ ? RunOptions::Isolation::each_alone : RunOptions::Isolation::batched,
+    const RunOptions how{.isolation = coverage_ ? RunOptions::Isolation::forked : RunOptions::Isolation::batched,
                          .coverage = coverage_.has_value(),
                          .fail_fast = options_.fail_fast};
-    const std::vector<TestRun> runs = stopped_ || interrupted() ? std::vector<TestRun>(jobs.size()) : backends_.run_until_interrupted(jobs, how);
-    stopped_ = stopped_ || (options_.fail_fast && std::ranges::any_of(runs, [](const TestRun& run) { return run.failure.has_value(); }));
+    const std::vector<TestRun> runs =
+        stopped_ || interrupted() ? std::vector<TestRun>(jobs.size()) : backends_.run_until_interrupted(jobs, how);
+    stopped_ = stopped_ || (options_.fail_fast &&
+                            std::ranges::any_of(runs, [](const TestRun& run) { return run.failure.has_value(); }));
     for (std::size_t k = 0; k < jobs.size(); ++k) record(jobs[k], runs[k], inspection_.report.jobs[positions[k]]);
   }
 
@@ -130,7 +140,8 @@ Report check_all(const Workspace& workspace, const CheckOptions& options) {
   Inspection inspection = inspect(workspace, options);
   append(inspection.report.errors, expand_suite(workspace.config, inspection.manifests(), {}).errors);
   for (const auto& entry : inspection.entries) {
-    if (entry.intact() && needs_reproof(entry)) inspection.report.notes.push_back(entry.row.id + " was rebound; `pawl verify --ci` will prove it again");
+    if (entry.intact() && needs_reproof(entry))
+      inspection.report.notes.push_back(entry.row.id + " was rebound; `pawl verify --ci` will prove it again");
   }
   return inspection.finish(workspace, "check");
 }
@@ -154,7 +165,8 @@ Report verify_all(const Workspace& workspace, const VerifyOptions& options) {
   for (auto& job : inspection.report.jobs) {
     // What was learned after the run holds for the regression's jobs too.
     const Verdict verdict = inspection.entry(job.id).row.judgement.verdict;
-    const bool refutes_pass = verdict == Verdict::weakened || verdict == Verdict::inconclusive || verdict == Verdict::not_proven;
+    const bool refutes_pass =
+        verdict == Verdict::weakened || verdict == Verdict::inconclusive || verdict == Verdict::not_proven;
     if (job.verdict == Verdict::passed ? refutes_pass : verdict == Verdict::drifted) job.verdict = verdict;
   }
   return inspection.finish(workspace, "verify");

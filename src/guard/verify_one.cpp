@@ -15,7 +15,8 @@ namespace {
 /// The worst that any of the inputs does.
 Judgement replay_inputs(const Workspace& workspace, const Manifest& regression, std::vector<Input> inputs) {
   const auto target = workspace.target_of(regression.kind, regression.target);
-  if (!target) return {Verdict::not_run, fmt::format("its target '{}' is no longer in {}", regression.target, config_file)};
+  if (!target)
+    return {Verdict::not_run, fmt::format("its target '{}' is no longer in {}", regression.target, config_file)};
   Backends backends(workspace);
   const auto subject = backends[regression.kind].open(*target);
   subject->prepare();
@@ -24,16 +25,25 @@ Judgement replay_inputs(const Workspace& workspace, const Manifest& regression, 
     inputs[i].call = regression.call;
     const Observation seen = subject->probe(inputs[i], {target->input_limit()});
     if (!seen.failure || (seen.nature == Observation::Nature::expected && !regression.is_bug(*seen.failure))) return;
-    judgements[i] = judge_run(regression, {seen.failure->kind == "timeout" ? TestRun::Outcome::timed_out : TestRun::Outcome::failed, "", seen.failure});
+    judgements[i] = judge_run(
+        regression,
+        {seen.failure->kind == "timeout" ? TestRun::Outcome::timed_out : TestRun::Outcome::failed, "", seen.failure});
     judgements[i].reason.insert(0, inputs[i].origin + ": ");
   });
-  const auto rank = [](const Judgement& one) { return one.verdict == Verdict::reproduced ? 2 : exit_code(one.verdict); };
+  const auto rank = [](const Judgement& one) {
+    return one.verdict == Verdict::reproduced ? 2 : exit_code(one.verdict);
+  };
   return std::ranges::max(judgements, {}, rank);
 }
 
 /// A finding with no regression, such as a lead, has only its inputs to run.
 Inspected verify_lead(const Workspace& workspace, const FindingStore& store, const Finding& finding) {
-  const Manifest lead{.id = finding.id, .kind = finding.kind, .target = finding.target, .call = finding.call, .signature = finding.signature, .witness = WitnessRef()};
+  const Manifest lead{.id = finding.id,
+                      .kind = finding.kind,
+                      .target = finding.target,
+                      .call = finding.call,
+                      .signature = finding.signature,
+                      .witness = WitnessRef()};
   std::vector<Input> inputs = store.originals(finding.id);
   inputs.insert(inputs.begin(), {finding.witness, {}, "the witness"});
   return {"", lead, Row::of(lead, "", replay_inputs(workspace, lead, inputs))};
@@ -66,14 +76,16 @@ Report verify_one(const Workspace& workspace, const std::string& prefix) {
   const std::string id = resolve_id(prefix, known_ids(workspace));
   const std::string file = manifest_path(workspace.config, id);
   Inspection inspection;
-  const Inspected& entry = inspection.entries.emplace_back(
-      fs::exists(workspace.root / file) ? verify_regression(workspace, store, file) : verify_lead(workspace, store, store.load(id).value()));
+  const Inspected& entry = inspection.entries.emplace_back(fs::exists(workspace.root / file)
+                                                               ? verify_regression(workspace, store, file)
+                                                               : verify_lead(workspace, store, store.load(id).value()));
   Transaction transaction(workspace.root);
   store.record(transaction, id, "verify", entry.row.judgement);
   store.flush_index(transaction);
   transaction.commit();
   inspection.report.warnings = store.warnings();
-  if (!entry.row.unproven.empty()) inspection.report.warnings.push_back(id + " was rebound without proof: " + entry.row.unproven);
+  if (!entry.row.unproven.empty())
+    inspection.report.warnings.push_back(id + " was rebound without proof: " + entry.row.unproven);
   return inspection.finish(workspace, "verify");
 }
 

@@ -29,10 +29,10 @@ std::string claims_of(const Finding& finding) {
     return "The test failed without its fix.\nNot claimed: that it notices every way in which the bug can return.";
   }
   switch (finding.status) {
-    case Status::expected:
-      return "The target rejects this input as it documents.\nNot claimed: that this is a defect.";
+    case Status::expected: return "The target rejects this input as it documents.\nNot claimed: that this is a defect.";
     case Status::exploratory:
-      return "This failure was observed. It is a lead.\nNot claimed: that it is a defect, or that it will happen again.";
+      return "This failure was observed. It is a lead.\nNot claimed: that it is a defect, or that it will happen "
+             "again.";
     case Status::supported: break;
   }
   return "This input failed this way in every replay.\n"

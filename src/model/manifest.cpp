@@ -32,7 +32,8 @@ std::string Binding::digest() const {
 
 std::string Binding::test_digest() const {
   Binding own{parts, {}};
-  std::erase_if(own.parts, [](const auto& part) { return contains(part.first, ": ") || part.first.starts_with("setting "); });
+  std::erase_if(own.parts,
+                [](const auto& part) { return contains(part.first, ": ") || part.first.starts_with("setting "); });
   return own.digest();
 }
 

@@ -15,6 +15,7 @@ struct TestRef {
   std::string name;
 
   [[nodiscard]] std::string label() const { return file + "::" + name; }
+  [[nodiscard]] std::string short_name() const { return name.substr(name.find_last_of(".:") + 1); }
   auto operator<=>(const TestRef&) const = default;
 };
 

@@ -13,8 +13,8 @@ int severity(const Judgement& judgement) {
 
 Row Row::of(const Manifest& manifest, const std::string& manifest_file, Judgement judgement) {
   const Verdict verdict = judgement.verdict;
-  const bool test_is_there = verdict != Verdict::missing && verdict != Verdict::moved &&
-                             verdict != Verdict::invalid && verdict != Verdict::retired;
+  const bool test_is_there = verdict != Verdict::missing && verdict != Verdict::moved && verdict != Verdict::invalid &&
+                             verdict != Verdict::retired;
   return {.id = manifest.id,
           .judgement = std::move(judgement),
           .target = manifest.target,

@@ -25,7 +25,8 @@ std::string xml_text(std::string_view text) {
 
 std::string percent_encoded(std::string_view text, bool (*keep)(unsigned char)) {
   std::string encoded;
-  for (const char c : text) encoded += keep(c) ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  for (const char c : text)
+    encoded += keep(c) ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
   return encoded;
 }
 
@@ -34,14 +35,17 @@ std::string command_data(std::string_view text) {
 }
 
 std::string command_property(std::string_view text) {
-  return percent_encoded(printable(text), [](unsigned char c) { return c != '%' && c != '\n' && c != ':' && c != ','; });
+  return percent_encoded(printable(text),
+                         [](unsigned char c) { return c != '%' && c != '\n' && c != ':' && c != ','; });
 }
 
 /// As character references, punctuation means nothing to Markdown or HTML.
 std::string markdown_text(std::string_view text) {
   std::string safe;
   for (const char c : printable(shorten(text, 1000))) {
-    safe += c == '\n' ? "<br>" : std::ispunct(static_cast<unsigned char>(c)) != 0 ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
+    safe += c == '\n'                                          ? "<br>"
+            : std::ispunct(static_cast<unsigned char>(c)) != 0 ? fmt::format("&#{};", static_cast<int>(c))
+                                                               : std::string(1, c);
   }
   return safe;
 }
@@ -53,7 +57,8 @@ std::string junit_xml(const Report& report, const std::string& prefix) {
   pugi::xml_node suite = document.append_child("testsuites").append_child("testsuite");
   std::map<std::string, int> counts{{"failure", 0}, {"error", 0}, {"skipped", 0}};
   double seconds = 0;
-  const auto add_case = [&](const std::string& group, const std::string& name, const char* outcome, std::string_view type, const std::string& text) {
+  const auto add_case = [&](const std::string& group, const std::string& name, const char* outcome,
+                            std::string_view type, const std::string& text) {
     pugi::xml_node test = suite.append_child("testcase");
     test.append_attribute("classname") = xml_text(group).c_str();
     test.append_attribute("name") = xml_text(name).c_str();
@@ -68,15 +73,19 @@ std::string junit_xml(const Report& report, const std::string& prefix) {
   for (const auto& row : report.rows) {
     const Verdict verdict = row.judgement.verdict;
     const bool did_not_run = verdict == Verdict::retired || (verdict == Verdict::intact && report.command != "check");
-    const char* outcome = did_not_run ? "skipped" : std::array<const char*, 3>{nullptr, "failure", "error"}.at(exit_code(verdict));
-    pugi::xml_node test = add_case(row.target.empty() ? "pawl" : row.target, row.id + " " + row.test.name, outcome, did_not_run ? "" : to_string(verdict), message_of(row));
+    const char* outcome =
+        did_not_run ? "skipped" : std::array<const char*, 3>{nullptr, "failure", "error"}.at(exit_code(verdict));
+    pugi::xml_node test = add_case(row.target.empty() ? "pawl" : row.target, row.id + " " + row.test.name, outcome,
+                                   did_not_run ? "" : to_string(verdict), message_of(row));
     test.append_attribute("file") = xml_text(prefix + row.file).c_str();
     test.append_attribute("line") = row.line;
     test.append_attribute("time") = fmt::format("{:.3f}", row.seconds).c_str();
-    if (!row.unproven.empty()) test.append_child("system-out").text() = xml_text("rebound without proof: " + row.unproven).c_str();
+    if (!row.unproven.empty())
+      test.append_child("system-out").text() = xml_text("rebound without proof: " + row.unproven).c_str();
     seconds += row.seconds;
   }
-  for (std::size_t i = 0; i < report.errors.size(); ++i) add_case("pawl", fmt::format("set-up {}", i + 1), "error", "error", report.errors[i]);
+  for (std::size_t i = 0; i < report.errors.size(); ++i)
+    add_case("pawl", fmt::format("set-up {}", i + 1), "error", "error", report.errors[i]);
   suite.append_attribute("name") = ("pawl " + report.command).c_str();
   suite.append_attribute("tests") = report.rows.size() + report.errors.size();
   suite.append_attribute("failures") = counts["failure"];
@@ -94,7 +103,8 @@ std::string sarif_json(const Report& report, const std::string& prefix) {
   Strings rule_ids;
   // In a SARIF message, braces and square brackets are markup.
   const auto message = [](const std::string& text) {
-    return Json{{"text", replace_all(replace_all(replace_all(replace_all(text, "{", "{{"), "}", "}}"), "[", "\\["), "]", "\\]")}};
+    return Json{{"text", replace_all(replace_all(replace_all(replace_all(text, "{", "{{"), "}", "}}"), "[", "\\["), "]",
+                                     "\\]")}};
   };
   for (const auto& row : report.rows) {
     if (!is_problem(row) && row.unproven.empty()) continue;
@@ -103,29 +113,37 @@ std::string sarif_json(const Report& report, const std::string& prefix) {
       rule_ids.push_back(rule);
       rules.push_back({{"id", rule}, {"shortDescription", message("A regression is " + rule)}});
     }
-    const std::string uri = percent_encoded(prefix + row.file, [](unsigned char c) { return std::isalnum(c) != 0 || c == '/' || c == '.' || c == '_' || c == '-'; });
+    const std::string uri = percent_encoded(prefix + row.file, [](unsigned char c) {
+      return std::isalnum(c) != 0 || c == '/' || c == '.' || c == '_' || c == '-';
+    });
     const Json place{{"artifactLocation", {{"uri", uri}}}, {"region", {{"startLine", row.line}}}};
     results.push_back({{"ruleId", rule},
                        {"level", is_problem(row) ? "error" : "warning"},
-                       {"message", message(is_problem(row) ? message_of(row) : row.id + " was rebound without proof: " + row.unproven)},
+                       {"message", message(is_problem(row) ? message_of(row)
+                                                           : row.id + " was rebound without proof: " + row.unproven)},
                        {"locations", Json::array({{{"physicalLocation", place}}})},
                        {"partialFingerprints", {{"pawlFinding/v1", row.id}}}});
   }
   Json notifications = Json::array();
-  for (const auto& warning : report.warnings) notifications.push_back({{"level", "warning"}, {"message", message(warning)}});
+  for (const auto& warning : report.warnings)
+    notifications.push_back({{"level", "warning"}, {"message", message(warning)}});
   for (const auto& error : report.errors) notifications.push_back({{"level", "error"}, {"message", message(error)}});
-  const Json run{{"tool", {{"driver", {{"name", "pawl"}, {"version", PAWL_VERSION}, {"rules", rules}}}}},
-                 {"invocations", Json::array({{{"executionSuccessful", report.errors.empty()}, {"toolExecutionNotifications", notifications}}})},
-                 {"results", results}};
-  return pretty_json({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"}, {"version", "2.1.0"}, {"runs", Json::array({run})}});
+  const Json run{
+      {"tool", {{"driver", {{"name", "pawl"}, {"version", PAWL_VERSION}, {"rules", rules}}}}},
+      {"invocations",
+       Json::array({{{"executionSuccessful", report.errors.empty()}, {"toolExecutionNotifications", notifications}}})},
+      {"results", results}};
+  return pretty_json({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                      {"version", "2.1.0"},
+                      {"runs", Json::array({run})}});
 }
 
 std::string github_annotations(const Report& report, const std::string& prefix) {
   std::string lines;
   for (const auto& row : report.rows) {
     if (!is_problem(row)) continue;
-    lines += fmt::format("::error file={},line={},title=pawl {}::{}\n", command_property(prefix + row.file), row.line, to_string(row.judgement.verdict),
-                         command_data(message_of(row)));
+    lines += fmt::format("::error file={},line={},title=pawl {}::{}\n", command_property(prefix + row.file), row.line,
+                         to_string(row.judgement.verdict), command_data(message_of(row)));
   }
   for (const auto& warning : report.warnings) lines += "::warning title=pawl::" + command_data(warning) + "\n";
   for (const auto& error : report.errors) lines += "::error title=pawl::" + command_data(error) + "\n";

@@ -12,13 +12,16 @@ namespace {
 
 double to_milliseconds(double seconds) { return std::round(seconds * 1000) / 1000; }
 
-Json test_json(const TestRef& test) { return test.file.empty() ? Json() : Json{{"file", test.file}, {"name", test.name}}; }
+Json test_json(const TestRef& test) {
+  return test.file.empty() ? Json() : Json{{"file", test.file}, {"name", test.name}};
+}
 
 Json finding_json(const Finding& finding, const Config& config) {
   const auto& manifest = finding.manifest;
   Json witness;
   if (!manifest) witness = {{"file", nullptr}, {"sha256", sha256(finding.witness)}};
-  if (manifest && manifest->witness) witness = {{"file", manifest->witness->file}, {"sha256", manifest->witness->sha256}};
+  if (manifest && manifest->witness)
+    witness = {{"file", manifest->witness->file}, {"sha256", manifest->witness->sha256}};
   return {{"id", finding.id},
           {"target", text_or_null(finding.target)},
           {"status", to_string(finding.status)},
@@ -38,17 +41,30 @@ Verdict read_verdict(const Json& name) {
 }
 
 Report read_report_json(const Json& json) {
-  if (json.at("schema") != report_schema) throw std::invalid_argument(fmt::format("its schema is not {}", report_schema));
-  Report report{.command = json.at("command"), .stats = json.at("stats"), .base = optional_text(json, "base"),
-                .notes = json.at("notes"), .warnings = json.at("warnings"), .errors = json.at("errors")};
+  if (json.at("schema") != report_schema)
+    throw std::invalid_argument(fmt::format("its schema is not {}", report_schema));
+  Report report{.command = json.at("command"),
+                .stats = json.at("stats"),
+                .base = optional_text(json, "base"),
+                .notes = json.at("notes"),
+                .warnings = json.at("warnings"),
+                .errors = json.at("errors")};
   for (const Json& row : json.at("regressions")) {
     const Json& test = row.at("test");
-    report.rows.push_back({row.at("id"), {read_verdict(row.at("verdict")), optional_text(row, "reason")}, optional_text(row, "target"), row.at("title"),
-                           test.is_null() ? TestRef() : TestRef{test.at("file"), test.at("name")}, row.at("file"), row.at("line"),
-                           optional_text(row, "unproven"), row.at("seconds")});
+    report.rows.push_back({row.at("id"),
+                           {read_verdict(row.at("verdict")), optional_text(row, "reason")},
+                           optional_text(row, "target"),
+                           row.at("title"),
+                           test.is_null() ? TestRef() : TestRef{test.at("file"), test.at("name")},
+                           row.at("file"),
+                           row.at("line"),
+                           optional_text(row, "unproven"),
+                           row.at("seconds")});
   }
   for (const Json& job : json.at("jobs")) {
-    report.jobs.push_back({job.at("id"), job.at("seed"), job.contains("verdict") ? std::optional(read_verdict(job["verdict"])) : std::nullopt, job.value("seconds", 0.0)});
+    report.jobs.push_back({job.at("id"), job.at("seed"),
+                           job.contains("verdict") ? std::optional(read_verdict(job["verdict"])) : std::nullopt,
+                           job.value("seconds", 0.0)});
   }
   if (json.contains("shard")) {
     const Json& shard = json["shard"];
@@ -62,7 +78,11 @@ Report read_report_json(const Json& json) {
 Json findings_json(const Findings& findings, const Config& config) {
   Json list = Json::array();
   for (const auto& finding : findings.findings) list.push_back(finding_json(finding, config));
-  return {{"schema", findings_schema}, {"findings", list}, {"notes", findings.notes}, {"warnings", findings.warnings}, {"errors", findings.errors}};
+  return {{"schema", findings_schema},
+          {"findings", list},
+          {"notes", findings.notes},
+          {"warnings", findings.warnings},
+          {"errors", findings.errors}};
 }
 
 Json card_json(const Card& card, const Strings& warnings, const Config& config) {
@@ -72,7 +92,11 @@ Json card_json(const Card& card, const Strings& warnings, const Config& config) 
   json["findings"][0].update({{"basis", finding.basis},
                               {"messages", finding.messages},
                               {"replays", {{"runs", finding.replays}, {"matching", finding.matching_replays}}},
-                              {"minimized", {{"from_bytes", minimized.from_bytes}, {"runs", minimized.runs}, {"seconds", minimized.seconds}, {"stopped", minimized.stopped}}},
+                              {"minimized",
+                               {{"from_bytes", minimized.from_bytes},
+                                {"runs", minimized.runs},
+                                {"seconds", minimized.seconds},
+                                {"stopped", minimized.stopped}}},
                               {"claims", claims_of(finding)},
                               {"events", card.events}});
   return json;
@@ -98,11 +122,21 @@ Json report_json(const Report& report) {
   Json jobs = Json::array();
   for (const auto& job : report.jobs) {
     jobs.push_back({{"id", job.id}, {"seed", job.seed}});
-    if (job.verdict) jobs.back().update({{"verdict", to_string(*job.verdict)}, {"seconds", to_milliseconds(job.seconds)}});
+    if (job.verdict)
+      jobs.back().update({{"verdict", to_string(*job.verdict)}, {"seconds", to_milliseconds(job.seconds)}});
   }
-  Json json{{"schema", report_schema}, {"command", report.command}, {"base", text_or_null(report.base)}, {"regressions", nullptr}, {"jobs", nullptr},
-            {"stats", report.stats}, {"notes", report.notes}, {"warnings", report.warnings}, {"errors", report.errors}};
-  if (const auto& shard = report.shard) json["shard"] = {{"index", shard->index}, {"count", shard->count}, {"plan", shard->plan}, {"total_jobs", shard->total_jobs}};
+  Json json{{"schema", report_schema},
+            {"command", report.command},
+            {"base", text_or_null(report.base)},
+            {"regressions", nullptr},
+            {"jobs", nullptr},
+            {"stats", report.stats},
+            {"notes", report.notes},
+            {"warnings", report.warnings},
+            {"errors", report.errors}};
+  if (const auto& shard = report.shard)
+    json["shard"] = {
+        {"index", shard->index}, {"count", shard->count}, {"plan", shard->plan}, {"total_jobs", shard->total_jobs}};
   json["regressions"] = std::move(rows);
   json["jobs"] = std::move(jobs);
   return json;
@@ -113,7 +147,8 @@ Report read_report(std::string_view text, const std::string& file) {
   try {
     return read_report_json(json);
   } catch (const std::exception& error) {
-    throw Error(fmt::format("{} is not a report of pawl's: {}", file, json_problem(error)), "name a file that `pawl verify --ci --json` wrote");
+    throw Error(fmt::format("{} is not a report of pawl's: {}", file, json_problem(error)),
+                "name a file that `pawl verify --ci --json` wrote");
   }
 }
 

@@ -23,10 +23,12 @@ std::string tally(const std::map<Key, std::size_t>& counts) {
 
 std::string next_command(const Finding& finding) {
   const std::string verify = fmt::format("pawl verify {} --allow-unsafe-artifacts", finding.id);
-  if (finding.manifest) return finding.manifest->retired ? "nothing: it is retired" : "once the bug is fixed: " + verify;
+  if (finding.manifest)
+    return finding.manifest->retired ? "nothing: it is retired" : "once the bug is fixed: " + verify;
   if (finding.status == Status::expected) return "nothing: this is documented behaviour";
-  return fmt::format("deal with the reason, then: pawl save {}{} .pawl/findings/{}/originals\nto replay it: {}", finding.target,
-                     finding.call.callable.empty() ? "" : ":" + finding.call.callable, finding.id, verify);
+  return fmt::format("deal with the reason, then: pawl save {}{} .pawl/findings/{}/originals\nto replay it: {}",
+                     finding.target, finding.call.callable.empty() ? "" : ":" + finding.call.callable, finding.id,
+                     verify);
 }
 
 std::string describe_proof(const Manifest& manifest) {
@@ -38,12 +40,14 @@ std::string describe_proof(const Manifest& manifest) {
 std::string describe_history(const Card& card) {
   Strings lines;
   for (const auto& control : card.finding.manifest ? card.finding.manifest->controls : std::vector<Control>()) {
-    lines.push_back(fmt::format("{} {} {}{}{}", control.date, control.action, control.id, control.replaces.empty() ? "" : ", replacing " + control.replaces,
+    lines.push_back(fmt::format("{} {} {}{}{}", control.date, control.action, control.id,
+                                control.replaces.empty() ? "" : ", replacing " + control.replaces,
                                 control.unproven.empty() ? "" : ", unproven: " + control.unproven));
   }
   for (const Json& event : card.events) {
     if (event.value("event", Json()) != "verify") continue;
-    lines.push_back(fmt::format("{} verify: {}", event.at("time").get<std::string>(), replace_all(compact_json(event.value("result", Json())), "\"", "")));
+    lines.push_back(fmt::format("{} verify: {}", event.at("time").get<std::string>(),
+                                replace_all(compact_json(event.value("result", Json())), "\"", "")));
   }
   std::ranges::stable_sort(lines, {}, [](const std::string& line) { return line.substr(0, line.find(' ')); });
   return last_lines(join(lines, "\n"), 20);
@@ -52,9 +56,11 @@ std::string describe_history(const Card& card) {
 void write_plan(Page& page, const Report& report) {
   std::map<std::string_view, const Row*> rows;
   for (const auto& row : report.rows) rows[row.id] = &row;
-  for (const auto& job : report.jobs) page.line(fmt::format("{}  seed {:<4} {}", job.id, job.seed, rows.at(job.id)->test.label()));
+  for (const auto& job : report.jobs)
+    page.line(fmt::format("{}  seed {:<4} {}", job.id, job.seed, rows.at(job.id)->test.label()));
   const auto& stats = report.stats;
-  page.line(fmt::format("{} selected, {}, {} dropped: {}", count_of(stats.at("tests"), "test"), count_of(stats.at("raw_jobs"), "raw job"),
+  page.line(fmt::format("{} selected, {}, {} dropped: {}", count_of(stats.at("tests"), "test"),
+                        count_of(stats.at("raw_jobs"), "raw job"),
                         count_of(stats.at("duplicates_dropped"), "duplicate"), count_of(stats.at("jobs"), "job")));
 }
 
@@ -63,7 +69,8 @@ void write_plan(Page& page, const Report& report) {
 void Page::line(std::string_view label, Tone tone, std::size_t width, std::string_view text) {
   constexpr std::array codes{"", "\033[32m", "\033[1;31m", "\033[1;33m", "\033[2m"};
   const bool colored = color_ && tone != Tone::plain;
-  text_ += fmt::format("{}{}{}", colored ? codes.at(static_cast<std::size_t>(tone)) : "", label, colored ? "\033[0m" : "");
+  text_ +=
+      fmt::format("{}{}{}", colored ? codes.at(static_cast<std::size_t>(tone)) : "", label, colored ? "\033[0m" : "");
   text_.append(width - std::min(width, label.size()), ' ');
   text_ += replace_all(printable(trim(text)), "\n", "\n" + std::string(width, ' ')) + "\n";
 }
@@ -83,14 +90,20 @@ void write_findings(Page& page, const Findings& findings) {
     std::string text = finding.id + (finding.target.empty() ? "" : "  " + finding.target);
     if (!finding.signature.kind.empty()) text += "  " + finding.signature.headline();
     if (finding.inputs > 1) text += ", " + count_of(finding.inputs, "input");
-    if (!finding.manifest && finding.status == Status::supported) text += "\ninput: " + preview(trim(finding.witness), 100);
-    if (finding.manifest) text += fmt::format("\n{}: {}", to_string(finding.regression), finding.manifest->adopted() ? finding.manifest->test.label() : finding.manifest->test.file);
-    if (!finding.reason.empty()) text += (finding.regression == Regression::not_ready ? "\nnot_ready: " : "\n") + finding.reason;
-    page.line(to_string(finding.status), std::array{Tone::bad, Tone::broken, Tone::quiet}.at(static_cast<std::size_t>(finding.status)), 13, text);
+    if (!finding.manifest && finding.status == Status::supported)
+      text += "\ninput: " + preview(trim(finding.witness), 100);
+    if (finding.manifest)
+      text += fmt::format("\n{}: {}", to_string(finding.regression),
+                          finding.manifest->adopted() ? finding.manifest->test.label() : finding.manifest->test.file);
+    if (!finding.reason.empty())
+      text += (finding.regression == Regression::not_ready ? "\nnot_ready: " : "\n") + finding.reason;
+    page.line(to_string(finding.status),
+              std::array{Tone::bad, Tone::broken, Tone::quiet}.at(static_cast<std::size_t>(finding.status)), 13, text);
   }
   page.messages(findings.notes, findings.warnings, findings.errors);
   if (!findings.findings.empty() || findings.errors.empty()) {
-    page.line(count_of(findings.findings.size(), "finding") + tally(counts) + (saved == 0 ? "" : "; " + count_of(saved, "regression") + " saved"));
+    page.line(count_of(findings.findings.size(), "finding") + tally(counts) +
+              (saved == 0 ? "" : "; " + count_of(saved, "regression") + " saved"));
   }
 }
 
@@ -100,17 +113,28 @@ std::vector<std::pair<std::string, std::string>> card_rows(const Card& card) {
   const Minimization& minimized = finding.minimization;
   const auto& manifest = finding.manifest;
   const bool has_witness = !manifest || manifest->witness;
-  const std::string witness_file = manifest && manifest->witness ? manifest->witness->file : ".pawl/findings/" + finding.id + "/witness";
+  const std::string witness_file =
+      manifest && manifest->witness ? manifest->witness->file : ".pawl/findings/" + finding.id + "/witness";
   std::vector<std::pair<std::string, std::string>> rows{
-      {"status", fmt::format("{}{}", to_string(finding.status), finding.regression == Regression::not_ready ? ", not_ready" : "")},
+      {"status", fmt::format("{}{}", to_string(finding.status),
+                             finding.regression == Regression::not_ready ? ", not_ready" : "")},
       {"reason", finding.reason},
       {"target", finding.target + (finding.call.callable.empty() ? "" : ":" + finding.call.callable)},
-      {"failure", fmt::format("{} ({}){}", signature.type, signature.kind, signature.message.empty() ? "" : ": " + signature.message)},
-      {"where", signature.file.empty() ? signature.function : fmt::format("{}:{} in {}", signature.file, signature.line, signature.function)},
-      {"witness", has_witness ? fmt::format("{}\n{}, {}\nsha256 {}", preview(finding.witness), witness_file, count_of(finding.witness.size(), "byte"), sha256(finding.witness)) : ""},
-      {"basis", finding.basis + (finding.replays == 0 ? "" : fmt::format("; {} of {} replays matched", finding.matching_replays, finding.replays))},
-      {"minimized", minimized.runs == 0 ? minimized.stopped
-                                        : fmt::format("from {} in {}; stopped because {}", count_of(minimized.from_bytes, "byte"), count_of(minimized.runs, "run"), minimized.stopped)},
+      {"failure", fmt::format("{} ({}){}", signature.type, signature.kind,
+                              signature.message.empty() ? "" : ": " + signature.message)},
+      {"where", signature.file.empty()
+                    ? signature.function
+                    : fmt::format("{}:{} in {}", signature.file, signature.line, signature.function)},
+      {"witness", has_witness ? fmt::format("{}\n{}, {}\nsha256 {}", preview(finding.witness), witness_file,
+                                            count_of(finding.witness.size(), "byte"), sha256(finding.witness))
+                              : ""},
+      {"basis", finding.basis + (finding.replays == 0 ? ""
+                                                      : fmt::format("; {} of {} replays matched",
+                                                                    finding.matching_replays, finding.replays))},
+      {"minimized", minimized.runs == 0
+                        ? minimized.stopped
+                        : fmt::format("from {} in {}; stopped because {}", count_of(minimized.from_bytes, "byte"),
+                                      count_of(minimized.runs, "run"), minimized.stopped)},
       {"inputs", finding.inputs == 0 ? "" : std::to_string(finding.inputs)},
       {"messages", finding.messages.size() > 1 ? join(finding.messages, "\n") : ""},
       {"test", manifest ? manifest->test.label() : ""},
@@ -135,7 +159,9 @@ std::string summary_of(const Report& report) {
     if (job.verdict) ++jobs[*job.verdict];
   }
   const std::string summary = count_of(report.rows.size(), "test") + tally(tests);
-  return jobs.empty() || jobs == tests ? summary : fmt::format("{}; {}{}", summary, count_of(report.jobs.size(), "job"), tally(jobs));
+  return jobs.empty() || jobs == tests
+             ? summary
+             : fmt::format("{}; {}{}", summary, count_of(report.jobs.size(), "job"), tally(jobs));
 }
 
 void write_report(Page& page, const Report& report) {
@@ -152,12 +178,15 @@ void write_report(Page& page, const Report& report) {
   for (const Row* row : shown) {
     const std::string& reason = row->judgement.reason;
     const bool repeats_title = reason.starts_with(row->title);
-    const std::string title = row->id + (row->target.empty() ? "" : "  " + row->target) + "  " + (repeats_title ? "" : row->title);
-    page.line(to_string(row->judgement.verdict), tone_of(row->judgement.verdict), width, title + (repeats_title ? "" : "\n") + reason);
+    const std::string title =
+        row->id + (row->target.empty() ? "" : "  " + row->target) + "  " + (repeats_title ? "" : row->title);
+    page.line(to_string(row->judgement.verdict), tone_of(row->judgement.verdict), width,
+              title + (repeats_title ? "" : "\n") + reason);
   }
   if (report.command == "plan" && report.stats.contains("jobs")) write_plan(page, report);
   if (report.stats.contains("selected")) {
-    page.line(fmt::format("changes: {} selected, {} fell back, {} left out", count_of(report.stats.at("selected"), "test"), report.stats.at("fell_back"),
+    page.line(fmt::format("changes: {} selected, {} fell back, {} left out",
+                          count_of(report.stats.at("selected"), "test"), report.stats.at("fell_back"),
                           count_of(report.stats.at("jobs_left_out"), "job")));
   }
   page.messages(report.notes, report.warnings, report.errors);
@@ -167,7 +196,10 @@ void write_report(Page& page, const Report& report) {
 void write_diagnoses(Page& page, const std::vector<Diagnosis>& diagnoses) {
   for (const auto& one : diagnoses) {
     const Tone tone = one.found ? Tone::good : one.needed ? Tone::bad : Tone::quiet;
-    page.line(one.found ? "found" : one.needed ? "needed" : "absent", tone, 8, one.name + ": " + one.detail + (one.found ? "" : "\nnext: " + one.remedy));
+    page.line(one.found    ? "found"
+              : one.needed ? "needed"
+                           : "absent",
+              tone, 8, one.name + ": " + one.detail + (one.found ? "" : "\nnext: " + one.remedy));
   }
 }
 

@@ -43,14 +43,18 @@ class NativeProject {
     const auto projects = cmake_calls(cmake_, "project");
     if (!projects.empty()) cmake_ = replace_all(cmake_, "${PROJECT_NAME}", projects.front().front());
     for (const auto& call : cmake_calls(cmake_, "add_library")) {
-      if (!contains(call.front(), "$") && !is_in("IMPORTED", call) && !is_in("ALIAS", call) && !is_in("MODULE", call)) libraries_.push_back(call.front());
+      if (!contains(call.front(), "$") && !is_in("IMPORTED", call) && !is_in("ALIAS", call) && !is_in("MODULE", call))
+        libraries_.push_back(call.front());
     }
   }
 
   [[nodiscard]] std::vector<TargetConfig> targets() const {
     std::vector<TargetConfig> found;
     for (const auto& harness : harnesses_) {
-      TargetConfig target{.name = slug(fs::path(harness).stem().native()), .kind = "native", .harness = {harness}, .link = libraries_for(harness)};
+      TargetConfig target{.name = slug(fs::path(harness).stem().native()),
+                          .kind = "native",
+                          .harness = {harness},
+                          .link = libraries_for(harness)};
       if (target.link.empty()) {
         target.sources = sources_;
         target.flags.assign(includes_.begin(), includes_.end());
@@ -63,7 +67,8 @@ class NativeProject {
  private:
   void add_include_folder(const std::string& header) {
     const auto include = ("/" + header).find("/include/");
-    const std::string folder = include == std::string::npos ? fs::path(header).parent_path().string() : header.substr(0, include + 7);
+    const std::string folder =
+        include == std::string::npos ? fs::path(header).parent_path().string() : header.substr(0, include + 7);
     includes_.insert("-I" + (folder.empty() ? "." : folder));
   }
 
@@ -75,7 +80,9 @@ class NativeProject {
     for (const auto& executable : cmake_calls(cmake_ + test_cmake_, "add_executable")) {
       if (std::ranges::none_of(executable, [&](const std::string& source) { return source.ends_with(name); })) continue;
       for (const auto& call : cmake_calls(cmake_ + test_cmake_, "target_link_libraries")) {
-        std::ranges::copy_if(call, std::back_inserter(linked), [&](const std::string& one) { return call.front() == executable.front() && is_in(one, libraries_); });
+        std::ranges::copy_if(call, std::back_inserter(linked), [&](const std::string& one) {
+          return call.front() == executable.front() && is_in(one, libraries_);
+        });
       }
     }
     return linked.empty() ? libraries_ : linked;
@@ -98,7 +105,9 @@ std::vector<TargetConfig> python_targets(const Strings& files) {
     for (const auto& file : files) {
       std::string name;
       if (!RE2::FullMatch(file, *pattern, &name) || is_test_side(file) || !is_module_name(name)) continue;
-      if (!is_one_of(name, {"setup", "noxfile", "manage", "docs", "examples", "scripts", "benchmarks", "__init__", "__main__"})) found.push_back(implicit_target(name));
+      if (!is_one_of(name, {"setup", "noxfile", "manage", "docs", "examples", "scripts", "benchmarks", "__init__",
+                            "__main__"}))
+        found.push_back(implicit_target(name));
     }
     if (!found.empty()) break;
   }
@@ -109,7 +118,8 @@ std::vector<TargetConfig> python_targets(const Strings& files) {
 
 std::vector<TargetConfig> detect_targets(const fs::path& root) {
   Strings files = list_tree(root, true).files;
-  std::erase_if(files, [&](const std::string& file) { return fs::is_symlink(root / file) || is_below(file, Config().tests); });
+  std::erase_if(files,
+                [&](const std::string& file) { return fs::is_symlink(root / file) || is_below(file, Config().tests); });
   std::vector<TargetConfig> targets = NativeProject(root, files).targets();
   append(targets, python_targets(files));
   std::set<std::string> taken{"", "manifests"};

@@ -20,10 +20,13 @@ std::string first_line_of(const Strings& argv) {
 }
 
 /// Builds and runs a small program, which is the only sure test of a runtime.
-std::string try_program(const std::string& compiler, const std::string& source, const std::string& flags, const std::string& argument) {
+std::string try_program(const std::string& compiler, const std::string& source, const std::string& flags,
+                        const std::string& argument) {
   const TempDir scratch;
   write_file(scratch.path() / "try.cpp", source);
-  first_line_of({"/bin/sh", "-c", fmt::format("cd {} && {} try.cpp {} -o try && ./try {}", shell_quote(scratch.path().native()), compiler, flags, argument)});
+  first_line_of({"/bin/sh", "-c",
+                 fmt::format("cd {} && {} try.cpp {} -o try && ./try {}", shell_quote(scratch.path().native()),
+                             compiler, flags, argument)});
   return "works with " + compiler;
 }
 
@@ -58,20 +61,37 @@ std::vector<Diagnosis> diagnose(const Workspace& workspace) {
   };
   const char* runtimes = "apt-get install g++, or libclang-rt-dev for clang";
   const std::vector<Test> tests{
-      {"C++ compiler", uses("native"), "apt-get install g++, or set CXX", [&] { return first_line_of({"/bin/sh", "-c", compiler(false) + " --version"}); }},
-      {"CMake", uses("native"), "apt-get install cmake", [] { return first_line_of({"cmake", "--version"}); }},
-      {"make", uses("native"), "apt-get install make", [] { return first_line_of({"make", "--version"}); }},
+      {"C++ compiler", uses("native"), "apt-get install g++, or set CXX",
+       [&] {
+         return first_line_of({"/bin/sh", "-c", compiler(false) + " --version"});
+       }},
+      {"CMake", uses("native"), "apt-get install cmake",
+       [] {
+         return first_line_of({"cmake", "--version"});
+       }},
+      {"make", uses("native"), "apt-get install make",
+       [] {
+         return first_line_of({"make", "--version"});
+       }},
       {"ASan and leak check", uses("native"), runtimes, sanitizer("address")},
       {"UBSan", uses("native"), runtimes, sanitizer("undefined")},
-      {"GoogleTest", uses("native"), "apt-get install libgtest-dev", [&] { return try_program(compiler(false), "", "-lgtest_main -lgtest -pthread", ""); }},
+      {"GoogleTest", uses("native"), "apt-get install libgtest-dev",
+       [&] { return try_program(compiler(false), "", "-lgtest_main -lgtest -pthread", ""); }},
       {"libFuzzer (for scan)", false, "apt-get install clang libclang-rt-dev",
-       [&] { return try_program(compiler(true), "extern \"C\" int LLVMFuzzerTestOneInput(const char*, long) { return 0; }", "-fsanitize=fuzzer", "-runs=1"); }},
+       [&] {
+         return try_program(compiler(true), "extern \"C\" int LLVMFuzzerTestOneInput(const char*, long) { return 0; }",
+                            "-fsanitize=fuzzer", "-runs=1");
+       }},
       {"Python", uses("python"), "apt-get install python3, or set PAWL_PYTHON",
-       [&] { return first_line_of({find_python(workspace), "--version"}) + " at " + find_python(workspace).string(); }},
-      {"pytest", uses("python"), "pip install pytest, or set PAWL_PYTHON to an interpreter that has it", package("pytest")},
+       [&] {
+         return first_line_of({find_python(workspace), "--version"}) + " at " + find_python(workspace).string();
+       }},
+      {"pytest", uses("python"), "pip install pytest, or set PAWL_PYTHON to an interpreter that has it",
+       package("pytest")},
       {"Hypothesis (for scan)", false, "pip install hypothesis", package("hypothesis")},
       {"coverage.py (for selection and audit)", false, "pip install coverage", package("coverage")},
-      {"git history (for the base and prove)", false, "git init and commit, or git fetch --unshallow", [&] { return git_history(workspace); }},
+      {"git history (for the base and prove)", false, "git init and commit, or git fetch --unshallow",
+       [&] { return git_history(workspace); }},
   };
   std::vector<Diagnosis> results(tests.size());
   parallel_for(tests.size(), workspace.threads, [&](std::size_t i) {

@@ -31,7 +31,11 @@ Json card_json(const Finding& finding) {
           {"inputs", finding.inputs},
           {"messages", finding.messages},
           {"replays", {{"runs", finding.replays}, {"matching", finding.matching_replays}}},
-          {"minimized", {{"from_bytes", minimized.from_bytes}, {"runs", minimized.runs}, {"seconds", minimized.seconds}, {"stopped", minimized.stopped}}},
+          {"minimized",
+           {{"from_bytes", minimized.from_bytes},
+            {"runs", minimized.runs},
+            {"seconds", minimized.seconds},
+            {"stopped", minimized.stopped}}},
           {"witness_sha256", sha256(finding.witness)}};
 }
 
@@ -58,12 +62,19 @@ Finding read_card(const Json& card) {
           .messages = card.at("messages"),
           .replays = card.at("replays").at("runs"),
           .matching_replays = card.at("replays").at("matching"),
-          .minimization = {minimized.at("from_bytes"), minimized.at("runs"), minimized.at("seconds"), minimized.at("stopped")}};
+          .minimization = {minimized.at("from_bytes"), minimized.at("runs"), minimized.at("seconds"),
+                           minimized.at("stopped")}};
 }
 
-std::string event_line(const std::string& id, const std::string& event, const std::string& result, const std::string& reason) {
-  return compact_json({{"schema", event_schema}, {"time", timestamp()}, {"id", id}, {"event", event}, {"result", result},
-                       {"reason", text_or_null(reason)}}) + "\n";
+std::string event_line(const std::string& id, const std::string& event, const std::string& result,
+                       const std::string& reason) {
+  return compact_json({{"schema", event_schema},
+                       {"time", timestamp()},
+                       {"id", id},
+                       {"event", event},
+                       {"result", result},
+                       {"reason", text_or_null(reason)}}) +
+         "\n";
 }
 
 std::vector<Json> parse_events(std::string_view text, const std::string& file) {
@@ -73,7 +84,8 @@ std::vector<Json> parse_events(std::string_view text, const std::string& file) {
   for (const auto& line : split_lines(text)) {
     auto event = try_parse_json(line);
     if (!event || !event->is_object() || (*event)["schema"] != event_schema || !(*event)["time"].is_string()) {
-      throw Error(fmt::format("{}:{} is damaged or from a newer pawl, and is left as it is", file, events.size() + 1), hint);
+      throw Error(fmt::format("{}:{} is damaged or from a newer pawl, and is left as it is", file, events.size() + 1),
+                  hint);
     }
     events.push_back(std::move(*event));
   }
@@ -96,7 +108,9 @@ std::optional<std::string> FindingStore::read(const std::string& path) const {
 
 Strings FindingStore::ids() const {
   Strings names = names_in(resolve_inside(root_, ".pawl/findings"));
-  std::erase_if(names, [&](const std::string& id) { return !is_finding_id(id) || !fs::exists(root_ / in_bundle(id, "card.json")); });
+  std::erase_if(names, [&](const std::string& id) {
+    return !is_finding_id(id) || !fs::exists(root_ / in_bundle(id, "card.json"));
+  });
   return names;
 }
 
@@ -109,7 +123,8 @@ std::optional<Finding> FindingStore::load(const std::string& id) const {
     Finding finding = read_card(card);
     if (finding.id != id) throw std::invalid_argument("it is the card of another finding");
     finding.witness = read(in_bundle(id, "witness")).value_or("");
-    if (card.at("witness_sha256") != sha256(finding.witness)) throw std::invalid_argument("its witness does not match its hash");
+    if (card.at("witness_sha256") != sha256(finding.witness))
+      throw std::invalid_argument("its witness does not match its hash");
     return finding;
   } catch (const std::exception& error) {
     throw Error(fmt::format("{} is damaged: {}", file, json_problem(error)),
@@ -122,7 +137,8 @@ std::vector<Input> FindingStore::originals(const std::string& id) const {
   for (const auto& name : names_in(resolve_inside(root_, in_bundle(id, "originals")))) {
     const std::string file = in_bundle(id, "originals/" + name);
     inputs.push_back({.bytes = read(file).value_or(""), .origin = file});
-    if (sha256(inputs.back().bytes) != name) throw Error(file + " does not match its hash", "restore or delete that file");
+    if (sha256(inputs.back().bytes) != name)
+      throw Error(file + " does not match its hash", "restore or delete that file");
   }
   return inputs;
 }
@@ -172,7 +188,8 @@ void FindingStore::add(Transaction& transaction, const Finding& finding) {
   new_events_ += line;
 }
 
-void FindingStore::record(Transaction& transaction, const std::string& id, const std::string& event, const Judgement& judgement) {
+void FindingStore::record(Transaction& transaction, const std::string& id, const std::string& event,
+                          const Judgement& judgement) {
   const std::string line = event_line(id, event, std::string(to_string(judgement.verdict)), judgement.reason);
   append_events(transaction, in_bundle(id, "events.jsonl"), line);
   new_events_ += line;

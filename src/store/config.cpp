@@ -33,9 +33,11 @@ void read_suite_entries(const Fields& fields, const std::string& source, SuiteCo
   for (const auto& name : groups.keys()) {
     const Fields group = groups.object(name);
     group.allow_only({"tests", "include", "seeds"});
-    const auto [earlier, added] = suite.groups.emplace(
-        name, SuiteGroup{group.texts("tests"), group.texts("include"), read_seeds(group, "the group '" + name + "'"), source});
-    if (!added) throw groups.error(name, "is also defined in " + earlier->second.source, "rename one of the two groups");
+    const auto [earlier, added] =
+        suite.groups.emplace(name, SuiteGroup{group.texts("tests"), group.texts("include"),
+                                              read_seeds(group, "the group '" + name + "'"), source});
+    if (!added)
+      throw groups.error(name, "is also defined in " + earlier->second.source, "rename one of the two groups");
   }
 }
 
@@ -52,8 +54,9 @@ std::string read_folder(const Fields& fields, const std::string& key, const std:
 
 const TargetConfig& Config::target(const std::string& name) const {
   if (const auto found = targets.find(name); found != targets.end()) return found->second;
-  throw Error(fmt::format("{} has no target '{}'", config_file, name),
-              targets.empty() ? "run `pawl init`, or add the target under \"targets\"" : suggest(name, keys_of(targets)));
+  throw Error(
+      fmt::format("{} has no target '{}'", config_file, name),
+      targets.empty() ? "run `pawl init`, or add the target under \"targets\"" : suggest(name, keys_of(targets)));
 }
 
 Config parse_config(std::string_view text) {

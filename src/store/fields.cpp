@@ -52,7 +52,8 @@ Strings Fields::texts(const std::string& key) const {
   const auto is_text = [](const Json& item) {
     return item.is_string() && item.get_ref<const std::string&>().find('\0') == std::string::npos;
   };
-  if (!value.is_array() || !std::all_of(value.begin(), value.end(), is_text)) throw wrong_type(key, "a list of strings");
+  if (!value.is_array() || !std::all_of(value.begin(), value.end(), is_text))
+    throw wrong_type(key, "a list of strings");
   return value.get<Strings>();
 }
 
@@ -78,7 +79,8 @@ bool Fields::flag(const std::string& key, bool fallback) const {
 
 std::optional<double> Fields::positive(const std::string& key) const {
   if (!has(key)) return std::nullopt;
-  if (!raw(key).is_number() || raw(key) <= 0 || raw(key) > 1e6) throw wrong_type(key, "a number above 0, up to 1000000");
+  if (!raw(key).is_number() || raw(key) <= 0 || raw(key) > 1e6)
+    throw wrong_type(key, "a number above 0, up to 1000000");
   return raw(key).get<double>();
 }
 
@@ -103,7 +105,8 @@ std::string Fields::path_of(const std::string& key) const {
 }
 
 Error Fields::wrong_type(const std::string& key, const std::string& wanted) const {
-  return error(key, fmt::format("must be {}, not {}", wanted, shorten(compact_json(raw(key)), 60)), "correct the value");
+  return error(key, fmt::format("must be {}, not {}", wanted, shorten(compact_json(raw(key)), 60)),
+               "correct the value");
 }
 
 }  // namespace pawl

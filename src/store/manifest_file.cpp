@@ -81,7 +81,8 @@ void validate(const Manifest& manifest) {
   require(!manifest.test.name.empty() && manifest.binding.parts.contains("test"), "it binds no test");
   require(!manifest.binding.files.empty(), "it binds no file");
   require(!manifest.retired || !trim(manifest.retired->reason).empty(), "it is retired without a reason");
-  require(is_one_of(manifest.receipt.detector, {"", "address", "undefined", "leak", "assertion"}), "its detector is unknown");
+  require(is_one_of(manifest.receipt.detector, {"", "address", "undefined", "leak", "assertion"}),
+          "its detector is unknown");
   require(manifest.receipt.cases > 0, "it expects no test case to run");
   require_relative(manifest.test.file);
   if (manifest.witness) require_relative(manifest.witness->file);
@@ -113,16 +114,21 @@ Signature read_signature(const Json& json) {
 }
 
 std::string manifest_text(const Manifest& manifest) {
-  Json json{{"schema", manifest_schema}, {"id", manifest.id}, {"kind", manifest.kind}, {"target", text_or_null(manifest.target)}};
+  Json json{{"schema", manifest_schema},
+            {"id", manifest.id},
+            {"kind", manifest.kind},
+            {"target", text_or_null(manifest.target)}};
   if (!manifest.call.callable.empty()) json["callable"] = manifest.call.callable;
   if (!manifest.call.property.empty()) json["property"] = manifest.call.property;
   if (const auto& retired = manifest.retired) {
-    json["retired"] = {{"reason", retired->reason}, {"date", retired->date}, {"superseded_by", text_or_null(retired->superseded_by)}};
+    json["retired"] = {
+        {"reason", retired->reason}, {"date", retired->date}, {"superseded_by", text_or_null(retired->superseded_by)}};
   }
   json["tags"] = manifest.tags;
   json["signature"] = signature_json(manifest.signature);
   json["basis"] = manifest.basis;
-  json["witness"] = manifest.witness ? Json{{"file", manifest.witness->file}, {"sha256", manifest.witness->sha256}} : Json();
+  json["witness"] =
+      manifest.witness ? Json{{"file", manifest.witness->file}, {"sha256", manifest.witness->sha256}} : Json();
   json["test"] = {{"file", manifest.test.file}, {"name", manifest.test.name}};
   json["binding"] = {{"parts", manifest.binding.parts}, {"files", manifest.binding.files}};
   if (!manifest.generated.empty()) json["generated"] = manifest.generated;
@@ -130,14 +136,16 @@ std::string manifest_text(const Manifest& manifest) {
   json["proof"] = {{"commit", text_or_null(manifest.proof.commit)}, {"on_commit", manifest.proof.on_commit}};
   if (!manifest.proof.fix.empty()) json["proof"]["fix"] = manifest.proof.fix;
   json["controls"] = controls_json(manifest.controls);
-  if (manifest.original) json["original"] = {{"sha256", manifest.original->sha256}, {"base64", manifest.original->base64}};
+  if (manifest.original)
+    json["original"] = {{"sha256", manifest.original->sha256}, {"base64", manifest.original->base64}};
   return pretty_json(json);
 }
 
 Manifest parse_manifest(std::string_view text, const std::string& file) {
   const Json json = parse_json(text, file);
   if (json.is_object() && json.contains("schema") && json["schema"] != manifest_schema) {
-    throw Error(fmt::format("{} has the schema {}, which this pawl does not know", file, shorten(compact_json(json["schema"]), 60)),
+    throw Error(fmt::format("{} has the schema {}, which this pawl does not know", file,
+                            shorten(compact_json(json["schema"]), 60)),
                 "upgrade pawl");
   }
   try {
@@ -180,7 +188,8 @@ std::optional<Manifest> load_manifest(const fs::path& root, const Config& config
   const auto text = try_read_file(resolve_inside(root, file), max_manifest_bytes);
   if (!text) return std::nullopt;
   Manifest manifest = parse_manifest(*text, file);
-  if (manifest.id != id) throw Error(fmt::format("{} holds the manifest of {}", file, manifest.id), "rename it after its ID");
+  if (manifest.id != id)
+    throw Error(fmt::format("{} holds the manifest of {}", file, manifest.id), "rename it after its ID");
   return manifest;
 }
 
@@ -202,7 +211,8 @@ std::string resolve_id(const std::string& prefix, const Strings& ids) {
   }
   if (matches.size() == 1) return matches.front();
   if (matches.empty()) throw Error(fmt::format("no finding has the ID '{}'", prefix), "`pawl list` shows the IDs");
-  throw Error(fmt::format("'{}' starts {} IDs: {}", prefix, matches.size(), shorten(join(matches, ", "), 200)), "give more digits");
+  throw Error(fmt::format("'{}' starts {} IDs: {}", prefix, matches.size(), shorten(join(matches, ", "), 200)),
+              "give more digits");
 }
 
 }  // namespace pawl

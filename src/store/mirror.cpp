@@ -62,7 +62,8 @@ TreeListing contents_of(const Workspace& workspace, Mirror::Ignored ignored) {
   TreeListing tree = list_tree(workspace.root, workspace.root == workspace.checkout);
   std::erase_if(tree.files, [&](const std::string& path) { return workspace.staged.contains(path); });
   std::erase_if(tree.ignored, [&](const std::string& path) {
-    const bool holds_staged = std::ranges::any_of(workspace.staged, [&](const auto& file) { return is_below(file.first, path); });
+    const bool holds_staged =
+        std::ranges::any_of(workspace.staged, [&](const auto& file) { return is_below(file.first, path); });
     return holds_staged || (ignored == Mirror::Ignored::omit && !is_installed_dependencies(workspace.root / path));
   });
   return tree;
@@ -128,7 +129,8 @@ StagedView::StagedView(const Workspace& workspace) : root_(workspace.root) {
   }
 }
 
-Workspace copy_workspace(const Workspace& workspace, const fs::path& folder, const std::string& slot, Mirror::Ignored ignored) {
+Workspace copy_workspace(const Workspace& workspace, const fs::path& folder, const std::string& slot,
+                         Mirror::Ignored ignored) {
   fill(workspace, contents_of(workspace, ignored), surround(workspace, folder));
   return workspace.copy_at(folder, slot);
 }

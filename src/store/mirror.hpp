@@ -41,6 +41,7 @@ class StagedView {
 };
 
 /// Copies the files of the workspace into `folder` and returns the copy.
-Workspace copy_workspace(const Workspace& workspace, const fs::path& folder, const std::string& slot, Mirror::Ignored ignored);
+Workspace copy_workspace(const Workspace& workspace, const fs::path& folder, const std::string& slot,
+                         Mirror::Ignored ignored);
 
 }  // namespace pawl

@@ -27,14 +27,16 @@ void read_native(const Fields& fields, TargetConfig& target) {
   for (const auto& type : target.expected) {
     static const RE2 type_name(R"([A-Za-z_:][\w:<>, *]*)");
     if (!RE2::FullMatch(type, type_name)) {
-      throw fields.error("expected", "holds " + preview(type) + ", which is no C++ type", "name one such as std::invalid_argument");
+      throw fields.error("expected", "holds " + preview(type) + ", which is no C++ type",
+                         "name one such as std::invalid_argument");
     }
   }
 }
 
 PropertyConfig read_property(const Fields& properties, const std::string& callable, const Json& value) {
   if (value.is_string()) {
-    require_choice(properties, callable, value, {"idempotent", "deterministic", "commutative", "no_mutation", "return_type"});
+    require_choice(properties, callable, value,
+                   {"idempotent", "deterministic", "commutative", "no_mutation", "return_type"});
     return {value, ""};
   }
   if (!value.is_object() || value.size() != 1 || !value.front().is_string()) {
@@ -77,13 +79,15 @@ void read_command(const Fields& fields, TargetConfig& target) {
     throw fields.error("argv", "must list the program and its arguments", R"(write it like ["jq", "-c", "."])");
   }
   target.ok_exit = fields.whole_numbers("ok_exit", 255).value_or(target.ok_exit);
-  if (target.ok_exit.empty()) throw fields.error("ok_exit", "is empty, so every run would fail", "list at least one code");
+  if (target.ok_exit.empty())
+    throw fields.error("ok_exit", "is empty, so every run would fail", "list at least one code");
   target.build = fields.texts("build");
   if (fields.has("build") && fields.raw("build").is_string()) target.build.insert(target.build.begin(), {"sh", "-c"});
   const Fields env = fields.object("env");
   for (const auto& name : env.keys()) {
     static const RE2 variable(R"([A-Za-z_]\w*)");
-    if (!RE2::FullMatch(name, variable)) throw env.error(name, "is no name for a variable", "use letters, digits and '_'");
+    if (!RE2::FullMatch(name, variable))
+      throw env.error(name, "is no name for a variable", "use letters, digits and '_'");
     target.env[name] = env.text(name);
   }
 }

@@ -45,7 +45,8 @@ void Transaction::write(const std::string& path, std::string_view bytes) {
   const fs::path draft = store_ / "draft" / std::to_string(steps_.size());
   write_durably(draft, bytes);
   if (bytes.starts_with("#!") && path.ends_with(".sh")) {
-    fs::permissions(draft, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec, fs::perm_options::add);
+    fs::permissions(draft, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
+                    fs::perm_options::add);
   }
   fs::create_directories(target.parent_path());
   steps_.push_back({{"write", path}});
@@ -59,7 +60,8 @@ void Transaction::remove(const std::string& path) {
 void Transaction::commit() {
   if (steps_.empty()) return;
   write_durably(store_ / "draft/steps.json", pretty_json({{"schema", "pawl.journal/v1"}, {"steps", steps_}}));
-  if (::rename((store_ / "draft").c_str(), (store_ / "journal").c_str()) != 0) throw system_error("write", store_ / "journal");
+  if (::rename((store_ / "draft").c_str(), (store_ / "journal").c_str()) != 0)
+    throw system_error("write", store_ / "journal");
   steps_ = Json::array();
   finish_journal();
 }
@@ -75,7 +77,8 @@ void Transaction::finish_journal() const {
     const Json plan = parse_json(*text, ".pawl/journal/steps.json");
     for (const Json& step : plan.at("steps")) {
       const fs::path draft = resolve_inside(root_, ".pawl/journal/" + std::to_string(moves.size()));
-      moves.push_back({step.contains("write") ? draft : fs::path(), resolve_inside(root_, step.front().get<std::string>())});
+      moves.push_back(
+          {step.contains("write") ? draft : fs::path(), resolve_inside(root_, step.front().get<std::string>())});
     }
     // A helper outside our process group does the renames, so that killing pawl cannot stop them half way.
     if (const pid_t helper = ::fork(); helper == 0) {

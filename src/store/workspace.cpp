@@ -13,7 +13,8 @@ namespace {
 
 fs::path cache_home() {
   if (const std::string own = env_value("PAWL_CACHE_DIR"); !own.empty()) return fs::weakly_canonical(fs::absolute(own));
-  if (const std::string xdg = env_value("XDG_CACHE_HOME"); xdg.starts_with('/')) return fs::weakly_canonical(xdg) / "pawl";
+  if (const std::string xdg = env_value("XDG_CACHE_HOME"); xdg.starts_with('/'))
+    return fs::weakly_canonical(xdg) / "pawl";
   if (const std::string home = env_value("HOME"); !home.empty()) return fs::weakly_canonical(home) / ".cache/pawl";
   throw Error("there is no folder for the cache: HOME is not set", "set PAWL_CACHE_DIR");
 }
@@ -64,7 +65,8 @@ TreeListing list_tree(const fs::path& root, bool use_git) {
     const std::string path = entry->path().native().substr(root.native().size() + 1);
     const bool is_folder = !entry->is_symlink() && entry->is_directory();
     const auto is_foreign = [&] {
-      const bool generated = is_folder && (fs::exists(entry->path() / "CMakeCache.txt") || fs::exists(entry->path() / "pyvenv.cfg"));
+      const bool generated =
+          is_folder && (fs::exists(entry->path() / "CMakeCache.txt") || fs::exists(entry->path() / "pyvenv.cfg"));
       return generated || (git && git->is_ignored(path));
     };
     if (is_one_of(entry->path().filename().native(), {".git", ".pawl", "__pycache__"}) || entry->path() == cache) {

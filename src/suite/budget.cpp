@@ -5,18 +5,17 @@
 
 namespace pawl {
 
-Budgets::Budgets(const Workspace& workspace) : workspace_(workspace) {
+Budgets::Budgets(const Workspace& workspace, Seconds floor) : workspace_(workspace), floor_(floor) {
   for (const Json& entry : read_cache_file(workspace.cache() / "durations")) durations_[entry.at(0)] = entry.at(1);
 }
 
 Seconds Budgets::limit_for(const Manifest& regression) const {
-  constexpr Seconds start_up = 30;
   constexpr double margin = 10;
   const auto target = workspace_.config.targets.find(regression.target);
   const bool is_explicit = target != workspace_.config.targets.end() && target->second.timeout;
   const auto recorded = durations_.find(regression.id);
   if (is_explicit || recorded == durations_.end()) return default_limit(workspace_, regression);
-  return start_up + margin * recorded->second;
+  return floor_ + margin * recorded->second;
 }
 
 void Budgets::record(const Manifest& regression, Seconds taken) {

@@ -11,9 +11,9 @@ namespace pawl {
 /// Time limits from how long each test took when it last passed.
 class Budgets {
  public:
-  explicit Budgets(const Workspace& workspace);
+  explicit Budgets(const Workspace& workspace, Seconds floor = 30);
 
-  /// The target's `timeout` if it has one; else ten times the recorded duration plus 30 seconds; else the default.
+  /// The target's `timeout` if it has one; else ten times the recorded duration plus the floor; else the default.
   [[nodiscard]] Seconds limit_for(const Manifest& regression) const;
 
   void record(const Manifest& regression, Seconds taken);
@@ -21,6 +21,7 @@ class Budgets {
 
  private:
   const Workspace& workspace_;
+  Seconds floor_;
   std::map<std::string, Seconds> durations_;
 };
 

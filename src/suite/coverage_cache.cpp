@@ -28,23 +28,30 @@ CoverageCache CoverageCache::load(const Workspace& workspace) {
   for (const Json& file : json.at("snapshot")) cache.snapshot[file.at(0)] = file.at(1);
   for (const Json& entry : json.at("outlines")) {
     Outline& outline = cache.outlines[entry.at(0)] = {{}, entry.at(1)};
-    for (const Json& function : entry.at(2)) outline.functions.push_back({function.at(0), function.at(1), function.at(2), function.at(3)});
+    for (const Json& function : entry.at(2))
+      outline.functions.push_back({function.at(0), function.at(1), function.at(2), function.at(3)});
   }
   cache.at_start = read_sites(json.at("at_start"));
-  for (const Json& record : json.at("records")) cache.records[record.at(0)] = {record.at(1), record.at(2), read_sites(record.at(3)), record.at(4)};
+  for (const Json& record : json.at("records"))
+    cache.records[record.at(0)] = {record.at(1), record.at(2), read_sites(record.at(3)), record.at(4)};
   return cache;
 }
 
 bool CoverageCache::save(const Workspace& workspace) const {
-  Json json{{"snapshot", Json::array()}, {"outlines", Json::array()}, {"at_start", sites_json(at_start)}, {"records", Json::array()}};
+  Json json{{"snapshot", Json::array()},
+            {"outlines", Json::array()},
+            {"at_start", sites_json(at_start)},
+            {"records", Json::array()}};
   for (const auto& [file, hash] : snapshot) json["snapshot"].push_back(Json::array({file, hash}));
   for (const auto& [file, outline] : outlines) {
     Json functions = Json::array();
-    for (const auto& one : outline.functions) functions.push_back(Json::array({one.name, one.first_line, one.last_line, one.hash}));
+    for (const auto& one : outline.functions)
+      functions.push_back(Json::array({one.name, one.first_line, one.last_line, one.hash}));
     json["outlines"].push_back(Json::array({file, outline.rest, functions}));
   }
   for (const auto& [id, record] : records) {
-    json["records"].push_back(Json::array({id, record.version, record.seeds, sites_json(record.functions), record.opaque}));
+    json["records"].push_back(
+        Json::array({id, record.version, record.seeds, sites_json(record.functions), record.opaque}));
   }
   return write_cache_file(workspace.cache() / "coverage", json);
 }
@@ -57,7 +64,8 @@ void CoverageCache::add(Backends& backends, const Workspace& workspace, const Te
   const auto add_functions = [&](const LinesByFile& executed, std::set<Site>& functions) {
     for (const auto& [file, lines] : executed) {
       if (!snapshot.contains(file) || looks_generated(workspace.config, file)) continue;
-      if (!outlines.contains(file)) outlines[file] = backends.outline(file, read_file(workspace.root / file)).value_or(Outline());
+      if (!outlines.contains(file))
+        outlines[file] = backends.outline(file, read_file(workspace.root / file)).value_or(Outline());
       for (const auto& function : outlines[file].functions) {
         const auto line = lines.lower_bound(function.first_line);
         if (line != lines.end() && *line <= function.last_line) functions.insert({file, function.name});

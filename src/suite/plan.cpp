@@ -23,7 +23,8 @@ class Expander {
         if (auto& named = by_name_[name]; !regression->retired) named.push_back(regression);
       }
       add_tags(regression, regression->tags);
-      if (const auto target = config.targets.find(regression->target); target != config.targets.end()) add_tags(regression, target->second.tags);
+      if (const auto target = config.targets.find(regression->target); target != config.targets.end())
+        add_tags(regression, target->second.tags);
     }
     by_name_.erase("");
     for (const auto& test : suite_.tests) {
@@ -38,7 +39,8 @@ class Expander {
   Plan expand(const SuiteFilter& filter) {
     for (const auto* tags : {&filter.any_tags, &filter.required_tags, &filter.excluded_tags}) {
       for (const auto& tag : *tags) {
-        if (!known_tags_.contains(tag)) fail(fmt::format("no test has the tag '{}'", tag), suggest(tag, {known_tags_.begin(), known_tags_.end()}));
+        if (!known_tags_.contains(tag))
+          fail(fmt::format("no test has the tag '{}'", tag), suggest(tag, {known_tags_.begin(), known_tags_.end()}));
       }
     }
     // Every group is expanded, so that a mistake shows before the night on which that group runs.
@@ -67,8 +69,10 @@ class Expander {
   Regressions named(const std::string& name, const std::string& source) {
     const auto found = by_name_.lower_bound(name);
     const auto starts = [&](auto entry) { return entry != by_name_.end() && entry->first.starts_with(name); };
-    if (starts(found) && (found->first == name || (name.starts_with("fnd_") && !starts(std::next(found))))) return found->second;
-    fail(fmt::format("{}: the suite entry '{}' names no target and no finding", source, name), suggest(name, keys_of(by_name_)));
+    if (starts(found) && (found->first == name || (name.starts_with("fnd_") && !starts(std::next(found)))))
+      return found->second;
+    fail(fmt::format("{}: the suite entry '{}' names no target and no finding", source, name),
+         suggest(name, keys_of(by_name_)));
     return {};
   }
 
@@ -97,7 +101,8 @@ class Expander {
     }
     if (const auto start = std::ranges::find(path_, name); start != path_.end() || path_.size() > max_depth) {
       fail(start == path_.end() ? fmt::format("{}: groups are nested deeper than {} levels", source, max_depth)
-                                : fmt::format("{}: groups include each other: {} -> {}", source, join({start, path_.end()}, " -> "), name),
+                                : fmt::format("{}: groups include each other: {} -> {}", source,
+                                              join({start, path_.end()}, " -> "), name),
            "remove one of these includes");
       return {};
     }
@@ -108,7 +113,8 @@ class Expander {
       for (const Manifest* regression : named(test, entry.source)) {
         named_here.insert(regression);
         const auto usual = own_seeds_.find(regression);
-        for (const int seed : entry.seeds.value_or(usual == own_seeds_.end() ? suite_.default_seeds : usual->second)) own.push_back({regression, seed});
+        for (const int seed : entry.seeds.value_or(usual == own_seeds_.end() ? suite_.default_seeds : usual->second))
+          own.push_back({regression, seed});
       }
     }
     Jobs jobs;
@@ -126,8 +132,8 @@ class Expander {
 
   bool passes(const Manifest* regression, const SuiteFilter& filter) {
     const auto has = [&](const std::string& tag) { return tags_[regression].contains(tag); };
-    return (filter.any_tags.empty() || std::ranges::any_of(filter.any_tags, has)) && std::ranges::all_of(filter.required_tags, has) &&
-           std::ranges::none_of(filter.excluded_tags, has);
+    return (filter.any_tags.empty() || std::ranges::any_of(filter.any_tags, has)) &&
+           std::ranges::all_of(filter.required_tags, has) && std::ranges::none_of(filter.excluded_tags, has);
   }
 
   /// Seed-major runs each test's first seed, then each test's second, whatever the seeds' values are.
@@ -141,7 +147,8 @@ class Expander {
     for (const auto& job : raw) {
       Progress& test = tests.try_emplace(job.regression, Progress{tests.size(), {}}).first->second;
       if (!test.seeds.insert(job.seed).second) continue;
-      ranked.emplace_back(seed_major ? std::pair(test.seeds.size(), test.position) : std::pair(test.position, test.seeds.size()), job);
+      ranked.emplace_back(
+          seed_major ? std::pair(test.seeds.size(), test.position) : std::pair(test.position, test.seeds.size()), job);
     }
     std::ranges::sort(ranked, {}, [](const auto& entry) { return entry.first; });
     for (const auto& [rank, job] : ranked) plan.jobs.push_back(job);

@@ -17,7 +17,12 @@ namespace {
 class Changes {
  public:
   Changes(const Workspace& workspace, const Git& git, std::string commit, const CoverageCache& cache)
-      : workspace_(workspace), git_(git), commit_(std::move(commit)), cache_(cache), backends_(workspace), files(git.changed_since(commit_)) {
+      : workspace_(workspace),
+        git_(git),
+        commit_(std::move(commit)),
+        cache_(cache),
+        backends_(workspace),
+        files(git.changed_since(commit_)) {
     const std::set<std::string> since_revision = files;
     const auto today = cache.snapshot.empty() || files.empty() ? cache.snapshot : snapshot_of(workspace);
     std::map<std::string, std::string> since_recording;
@@ -26,7 +31,8 @@ class Changes {
     for (const auto& file : files) {
       if (is_regression_file(workspace.config, file)) continue;
       any_code = true;
-      if (everything.empty() && !cache.snapshot.empty()) place(file, since_revision.contains(file), since_recording.contains(file));
+      if (everything.empty() && !cache.snapshot.empty())
+        place(file, since_revision.contains(file), since_recording.contains(file));
     }
   }
 
@@ -45,7 +51,8 @@ class Changes {
     if (since_revision) earlier.push_back(old_text ? backends_.outline(file, *old_text) : std::nullopt);
     if (since_recording && recorded != cache_.outlines.end()) {
       earlier.emplace_back(recorded->second);
-    } else if (since_recording && !(old_text && cache_.snapshot.contains(file) && cache_.snapshot.at(file) == sha256(*old_text))) {
+    } else if (since_recording &&
+               !(old_text && cache_.snapshot.contains(file) && cache_.snapshot.at(file) == sha256(*old_text))) {
       return give_up("changed after the coverage was recorded, which is stale");
     }
     for (const auto& outline : earlier) {
@@ -55,7 +62,8 @@ class Changes {
       for (std::size_t i = 0; i < today->functions.size(); ++i) {
         if (outline->functions[i].hash == today->functions[i].hash) continue;
         const Site site{file, today->functions[i].name};
-        if (cache_.at_start.contains(site)) return give_up("changed in a function that runs on import or before main()");
+        if (cache_.at_start.contains(site))
+          return give_up("changed in a function that runs on import or before main()");
         functions.insert(site);
         if (recorded == cache_.outlines.end()) native = file + " was executed by no test, so the build may use it";
       }
@@ -83,16 +91,19 @@ std::string why_unresolved(const PlannedJob& job, const Changes& changes, const 
   if (record == cache.records.end() || !record->second.seeds.contains(job.seed)) {
     return "no coverage is recorded; run `pawl verify --ci --record-coverage`";
   }
-  if (record->second.version != version_of(regression)) return "the test changed after its coverage was recorded, which is stale";
+  if (record->second.version != version_of(regression))
+    return "the test changed after its coverage was recorded, which is stale";
   if (record->second.opaque) return "the test runs a child process or an extension module";
   return changes.everything.empty() && regression.kind == "native" ? changes.native : changes.everything;
 }
 
 }  // namespace
 
-Selection select_changed(const Workspace& workspace, const Git& git, const std::string& revision, const std::vector<PlannedJob>& jobs) {
+Selection select_changed(const Workspace& workspace, const Git& git, const std::string& revision,
+                         const std::vector<PlannedJob>& jobs) {
   const auto commit = git.resolve(revision);
-  if (!commit) throw Error(fmt::format("--changed-since: this clone has no revision '{}'", revision), "fetch it, or name another");
+  if (!commit)
+    throw Error(fmt::format("--changed-since: this clone has no revision '{}'", revision), "fetch it, or name another");
   const CoverageCache cache = CoverageCache::load(workspace);
   const Changes changes(workspace, git, *commit, cache);
   std::map<TestRef, std::set<std::string>> claims;
@@ -104,7 +115,8 @@ Selection select_changed(const Workspace& workspace, const Git& git, const std::
     Strings own{manifest_path(workspace.config, regression.id)};
     if (regression.witness) append(own, Strings{regression.witness->file, regression.test.file});
     std::string doubt = changes.any_code ? why_unresolved(job, changes, cache) : "";
-    if (changes.any_code && claims[regression.test].size() > 1) doubt = "two regressions claim the test " + regression.test.label();
+    if (changes.any_code && claims[regression.test].size() > 1)
+      doubt = "two regressions claim the test " + regression.test.label();
     const auto executed = [&](const Site& site) { return cache.records.at(regression.id).functions.contains(site); };
     if (std::ranges::any_of(own, [&](const std::string& file) { return changes.files.contains(file); }) ||
         (doubt.empty() && std::ranges::any_of(changes.functions, executed))) {

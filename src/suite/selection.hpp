@@ -18,6 +18,7 @@ struct Selection {
 };
 
 /// The regressions that a change since `revision` can affect. In doubt, a regression is in.
-Selection select_changed(const Workspace& workspace, const Git& git, const std::string& revision, const std::vector<PlannedJob>& jobs);
+Selection select_changed(const Workspace& workspace, const Git& git, const std::string& revision,
+                         const std::vector<PlannedJob>& jobs);
 
 }  // namespace pawl

@@ -10,10 +10,13 @@ namespace pawl {
 namespace {
 
 void add_new(Strings& list, const Strings& more) {
-  std::ranges::copy_if(more, std::back_inserter(list), [seen = list](const std::string& text) { return !is_in(text, seen); });
+  std::ranges::copy_if(more, std::back_inserter(list),
+                       [seen = list](const std::string& text) { return !is_in(text, seen); });
 }
 
-std::size_t stat_of(const Report& report, const std::string& name) { return report.stats.contains(name) ? report.stats.at(name) : 0; }
+std::size_t stat_of(const Report& report, const std::string& name) {
+  return report.stats.contains(name) ? report.stats.at(name) : 0;
+}
 
 Strings find_gaps(const std::vector<Report>& shards) {
   const Shard whole = shards.front().shard.value_or(Shard());
@@ -21,7 +24,8 @@ Strings find_gaps(const std::vector<Report>& shards) {
   Strings gaps;
   std::set<int> present;
   for (const auto& report : shards) {
-    const Shard shard = report.shard.value_or(Shard{.total_jobs = stat_of(report, "jobs") + stat_of(report, "jobs_left_out")});
+    const Shard shard =
+        report.shard.value_or(Shard{.total_jobs = stat_of(report, "jobs") + stat_of(report, "jobs_left_out")});
     const std::string name = fmt::format("shard {}/{}", shard.index, shard.count);
     if (shard.count != whole.count || shard.plan != whole.plan || shard.index < 1 || shard.index > shard.count) {
       gaps.push_back(Error(name + " is from another plan than the first", hint).describe());
@@ -34,11 +38,14 @@ Strings find_gaps(const std::vector<Report>& shards) {
     }
     const std::size_t share = (shard.total_jobs + shard.count - shard.index) / shard.count;
     if (done.size() + stat_of(report, "jobs_left_out") != share) {
-      gaps.push_back(Error(fmt::format("{} has results for {} of its {}", name, done.size(), count_of(share, "job")), hint).describe());
+      gaps.push_back(
+          Error(fmt::format("{} has results for {} of its {}", name, done.size(), count_of(share, "job")), hint)
+              .describe());
     }
   }
   for (int index = 1; index <= whole.count && gaps.size() < 100; ++index) {
-    if (!present.contains(index)) gaps.push_back(Error(fmt::format("shard {}/{} is absent", index, whole.count), hint).describe());
+    if (!present.contains(index))
+      gaps.push_back(Error(fmt::format("shard {}/{} is absent", index, whole.count), hint).describe());
   }
   return gaps;
 }
@@ -46,7 +53,8 @@ Strings find_gaps(const std::vector<Report>& shards) {
 }  // namespace
 
 Report merge_shards(const std::vector<Report>& shards) {
-  Report merged{.command = "report", .stats = shards.front().stats, .base = shards.front().base, .errors = find_gaps(shards)};
+  Report merged{
+      .command = "report", .stats = shards.front().stats, .base = shards.front().base, .errors = find_gaps(shards)};
   std::map<std::string, Row> rows;
   for (const auto& shard : shards) {
     for (const auto& row : shard.rows) {

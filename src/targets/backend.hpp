@@ -11,6 +11,7 @@
 #include "model/coverage.hpp"
 #include "model/finding.hpp"
 #include "store/workspace.hpp"
+#include "targets/cpp_tokens.hpp"
 
 namespace pawl {
 
@@ -103,6 +104,8 @@ struct TestRun {
   Outcome outcome = Outcome::not_run;
   std::string reason = "cut short";
   std::optional<Signature> failure = {};
+  bool failed_in_fixture = false;
+  bool skipped_cases = false;
   Receipt seen = {};  ///< What this run would have later ones show.
   Seconds seconds = 0;
   Coverage coverage = {};
@@ -112,7 +115,8 @@ struct RunOptions {
   enum class Isolation {
     batched,      ///< As few processes as there are cores.
     one_process,  ///< Together and in the order given, so that tests can affect each other.
-    each_alone,   ///< No test sees what another left behind.
+    forked,       ///< No test sees what another left behind.
+    fresh,        ///< Each test has a process that loaded no other.
   };
 
   Isolation isolation = Isolation::batched;
@@ -135,7 +139,8 @@ class Backend {
   /// Hashes what each test depends on, settings aside. Runs nothing from the repository.
   virtual std::vector<BoundTest> bind(const std::vector<const Manifest*>& regressions) = 0;
 
-  /// Fills `runs`, which has a slot for each job. A job that an interrupt keeps from finishing keeps its slot as it was.
+  /// Fills `runs`, which has a slot for each job. A job that an interrupt keeps from finishing keeps its slot as it
+  /// was.
   virtual void run(const std::vector<TestJob>& jobs, const RunOptions& options, std::vector<TestRun>& runs) = 0;
 
   /// The names of the tests that `file` defines.
@@ -143,6 +148,9 @@ class Backend {
 
   /// The file without what only other tests need, which may not exist in old code.
   virtual std::string isolate(const std::string& file, const Strings& tests) = 0;
+
+  /// The operators, numbers and words of a source file.
+  virtual Tokens tokenize(const std::string& text) { return tokenize_cpp(text); }
 
   /// Nothing for a text that is not in this kind's language.
   virtual std::optional<Outline> outline(const std::string& /*path*/, const std::string& /*text*/) { return {}; }

@@ -11,7 +11,8 @@ bool is_word(const Token& token) { return token.kind == Token::Kind::word; }
 
 /// Words whose parentheses hold no parameters.
 bool decorates(const Token& token) {
-  return is_one_of(token.text, {"__attribute__", "__declspec", "alignas", "decltype", "noexcept", "requires", "throw", "_Pragma"});
+  return is_one_of(token.text,
+                   {"__attribute__", "__declspec", "alignas", "decltype", "noexcept", "requires", "throw", "_Pragma"});
 }
 
 class Splitter {
@@ -49,7 +50,8 @@ class Splitter {
   Declaration& add(Declaration::Kind kind, std::size_t begin, std::size_t end) {
     const bool is_member = !scopes_.empty() && scopes_.back().type;
     at_ = end;
-    return found_.emplace_back(Declaration{kind, begin, end, end, scopes_.empty() ? "" : scopes_.back().name, "", is_member});
+    return found_.emplace_back(
+        Declaration{kind, begin, end, end, scopes_.empty() ? "" : scopes_.back().name, "", is_member});
   }
 
   void open_scope(const std::string& name, std::optional<std::size_t> type, std::size_t brace) {
@@ -94,9 +96,11 @@ class Splitter {
     if (token == "namespace") head.is_namespace = true;
     if (token == "=") head.assigns = true;
     if (token == ":" && head.parameters && !head.type_word) head.initializes_members = true;
-    if (is_one_of(token.text, {"class", "struct", "union"}) && (i == at_ || tokens_[i - 1] != "enum")) head.type_word = i;
+    if (is_one_of(token.text, {"class", "struct", "union"}) && (i == at_ || tokens_[i - 1] != "enum"))
+      head.type_word = i;
     if (token == "(" && i > at_ && !decorates(tokens_[i - 1]) && !head.initializes_members && !head.assigns) {
-      // The last parentheses count, since a macro may come first. A class's own attribute macro comes after its keyword.
+      // The last parentheses count, since a macro may come first. A class's own attribute macro comes after its
+      // keyword.
       const bool is_class_attribute = head.type_word && *head.type_word + 2 == i;
       if (!is_class_attribute) head = {.parameters = i};
     }
@@ -107,7 +111,8 @@ class Splitter {
     Head head;
     std::size_t i = at_;
     for (; i < tokens_.size() && tokens_[i] != ";" && tokens_[i] != "}"; ++i) {
-      const bool ends_label = tokens_[i] == ":" && i > at_ && is_one_of(tokens_[i - 1].text, {"public", "protected", "private"});
+      const bool ends_label =
+          tokens_[i] == ":" && i > at_ && is_one_of(tokens_[i - 1].text, {"public", "protected", "private"});
       if (ends_label) break;
       if (tokens_[i] != "{") {
         i = note(head, i);
@@ -179,7 +184,8 @@ class Splitter {
 
 bool opens_block(std::span<const Token> tokens, std::size_t brace) {
   return brace == 0 || tokens[brace - 1].kind == Token::Kind::directive ||
-         is_one_of(tokens[brace - 1].text, {")", ";", "{", "}", ":", "else", "do", "try", "const", "mutable", "noexcept", "override"});
+         is_one_of(tokens[brace - 1].text,
+                   {")", ";", "{", "}", ":", "else", "do", "try", "const", "mutable", "noexcept", "override"});
 }
 
 /// Statements and the heads of control statements, without the braces between them.
@@ -254,12 +260,14 @@ std::string CppSource::statement_at(int line, int column) const {
   const Declaration* function = function_at(line, column);
   auto statements = statements_of(function == nullptr ? std::span(tokens_) : slice(function->begin, function->end));
   // In a function of one line, a position with no column means its first statement and not its head.
-  const bool skip_head = function != nullptr && column == 0 && statements.size() > 1 && statements[1].front().line == line;
+  const bool skip_head =
+      function != nullptr && column == 0 && statements.size() > 1 && statements[1].front().line == line;
   const auto hit = std::find_if(statements.begin() + static_cast<int>(skip_head), statements.end(),
                                 [&](const auto& statement) { return reaches(statement.back(), line, column); });
   if (hit == statements.end()) return "}";
   const std::string text = spell(*hit);
-  const auto repeats = std::count_if(statements.begin(), hit, [&](const auto& earlier) { return spell(earlier) == text; });
+  const auto repeats =
+      std::count_if(statements.begin(), hit, [&](const auto& earlier) { return spell(earlier) == text; });
   return text + "#" + std::to_string(repeats);
 }
 

@@ -39,10 +39,12 @@ class Lexer {
   /// A numeric escape at the seam could swallow digits of the second string, so such a pair stays apart.
   static bool joins(const Token& first, const Token& second) {
     const auto is_plain = [](const Token& token) {
-      return token.kind == Token::Kind::text && token.text.size() > 1 && token.text.front() == '"' && token.text.back() == '"';
+      return token.kind == Token::Kind::text && token.text.size() > 1 && token.text.front() == '"' &&
+             token.text.back() == '"';
     };
     if (!is_plain(first) || !is_plain(second)) return false;
-    const std::string_view tail = std::string_view(first.text).substr(first.text.size() - std::min<std::size_t>(first.text.size(), 4));
+    const std::string_view tail =
+        std::string_view(first.text).substr(first.text.size() - std::min<std::size_t>(first.text.size(), 4));
     const auto escape = tail.rfind('\\');
     const bool open_escape = escape != std::string_view::npos && escape + 1 < tail.size() &&
                              (is_digit(tail[escape + 1]) || tail[escape + 1] == 'x');
@@ -50,7 +52,9 @@ class Lexer {
   }
 
   [[nodiscard]] bool done() const { return at_ >= source_.size(); }
-  [[nodiscard]] char peek(std::size_t ahead = 0) const { return at_ + ahead < source_.size() ? source_[at_ + ahead] : '\0'; }
+  [[nodiscard]] char peek(std::size_t ahead = 0) const {
+    return at_ + ahead < source_.size() ? source_[at_ + ahead] : '\0';
+  }
   [[nodiscard]] bool sees(std::string_view text) const { return source_.substr(at_).starts_with(text); }
 
   void step() {
@@ -166,8 +170,8 @@ class Lexer {
 
   void symbol(Token& token) {
     std::size_t length = 1;
-    for (const std::string_view known : {"<<=", "<=>", "...", "->*", "::", "->", "++", "--", "<<", "<=", ">=", "==", "!=",
-                                         "&&", "||", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "##"}) {
+    for (const std::string_view known : {"<<=", "<=>", "...", "->*", "::", "->", "++", "--", "<<", "<=", ">=", "==",
+                                         "!=",  "&&",  "||",  "+=",  "-=", "*=", "/=", "%=", "&=", "|=", "^=", "##"}) {
       if (length == 1 && known[0] == peek() && sees(known)) length = known.size();
     }
     while (token.text.size() < length) token.text += take();
@@ -186,7 +190,9 @@ class Lexer {
 
 Tokens tokenize_cpp(std::string_view source) { return Lexer(source, true).run(); }
 
-Tokens directive_tokens(const Token& directive) { return Lexer(std::string_view(directive.text).substr(1), false).run(); }
+Tokens directive_tokens(const Token& directive) {
+  return Lexer(std::string_view(directive.text).substr(1), false).run();
+}
 
 std::string spell(std::span<const Token> tokens) {
   std::string text;

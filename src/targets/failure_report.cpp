@@ -21,7 +21,9 @@ template <typename... Captures>
 std::size_t find_line(Lines lines, const Pattern& pattern, Captures*... captures) {
   std::size_t i = 0;
   // Matching without captures is many times faster.
-  while (i < lines.size() && !(RE2::PartialMatch(lines[i], pattern) && RE2::PartialMatch(lines[i], pattern, captures...))) ++i;
+  while (i < lines.size() &&
+         !(RE2::PartialMatch(lines[i], pattern) && RE2::PartialMatch(lines[i], pattern, captures...)))
+    ++i;
   return i;
 }
 
@@ -46,7 +48,8 @@ std::optional<FailureReport> read_last_words(Lines lines) {
   Frame frame;
   std::string type;
   std::string message;
-  if (const auto at = find_line(lines, assertion, &frame.file, &frame.line, &frame.function, &message); at < lines.size()) {
+  if (const auto at = find_line(lines, assertion, &frame.file, &frame.line, &frame.function, &message);
+      at < lines.size()) {
     const bool from_assert_macro = contains(lines[at], "Assertion `");  // libstdc++ quotes in another way.
     return FailureReport{"assertion", "assert", message, from_assert_macro ? "assertion" : "", {{frame}}};
   }
@@ -139,7 +142,8 @@ std::optional<Frame> read_frame(std::string_view line) {
   // A function's name may hold spaces, and so may an absolute path.
   static const Pattern symbolized(R"(in (.+?) (/.+?|[^ ]+?):(\d{1,9})(?::(\d{1,9}))?)");
   std::string column;
-  if (RE2::FullMatch(std::string(line), symbolized, &frame.function, &frame.file, &frame.line, &column) && !column.empty()) {
+  if (RE2::FullMatch(std::string(line), symbolized, &frame.function, &frame.file, &frame.line, &column) &&
+      !column.empty()) {
     frame.column = std::stoi(column);
   }
   return frame;
@@ -163,7 +167,8 @@ std::optional<FailureReport> read_failure_report(std::string_view output) {
     stack.push_back(frame);
     return FailureReport{"sanitizer", summary_type(rest, "undefined-behavior"), message, "undefined", {stack}};
   }
-  if (report_at < lines.size()) return read_sanitizer_report(lines.first(report_at), lines.subspan(report_at), tool, headline);
+  if (report_at < lines.size())
+    return read_sanitizer_report(lines.first(report_at), lines.subspan(report_at), tool, headline);
   if (auto report = read_last_words(lines)) return report;
   if (const auto exit = std::ranges::find(lines, "pawl: the target called exit()"); exit != lines.end()) {
     return FailureReport{"exit", "exit", "the target called exit()", "", {read_stack({exit, lines.end()})}};

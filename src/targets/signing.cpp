@@ -17,17 +17,20 @@ const Frame* recursing_frame(const Stack& frames) {
   for (const auto& frame : frames) calls[{frame.file, frame.function}].push_back(&frame);
   for (const auto& [site, repeats] : calls) {
     // The innermost call stopped wherever it was; the outer ones stand at the recursive call.
-    if (repeats.size() >= 4) return *std::min_element(repeats.begin() + 1, repeats.end(), [](auto* a, auto* b) { return a->line < b->line; });
+    if (repeats.size() >= 4)
+      return *std::min_element(repeats.begin() + 1, repeats.end(), [](auto* a, auto* b) { return a->line < b->line; });
   }
   return frames.empty() ? nullptr : &frames.front();
 }
 
-Signature sign_stack(const FailureReport& report, const Stack& stack, const FrameResolver& resolve, const Strings& skip_frames) {
+Signature sign_stack(const FailureReport& report, const Stack& stack, const FrameResolver& resolve,
+                     const Strings& skip_frames) {
   const bool recursion = is_one_of(report.type, {"stack-overflow", "RecursionError"});
   Stack frames;
   for (Frame frame : stack) {
     if (!resolve(frame)) continue;
-    if (std::ranges::any_of(skip_frames, [&](const std::string& name) { return names_function(name, frame.function); })) continue;
+    if (std::ranges::any_of(skip_frames, [&](const std::string& name) { return names_function(name, frame.function); }))
+      continue;
     frames.push_back(frame);
     if (!recursion) break;
   }
@@ -57,9 +60,11 @@ Signature sign(const FailureReport& report, const FrameResolver& resolve, const 
 
 Signature sign(const Termination& end, const std::string& message) {
   using Kind = Termination::Kind;
-  Signature signature{end.kind == Kind::exited ? "exit" : "signal", end.describe(), printable(mask_values(mask_addresses(message)))};
+  Signature signature{end.kind == Kind::exited ? "exit" : "signal", end.describe(),
+                      printable(mask_values(mask_addresses(message)))};
   // Tests for hangs set an alarm of their own.
-  if (end.kind == Kind::timed_out || (end.kind == Kind::signaled && end.code == SIGALRM)) signature = {"timeout", "timeout"};
+  if (end.kind == Kind::timed_out || (end.kind == Kind::signaled && end.code == SIGALRM))
+    signature = {"timeout", "timeout"};
   if (end.kind == Kind::out_of_memory) signature.message.clear();
   signature.seal(signature.message);
   return signature;
@@ -72,8 +77,9 @@ void describe_from_source(Frame& frame, const CppSource& source) {
 }
 
 bool names_function(const std::string& name, const std::string& function) {
-  return std::ranges::any_of(Strings{name, "*::" + name, "*." + name},
-                             [&](const std::string& pattern) { return ::fnmatch(pattern.c_str(), function.c_str(), 0) == 0; });
+  return std::ranges::any_of(Strings{name, "*::" + name, "*." + name}, [&](const std::string& pattern) {
+    return ::fnmatch(pattern.c_str(), function.c_str(), 0) == 0;
+  });
 }
 
 Environment sanitizer_environment(bool symbolize) {
@@ -86,11 +92,13 @@ Environment sanitizer_environment(bool symbolize) {
 
 std::string regression_stem(const Signature& signature, const std::string& subject, const std::string& id) {
   const std::string type = split(split(signature.type, "<").front(), "::").back();
-  return slug(split(subject, "::").back().substr(0, 40) + " " + split(type, ".").back().substr(0, 40) + " " + id.substr(4));
+  return slug(split(subject, "::").back().substr(0, 40) + " " + split(type, ".").back().substr(0, 40) + " " +
+              id.substr(4));
 }
 
 Strings describe_failure(const Signature& signature) {
-  std::string headline = preview(signature.file.empty() && signature.kind != "property" ? signature.type : signature.headline());
+  std::string headline =
+      preview(signature.file.empty() && signature.kind != "property" ? signature.type : signature.headline());
   headline = headline.substr(1, headline.rfind('"') - 1);
   Strings lines{"Failure: " + headline + "."};
   if (!signature.message.empty()) lines.push_back("Message: " + preview(signature.message));

@@ -28,7 +28,8 @@ __attribute__((noinline)) inline void provoke(const std::string& detector) {
   if (detector == "leak") {
     char* volatile block = nullptr;
     for (int i = 0; i < far; ++i) block = new char[1];
-    if (block != nullptr && __lsan_do_recoverable_leak_check != nullptr && __lsan_do_recoverable_leak_check() != 0) _exit(1);
+    if (block != nullptr && __lsan_do_recoverable_leak_check != nullptr && __lsan_do_recoverable_leak_check() != 0)
+      _exit(1);
   }
   if (detector == "expectation") {
     ADD_FAILURE();
@@ -68,8 +69,8 @@ class Listener : public testing::EmptyTestEventListener {
     if (pawl_run == nullptr || !part.failed()) return;
     std::string summary = part.summary();
     for (char& c : summary) c = c == '\n' ? ' ' : c;
-    fprintf(stderr, "\npawl: failed\t%s\t%d\t%s\n", part.file_name() == nullptr ? "" : part.file_name(), part.line_number(),
-            summary.c_str());
+    fprintf(stderr, "\npawl: failed\t%s\t%d\t%s\n", part.file_name() == nullptr ? "" : part.file_name(),
+            part.line_number(), summary.c_str());
   }
 
   void OnTestEnd(const testing::TestInfo& test) override {

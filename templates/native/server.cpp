@@ -41,7 +41,8 @@ bool recording = true;
 
 Shared& shared_memory() {
   if (shared == nullptr) {
-    void* memory = mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void* memory =
+        mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED) abort();
     shared = static_cast<Shared*>(memory);
   }
@@ -64,8 +65,8 @@ int print_module(dl_phdr_info* module, size_t /*size*/, void* stream) {
 
 void answer(FILE* out, int status) {
   const PawlRun& run = shared_memory().run;
-  fprintf(out, "%d %d %d %d %d %d %d", status, run.target_calls, run.passed, run.failed, run.skipped, run.detector_fired,
-          run.returned);
+  fprintf(out, "%d %d %d %d %d %d %d", status, run.target_calls, run.passed, run.failed, run.skipped,
+          run.detector_fired, run.returned);
   dl_iterate_phdr(print_module, out);
   fputc('\n', out);
   fflush(out);

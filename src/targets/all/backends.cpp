@@ -54,7 +54,8 @@ std::vector<BoundTest> Backends::bind(const std::vector<const Manifest*>& regres
       bind_data_files(regression, one);
       const auto [entry, is_new] = settings.try_emplace({regression.target, regression.call});
       if (const auto target = is_new ? workspace_.target_of(kind, regression.target) : std::nullopt) {
-        for (const auto& [name, text] : backend.bound_settings(*target, regression.call)) entry->second["setting " + name] = short_hash(text);
+        for (const auto& [name, text] : backend.bound_settings(*target, regression.call))
+          entry->second["setting " + name] = short_hash(text);
       }
       std::erase_if(one.binding->parts, [](const auto& part) { return part.first.starts_with("setting "); });
       one.binding->parts.insert(entry->second.begin(), entry->second.end());
@@ -65,16 +66,19 @@ std::vector<BoundTest> Backends::bind(const std::vector<const Manifest*>& regres
 
 void Backends::bind_data_files(const Manifest& regression, BoundTest& bound) const {
   Binding& binding = bound.binding.value();
-  std::erase_if(bound.literals, [](const std::string& text) { return !contains(text, ".") || text.size() < 3 || text.size() > 200; });
+  std::erase_if(bound.literals,
+                [](const std::string& text) { return !contains(text, ".") || text.size() < 3 || text.size() > 200; });
   // The strings in a test that pawl wrote come from its witness.
-  const bool is_as_generated = !regression.adopted() && (regression.generated.empty() || regression.generated == binding.test_digest());
+  const bool is_as_generated =
+      !regression.adopted() && (regression.generated.empty() || regression.generated == binding.test_digest());
   if (bound.literals.empty() || is_as_generated) return;
   for (const auto& file : workspace_.files()) {
     const bool is_named = std::ranges::any_of(bound.literals, [&](const std::string& text) {
       return ("/" + file).ends_with(text.starts_with('/') ? text : "/" + text);
     });
     const bool is_code = file.ends_with(".py") || is_cpp_source(file) || is_cpp_header(file);
-    if (!is_named || is_code || !is_test_side(file) || (regression.witness && file == regression.witness->file)) continue;
+    if (!is_named || is_code || !is_test_side(file) || (regression.witness && file == regression.witness->file))
+      continue;
     const std::string bytes = read_file(workspace_.root / file);
     binding.parts[file + ": data"] = short_hash(bytes.find('\0') == std::string::npos ? clean_text(bytes) : bytes);
     binding.files[file] = sha256(bytes);
@@ -118,7 +122,8 @@ std::optional<Outline> Backends::outline(const std::string& path, const std::str
 std::string kind_of_test_file(const std::string& file) {
   if (file.ends_with(".py")) return "python";
   if (is_cpp_source(file)) return "native";
-  throw Error(file + " is neither a pytest nor a GoogleTest source file", "name a test as FILE.py::test_name or FILE.cpp::Suite.Name");
+  throw Error(file + " is neither a pytest nor a GoogleTest source file",
+              "name a test as FILE.py::test_name or FILE.cpp::Suite.Name");
 }
 
 Seconds default_limit(const Workspace& workspace, const Manifest& regression) {

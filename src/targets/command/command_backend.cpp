@@ -27,7 +27,8 @@ TestRun read_script_run(CommandSite& site, const Manifest& regression, Completed
     return result;
   }
   if (done.end.kind == Termination::Kind::exited && receipt.empty() && done.end.code != 1) {
-    result.reason = fmt::format("the script ended with {} before it reported on the command\n{}", done.end.describe(), last_lines(done.err, 5));
+    result.reason = fmt::format("the script ended with {} before it reported on the command\n{}", done.end.describe(),
+                                last_lines(done.err, 5));
     return result;
   }
   done.out.resize(std::min(at, done.out.size()));
@@ -49,9 +50,12 @@ class CommandBackend : public Backend {
  public:
   explicit CommandBackend(const Workspace& workspace) : workspace_(workspace) {}
 
-  std::unique_ptr<Subject> open(const TargetConfig& target) override { return make_command_subject(workspace_, target); }
+  std::unique_ptr<Subject> open(const TargetConfig& target) override {
+    return make_command_subject(workspace_, target);
+  }
 
-  [[nodiscard]] std::map<std::string, std::string> bound_settings(const TargetConfig& target, const Call& /*call*/) const override {
+  [[nodiscard]] std::map<std::string, std::string> bound_settings(const TargetConfig& target,
+                                                                  const Call& /*call*/) const override {
     const std::set<int> codes(target.ok_exit.begin(), target.ok_exit.end());
     return {{"argv", compact_json(target.argv)}, {"env", compact_json(target.env)}, {"ok_exit", compact_json(codes)}};
   }
@@ -93,14 +97,17 @@ class CommandBackend : public Backend {
       CommandSite& site = sites.at(regression.target);
       // The script runs as it was bound, whatever its line ends; $0 still names its file.
       const std::string script = clean_text(workspace_.read(regression.test.file).value_or(""));
-      const Command command = site.command({"/bin/sh", "-c", script, "./" + regression.test.file}, jobs[i].seed, jobs[i].limit);
+      const Command command =
+          site.command({"/bin/sh", "-c", script, "./" + regression.test.file}, jobs[i].seed, jobs[i].limit);
       runs[i] = read_script_run(site, regression, pawl::run(command));
       runs[i].coverage.opaque = true;
       if (options.fail_fast && runs[i].failure) stop = true;
     });
   }
 
-  std::string isolate(const std::string& file, const Strings& /*tests*/) override { return workspace_.read(file).value_or(""); }
+  std::string isolate(const std::string& file, const Strings& /*tests*/) override {
+    return workspace_.read(file).value_or("");
+  }
 
  private:
   const Workspace& workspace_;
@@ -108,6 +115,8 @@ class CommandBackend : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_command_backend(const Workspace& workspace) { return std::make_unique<CommandBackend>(workspace); }
+std::unique_ptr<Backend> make_command_backend(const Workspace& workspace) {
+  return std::make_unique<CommandBackend>(workspace);
+}
 
 }  // namespace pawl

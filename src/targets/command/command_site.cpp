@@ -22,7 +22,8 @@ std::string python_statement(const Strings& lines, int line) {
   if (line < 1 || static_cast<std::size_t>(line) > lines.size()) return "";
   const std::string statement = squeeze(lines[line - 1]);
   int repeats = 0;
-  for (int i = line - 2; i >= 0 && !trim(lines[i]).starts_with("def ") && !trim(lines[i]).starts_with("async def "); --i) {
+  for (int i = line - 2; i >= 0 && !trim(lines[i]).starts_with("def ") && !trim(lines[i]).starts_with("async def ");
+       --i) {
     if (squeeze(lines[i]) == statement) ++repeats;
   }
   return fmt::format("{}#{}", statement, repeats);
@@ -35,8 +36,11 @@ std::string setup_problem(const TargetConfig& target, const Termination& end, co
   const bool names_argument = std::ranges::any_of(target.argv, [&](const std::string& word) {
     return &word != target.argv.data() && word.size() > 2 && contains(message, word);
   });
-  const bool lacks_part = RE2::PartialMatch(message, absent) && (names_argument || end.code == 127 || contains(message, "No module named"));
-  return lacks_part || (end.code == 126 && contains(message, "Permission denied")) ? "the command could not start: " + message : "";
+  const bool lacks_part =
+      RE2::PartialMatch(message, absent) && (names_argument || end.code == 127 || contains(message, "No module named"));
+  return lacks_part || (end.code == 126 && contains(message, "Permission denied"))
+             ? "the command could not start: " + message
+             : "";
 }
 
 }  // namespace
@@ -44,16 +48,19 @@ std::string setup_problem(const TargetConfig& target, const Termination& end, co
 CommandSite::CommandSite(const Workspace& workspace, TargetConfig target)
     : workspace_(workspace),
       target_(std::move(target)),
-      root_(target_.build.empty() ? view_.emplace(workspace).root()
-                                  : mirror_.emplace(workspace, "command-" + target_.name, Mirror::Ignored::omit).root()),
+      root_(target_.build.empty()
+                ? view_.emplace(workspace).root()
+                : mirror_.emplace(workspace, "command-" + target_.name, Mirror::Ignored::omit).root()),
       sources_(root_) {
   if (target_.build.empty()) return;
   show_progress("building " + target_.name);
   Command build{target_.build, root_, {{"PWD", root_}}};
   for (const auto& [name, value] : target_.env) build.env[name] = value;
   if (const Completed done = run(build); !done.end.clean()) {
-    throw Error(fmt::format("the build of '{}' ended with {}:\n{}", target_.name, done.end.describe(), last_lines(done.out + done.err, 15)),
-                fmt::format("mend the build, or \"build\" in {}; it runs in a copy that has no git-ignored files", config_file));
+    throw Error(fmt::format("the build of '{}' ended with {}:\n{}", target_.name, done.end.describe(),
+                            last_lines(done.out + done.err, 15)),
+                fmt::format("mend the build, or \"build\" in {}; it runs in a copy that has no git-ignored files",
+                            config_file));
   }
 }
 
@@ -76,14 +83,16 @@ Observation CommandSite::observe(const Completed& done, const std::string& input
     return replace_all(replace_all(text, input_file, "{input}"), root_.string() + "/", "");
   };
   Observation seen{.log = done.out + done.err};
-  const bool was_stopped = done.end.kind == Termination::Kind::timed_out || done.end.kind == Termination::Kind::out_of_memory;
+  const bool was_stopped =
+      done.end.kind == Termination::Kind::timed_out || done.end.kind == Termination::Kind::out_of_memory;
   std::string message = telling_line(done.err);
   if (message.empty() && done.end.kind == Termination::Kind::exited) message = telling_line(done.out);
   auto report = was_stopped ? std::nullopt : read_failure_report(done.err);
   if (!report && !was_stopped) report = read_failure_report(done.out);
   if (report) {
     report->message = portable(report->message);
-    seen.failure = sign(*report, [this](Frame& frame) { return resolve(frame); }, target_.skip_frames);
+    seen.failure = sign(
+        *report, [this](Frame& frame) { return resolve(frame); }, target_.skip_frames);
   } else {
     seen.failure = sign(done.end, portable(message));
   }
@@ -108,7 +117,8 @@ bool CommandSite::resolve(Frame& frame) {
 
 Termination from_shell_status(int status) {
   constexpr int signal_base = 128;
-  if (status > signal_base && status <= signal_base + SIGSYS) return {Termination::Kind::signaled, status - signal_base};
+  if (status > signal_base && status <= signal_base + SIGSYS)
+    return {Termination::Kind::signaled, status - signal_base};
   return {Termination::Kind::exited, status};
 }
 

@@ -17,7 +17,8 @@ bool takes_file(const TargetConfig& target) {
 
 /// One word of `argv` for the script, with the placeholders as variables.
 std::string script_word(std::string_view word) {
-  for (const auto& [placeholder, variable] : {std::pair{"{input}", "\"$witness\""}, {"{seed}", "\"${PAWL_SEED:-1}\""}}) {
+  for (const auto& [placeholder, variable] :
+       {std::pair{"{input}", "\"$witness\""}, {"{seed}", "\"${PAWL_SEED:-1}\""}}) {
     const auto at = word.find(placeholder);
     if (at == std::string_view::npos) continue;
     const std::string_view after = word.substr(at + std::string_view(placeholder).size());
@@ -35,7 +36,8 @@ Strings shared_phrases(const std::string& message, const std::string& input) {
   for (std::size_t begin = 0; begin < message.size(); ++begin) {
     if (!is_edge(begin) || message[begin] == ' ' || message[begin] == '*') continue;
     std::size_t best = begin;
-    for (std::size_t end = begin + 1; end <= message.size() && contains(input, message.substr(begin, end - begin)); ++end) {
+    for (std::size_t end = begin + 1; end <= message.size() && contains(input, message.substr(begin, end - begin));
+         ++end) {
       if (is_edge(end) && message[end - 1] != ' ') best = end;
     }
     if (best > begin) phrases.push_back(message.substr(begin, best - begin));
@@ -91,7 +93,8 @@ class CommandSubject : public Subject {
     if (pin) {
       Completed done = execute(witness, target_.input_limit());
       while (done.out.ends_with('\n')) done.out.pop_back();
-      if (!succeeded(done) || printable(done.out) != done.out || contains(done.out, input_file()) || done.out.size() > 65536) {
+      if (!succeeded(done) || printable(done.out) != done.out || contains(done.out, input_file()) ||
+          done.out.size() > 65536) {
         throw Error(manifest.id + " has no behaviour to pin: it fails, or its output is not short, stable text",
                     "fix the bug first, or add an assertion to the script and run `pawl rebind`");
       }
@@ -137,9 +140,11 @@ class CommandSubject : public Subject {
     for (std::size_t i = 0; i < std::min(phrases.size(), max_experiments); ++i) {
       const auto other = run_once(replace_all(input, phrases[i], phrases[i] + "q"), limit).failure;
       if (!other || other->type != signature.type || other->message.size() <= original.size()) continue;
-      const auto seam = static_cast<std::size_t>(std::ranges::mismatch(original, other->message).in1 - original.begin());
+      const auto seam =
+          static_cast<std::size_t>(std::ranges::mismatch(original, other->message).in1 - original.begin());
       const bool follows = other->message[seam] == 'q' && original.substr(0, seam).ends_with(phrases[i]);
-      if (follows) std::fill_n(echoed.begin() + static_cast<std::ptrdiff_t>(seam - phrases[i].size()), phrases[i].size(), true);
+      if (follows)
+        std::fill_n(echoed.begin() + static_cast<std::ptrdiff_t>(seam - phrases[i].size()), phrases[i].size(), true);
     }
     signature.message.clear();
     for (std::size_t i = 0; i < original.size(); ++i) {
@@ -152,9 +157,11 @@ class CommandSubject : public Subject {
 
   [[nodiscard]] std::string script_call(const Signature& signature) const {
     Strings words;
-    if (signature.kind == "timeout") words = {"timeout", "--preserve-status", "-s", "ALRM", std::to_string(target_.hang_limit())};
+    if (signature.kind == "timeout")
+      words = {"timeout", "--preserve-status", "-s", "ALRM", std::to_string(target_.hang_limit())};
     // Through env, the name is looked up as a program, never as a builtin of the shell.
-    const bool is_builtin = is_one_of(target_.argv[0], {"echo", "printf", "test", "[", "kill", "time", "true", "false"});
+    const bool is_builtin =
+        is_one_of(target_.argv[0], {"echo", "printf", "test", "[", "kill", "time", "true", "false"});
     if (!target_.env.empty() || is_builtin) words.emplace_back("env");
     for (const auto& [name, value] : target_.env) words.push_back(name + "=" + shell_quote(value));
     for (const auto& word : target_.argv) words.push_back(script_word(word));

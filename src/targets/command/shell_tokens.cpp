@@ -18,7 +18,8 @@ std::size_t end_of_quote(std::string_view text, std::size_t open) {
 
 void add_word(Strings& words, std::string word) {
   // A line end and a single semicolon are one thing, and neither matters where no command has to end.
-  const bool needless = words.empty() || is_one_of(words.back(), {";", ";;", "{", "(", "|", "||", "&&", "then", "do", "else", "in"});
+  const bool needless =
+      words.empty() || is_one_of(words.back(), {";", ";;", "{", "(", "|", "||", "&&", "then", "do", "else", "in"});
   if (word == "\n") word = ";";
   if (word == ";" && needless) return;
   if (word == ";;" && !words.empty() && words.back() == ";") words.pop_back();

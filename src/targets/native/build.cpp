@@ -22,7 +22,9 @@ std::string cmake_name(const std::string& text, std::string_view role) {
   return fmt::format("pawl_{}_{}_{}", slug(text).substr(0, 30), sha256(text).substr(0, 6), role);
 }
 
-std::string_view name_of(Role role) { return std::array{"probe", "fuzz", "tests", "adopted"}.at(static_cast<std::size_t>(role)); }
+std::string_view name_of(Role role) {
+  return std::array{"probe", "fuzz", "tests", "adopted"}.at(static_cast<std::size_t>(role));
+}
 
 std::string name_of(const ProgramSpec& spec) {
   return cmake_name(spec.role == Role::adopted ? spec.test_files.front() : spec.target.name, name_of(spec.role));
@@ -37,8 +39,8 @@ class BuildTree {
         tools_(choose_toolchain(settings.target.sanitizers, settings.role == Role::fuzz)),
         cmake_args_(settings.target.cmake_args) {
     Strings key{tools_.cc, tools_.cxx, tools_.compile_flags, join(cmake_args_, "\n")};
-    for (const char* name : {"CFLAGS", "CXXFLAGS", "LDFLAGS", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",
-                             "CMAKE_PREFIX_PATH", "CMAKE_TOOLCHAIN_FILE", "PKG_CONFIG_PATH"}) {
+    for (const char* name : {"CFLAGS", "CXXFLAGS", "LDFLAGS", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH",
+                             "LIBRARY_PATH", "CMAKE_PREFIX_PATH", "CMAKE_TOOLCHAIN_FILE", "PKG_CONFIG_PATH"}) {
       key.push_back(env_value(name));
     }
     key.push_back(find_program(tools_.cxx).value_or(""));
@@ -52,7 +54,8 @@ class BuildTree {
     if (spec.role != Role::adopted) {
       const TargetConfig& target = spec.target;
       program["harness"] = cmake_name(target.name, "harness");
-      program["settings"] = {{"harness", target.harness}, {"sources", target.sources}, {"link", target.link}, {"flags", target.flags}};
+      program["settings"] = {
+          {"harness", target.harness}, {"sources", target.sources}, {"link", target.link}, {"flags", target.flags}};
       for (const auto* list : {&target.harness, &target.sources}) {
         needs_c_ = needs_c_ || std::ranges::any_of(*list, [](const std::string& file) { return file.ends_with(".c"); });
       }
@@ -102,14 +105,20 @@ class BuildTree {
     // Nothing that the build runs should fail for a leak, or find a repository above the cache.
     return {.argv = arguments,
             .cwd = root_,
-            .env = {{"CC", tools_.cc}, {"CXX", tools_.cxx}, {"ASAN_OPTIONS", "detect_leaks=0"}, {"MAKEFLAGS", std::nullopt},
-                    {"GIT_CEILING_DIRECTORIES", sources_}, {"PWD", root_}, {"LC_ALL", "C"}}};
+            .env = {{"CC", tools_.cc},
+                    {"CXX", tools_.cxx},
+                    {"ASAN_OPTIONS", "detect_leaks=0"},
+                    {"MAKEFLAGS", std::nullopt},
+                    {"GIT_CEILING_DIRECTORIES", sources_},
+                    {"PWD", root_},
+                    {"LC_ALL", "C"}}};
   }
 
   [[nodiscard]] std::string explain(const Completed& done) const {
     Strings lines = split_lines(replace_all(done.err.empty() ? done.out : done.err, root_.string() + "/", ""));
     const auto first = std::ranges::find_if(lines, [](const std::string& line) {
-      return contains(line, "error") || contains(line, "Error") || contains(line, "undefined reference") || contains(line, "cannot find");
+      return contains(line, "error") || contains(line, "Error") || contains(line, "undefined reference") ||
+             contains(line, "cannot find");
     });
     if (first != lines.end()) lines.erase(lines.begin(), first);
     std::erase_if(lines, [](const std::string& line) { return contains(line, "make") && contains(line, "***"); });
@@ -119,17 +128,23 @@ class BuildTree {
 
   void configure() {
     for (const auto& [path, text] : embedded_files()) {
-      if (path.starts_with("native/") && !path.ends_with(".mustache")) write_if_changed(support_ / fs::path(path).filename(), text);
+      if (path.starts_with("native/") && !path.ends_with(".mustache"))
+        write_if_changed(support_ / fs::path(path).filename(), text);
     }
     write_if_changed(support_ / "CMakeLists.txt", "cmake_minimum_required(VERSION 3.19)\nproject(pawl_build CXX)\n");
-    const std::string plan = pretty_json({{"root", root_}, {"needs_c", needs_c_}, {"compile_flags", tools_.compile_flags},
-                                          {"link_flags", tools_.link_flags}, {"order", keys_of(results_)}, {"programs", programs_}});
+    const std::string plan = pretty_json({{"root", root_},
+                                          {"needs_c", needs_c_},
+                                          {"compile_flags", tools_.compile_flags},
+                                          {"link_flags", tools_.link_flags},
+                                          {"order", keys_of(results_)},
+                                          {"programs", programs_}});
     write_if_changed(support_ / "plan.json", plan);
 
     // CMake's cache would keep an option's old default, and a glob would miss a new file.
     Strings scripts{PAWL_VERSION};
     for (const auto& file : workspace_.files()) {
-      if (is_cmake_file(file) && !is_below(file, workspace_.config.tests)) append(scripts, Strings{file, read_file(root_ / file)});
+      if (is_cmake_file(file) && !is_below(file, workspace_.config.tests))
+        append(scripts, Strings{file, read_file(root_ / file)});
     }
     const std::string scripts_hash = hash_fields(scripts);
     const std::string state = scripts_hash + hash_fields({plan, join(workspace_.files(), "\n")});
@@ -139,7 +154,9 @@ class BuildTree {
     fs::remove(build_ / "pawl-configured");
 
     show_progress("configuring the native build");
-    Strings arguments{"-S", fs::exists(root_ / "CMakeLists.txt") ? root_ : support_, "-B", build_, "-Wno-dev", "-DCMAKE_BUILD_TYPE=Debug"};
+    Strings arguments{"-S",       fs::exists(root_ / "CMakeLists.txt") ? root_ : support_,
+                      "-B",       build_,
+                      "-Wno-dev", "-DCMAKE_BUILD_TYPE=Debug"};
     append(arguments, cmake_args_);
     append(arguments, Strings{"-G", "Unix Makefiles", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
                               "-DCMAKE_PROJECT_INCLUDE=" + (support_ / "project_include.cmake").string()});
@@ -152,8 +169,11 @@ class BuildTree {
 
   void make_programs() {
     for (const auto& [name, result] : results_) {
-      *result = {.problem = "no executable of the CMake project compiles the test's file",
-                 .hint = fmt::format("add it to a GoogleTest executable; \"adopted\": {{\"cmake_args\": [...]}} in {} can switch one on", config_file)};
+      *result = {
+          .problem = "no executable of the CMake project compiles the test's file",
+          .hint = fmt::format(
+              "add it to a GoogleTest executable; \"adopted\": {{\"cmake_args\": [...]}} in {} can switch one on",
+              config_file)};
     }
     std::map<std::string, Completed> builds;
     for (const auto& line : split_lines(read_file(build_ / "pawl-programs.txt"))) {
@@ -167,7 +187,8 @@ class BuildTree {
       result = {.file = fields.at(2), .cwd = fields.at(3), .build = build_};
       if (builds[target].end.clean()) continue;
       result.problem = "the build failed:\n" + explain(builds[target]);
-      result.hint = fmt::format("mend the code, or the target's \"sources\", \"link\" and \"flags\" in {}", config_file);
+      result.hint =
+          fmt::format("mend the code, or the target's \"sources\", \"link\" and \"flags\" in {}", config_file);
     }
   }
 
@@ -196,7 +217,8 @@ class BuildTree {
 
 }  // namespace
 
-NativeBuild::NativeBuild(const Workspace& workspace) : workspace_(workspace), mirror_(workspace, "native", Mirror::Ignored::link) {}
+NativeBuild::NativeBuild(const Workspace& workspace)
+    : workspace_(workspace), mirror_(workspace, "native", Mirror::Ignored::link) {}
 
 std::vector<Program> NativeBuild::build(const std::vector<ProgramSpec>& specs) {
   std::vector<Program> programs(specs.size());

@@ -31,7 +31,8 @@ void collect_paths(const std::string& text, std::set<std::string>& paths) {
 
 std::string digest_of(const Strings& files) {
   Strings fields;
-  for (const auto& file : files) append(fields, Strings{file, fs::is_regular_file(file) ? sha256(read_file(file)) : ""});
+  for (const auto& file : files)
+    append(fields, Strings{file, fs::is_regular_file(file) ? sha256(read_file(file)) : ""});
   return hash_fields(fields);
 }
 

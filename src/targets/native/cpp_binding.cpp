@@ -37,7 +37,8 @@ struct CppBinder::File {
       if (const std::string macro = macro_name_of(token); !macro.empty()) {
         by_name.emplace(macro, Declaration{Declaration::Kind::directive, i, i, i + 1, "", "", false});
       }
-      if (std::string header = included_header(token); header.size() > 2) includes.push_back(header.substr(1, header.size() - 2));
+      if (std::string header = included_header(token); header.size() > 2)
+        includes.push_back(header.substr(1, header.size() - 2));
     }
   }
 
@@ -45,15 +46,18 @@ struct CppBinder::File {
   [[nodiscard]] std::string text_of(const Declaration& declaration, bool is_test) const {
     const std::size_t begin = is_test ? declaration.body : declaration.begin;
     const bool has_fixture = is_test && declaration.name != "TEST";
-    const std::string head = has_fixture ? declaration.name + " " + source.tokens()[declaration.body - 4].text : declaration.name;
-    return conditions[declaration.begin] + (is_test ? head + " " : declaration.scope) + spell(source.slice(begin, declaration.end));
+    const std::string head =
+        has_fixture ? declaration.name + " " + source.tokens()[declaration.body - 4].text : declaration.name;
+    return conditions[declaration.begin] + (is_test ? head + " " : declaration.scope) +
+           spell(source.slice(begin, declaration.end));
   }
 };
 
 /// Collects the parts that some starting text depends on.
 class CppBinder::Reach {
  public:
-  Reach(CppBinder& binder, const File& start, bool start_is_test) : binder_(binder), own_(start_is_test ? &start : nullptr) {
+  Reach(CppBinder& binder, const File& start, bool start_is_test)
+      : binder_(binder), own_(start_is_test ? &start : nullptr) {
     include(start, true);
   }
 
@@ -101,7 +105,8 @@ class CppBinder::Reach {
     for (const auto& token : tokens) {
       if (token.kind == Token::Kind::word) follow(token.text);
       if (token.kind == Token::Kind::directive) scan(directive_tokens(token), literals);
-      if (token.text.starts_with('"') && token.text.size() > 2) literals.push_back(token.text.substr(1, token.text.size() - 2));
+      if (token.text.starts_with('"') && token.text.size() > 2)
+        literals.push_back(token.text.substr(1, token.text.size() - 2));
     }
   }
 
@@ -114,7 +119,8 @@ class CppBinder::Reach {
       for (auto [entry, end] = file->by_name.equal_range(name); entry != end; ++entry) {
         const bool is_macro = entry->second.kind == Declaration::Kind::directive;
         if (!is_support && !(is_macro && is_test_vocabulary(name))) continue;
-        add((file == own_ ? "" : file->path + ": ") + (is_macro ? "macro " : "helper ") + name, file->text_of(entry->second, false));
+        add((file == own_ ? "" : file->path + ": ") + (is_macro ? "macro " : "helper ") + name,
+            file->text_of(entry->second, false));
       }
     }
   }

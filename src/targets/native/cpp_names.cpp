@@ -4,9 +4,10 @@ namespace pawl {
 namespace {
 
 bool is_keyword(const std::string& word) {
-  return is_one_of(word, {"const", "constexpr", "static", "inline", "extern", "volatile", "int", "char", "long", "short",
-                          "unsigned", "signed", "bool", "void", "auto", "float", "double", "enum", "class", "struct",
-                          "noexcept", "operator", "decltype", "static_assert", "__attribute__", "final", "template"});
+  return is_one_of(word, {"const",    "constexpr", "static",        "inline",        "extern", "volatile", "int",
+                          "char",     "long",      "short",         "unsigned",      "signed", "bool",     "void",
+                          "auto",     "float",     "double",        "enum",          "class",  "struct",   "noexcept",
+                          "operator", "decltype",  "static_assert", "__attribute__", "final",  "template"});
 }
 
 /// Variables, prototypes, aliases and enumerators: the words that a declarator's punctuation follows.
@@ -23,7 +24,8 @@ Strings declarator_names(std::span<const Token> tokens) {
     if (token == "<" && !in_initializer) ++angles;
     if (token == ">" && angles > 0) --angles;
     if (token == "=" || token == ",") in_initializer = token == "=" && angles == 0;
-    const bool ends_name = i + 1 < tokens.size() && is_one_of(tokens[i + 1].text, {"=", ";", "(", "[", "{", ",", "}", ":"});
+    const bool ends_name =
+        i + 1 < tokens.size() && is_one_of(tokens[i + 1].text, {"=", ";", "(", "[", "{", ",", "}", ":"});
     if (token.kind == Token::Kind::word && ends_name && !in_initializer && angles == 0 && !is_keyword(token.text)) {
       names.push_back(token.text);
     }
@@ -34,8 +36,9 @@ Strings declarator_names(std::span<const Token> tokens) {
 }  // namespace
 
 std::string test_name_of(const CppSource& source, const Declaration& declaration) {
-  const bool is_test = declaration.kind == Declaration::Kind::function &&
-                       is_one_of(declaration.name, {"TEST", "TEST_F", "TEST_P", "TYPED_TEST", "TYPED_TEST_P", "GTEST_TEST"});
+  const bool is_test =
+      declaration.kind == Declaration::Kind::function &&
+      is_one_of(declaration.name, {"TEST", "TEST_F", "TEST_P", "TYPED_TEST", "TYPED_TEST_P", "GTEST_TEST"});
   if (!is_test || declaration.body < declaration.begin + 6) return "";
   return source.tokens()[declaration.body - 4].text + "." + source.tokens()[declaration.body - 2].text;
 }
@@ -48,7 +51,9 @@ std::string included_header(const Token& token) {
 }
 
 std::string macro_name_of(const Token& token) {
-  if (token.kind != Token::Kind::directive || !(token.text.starts_with("# define ") || token.text.starts_with("# undef "))) return "";
+  if (token.kind != Token::Kind::directive ||
+      !(token.text.starts_with("# define ") || token.text.starts_with("# undef ")))
+    return "";
   return split(split(token.text, " ").at(2), "(").front();
 }
 
@@ -83,7 +88,8 @@ std::vector<std::string> conditions_of(const Tokens& tokens) {
     const std::string& text = tokens[i].text;
     const bool is_directive = tokens[i].kind == Token::Kind::directive;
     if (is_directive && text.starts_with("# if")) {
-      const bool is_guard = i == 0 && tokens.size() > 1 && tokens[1].text == replace_all(text, "# ifndef ", "# define ");
+      const bool is_guard =
+          i == 0 && tokens.size() > 1 && tokens[1].text == replace_all(text, "# ifndef ", "# define ");
       open.push_back(shorten(open.back() + (is_guard ? "" : text + "\n"), 4096));
     } else if (is_directive && text.starts_with("# el")) {
       open.back() = shorten(open.back() + text + "\n", 4096);

@@ -70,13 +70,16 @@ void ElfModule::read_functions_and_calls() {
       }
       std::string_view name = elf_strptr(elf_, header.sh_link, symbol.st_name);
       name = name.substr(0, name.find('@'));
-      if (is_one_of(name, {"__sanitizer_cov_trace_pc", "__assert_fail", "__lsan_disable", "__lsan_ignore_object"})) watched[i] = name;
+      if (is_one_of(name, {"__sanitizer_cov_trace_pc", "__assert_fail", "__lsan_disable", "__lsan_ignore_object"}))
+        watched[i] = name;
     }
   });
   each_section(elf_, SHT_RELA, [&](const GElf_Shdr& header, Elf_Scn* section, int count) {
     GElf_Shdr patched;
     const bool loaded = (header.sh_flags & SHF_ALLOC) != 0;
-    if (loaded || gelf_getshdr(elf_getscn(elf_, header.sh_info), &patched) == nullptr || (patched.sh_flags & SHF_EXECINSTR) == 0) return;
+    if (loaded || gelf_getshdr(elf_getscn(elf_, header.sh_info), &patched) == nullptr ||
+        (patched.sh_flags & SHF_EXECINSTR) == 0)
+      return;
     Elf_Data* data = elf_getdata(section, nullptr);
     GElf_Rela relocation;
     for (int i = 0; i < count && gelf_getrela(data, i, &relocation) != nullptr; ++i) {

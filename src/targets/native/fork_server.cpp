@@ -12,8 +12,14 @@ namespace {
 Command server_command(const Program& program, std::size_t memory_mb) {
   Environment env = sanitizer_environment(false);
   env["ASAN_OPTIONS"] = fmt::format("{}:max_allocation_size_mb={}", env["ASAN_OPTIONS"].value(), memory_mb);
-  env.insert({{"PAWL_SERVER", "1"}, {"GTEST_*", std::nullopt}, {"TESTBRIDGE_*", std::nullopt}, {"TEST_PREMATURE_EXIT_FILE", std::nullopt},
-              {"XML_OUTPUT_FILE", std::nullopt}, {"LD_PRELOAD", std::nullopt}, {"LD_BIND_NOW", "1"}, {"PWD", program.cwd}});
+  env.insert({{"PAWL_SERVER", "1"},
+              {"GTEST_*", std::nullopt},
+              {"TESTBRIDGE_*", std::nullopt},
+              {"TEST_PREMATURE_EXIT_FILE", std::nullopt},
+              {"XML_OUTPUT_FILE", std::nullopt},
+              {"LD_PRELOAD", std::nullopt},
+              {"LD_BIND_NOW", "1"},
+              {"PWD", program.cwd}});
   return {.argv = {program.file}, .cwd = program.cwd, .env = env, .limit = 60, .memory_mb = memory_mb};
 }
 
@@ -22,13 +28,15 @@ ForkedRun read_answer(WorkerPool::Answer answer, const std::string& program) {
   if (!answer.line) return run;
   const Strings fields = split(*answer.line, "\t");
   int status = 0;
-  std::istringstream(fields.front()) >> status >> run.target_calls >> run.passed >> run.failed >> run.skipped >> run.detector_fired >> run.returned;
+  std::istringstream(fields.front()) >> status >> run.target_calls >> run.passed >> run.failed >> run.skipped >>
+      run.detector_fired >> run.returned;
   run.process.end = Termination::from_wait_status(status);
   std::map<unsigned long, Address> ordered;
   for (std::size_t i = 1; i + 1 < fields.size(); i += 2) {
     const std::string& module = run.modules.emplace_back(fields[i].empty() ? program : fields[i]);
     for (const auto& block : split(trim(fields[i + 1]), " ")) {
-      if (!block.empty()) ordered[std::stoul(block)] = {module, std::stoul(block.substr(block.find(':') + 1), nullptr, 16)};
+      if (!block.empty())
+        ordered[std::stoul(block)] = {module, std::stoul(block.substr(block.find(':') + 1), nullptr, 16)};
     }
   }
   for (auto& [order, address] : ordered) run.blocks.push_back(std::move(address));
@@ -48,24 +56,27 @@ std::optional<FailureReport> read_failed_expectation(const std::string& output) 
 
 }  // namespace
 
-ForkServer::ForkServer(const Program& program, std::size_t memory_mb) : program_(program.file), pool_(server_command(program, memory_mb)) {}
+ForkServer::ForkServer(const Program& program, std::size_t memory_mb)
+    : program_(program.file), pool_(server_command(program, memory_mb)) {}
 
 ForkedRun ForkServer::start() { return read_answer(pool_.greet(), program_); }
 
 ForkedRun ForkServer::run(const ForkRequest& request, Seconds limit) {
-  const std::string line = fmt::format("{:d}\t{:d}\t{}\t{}\t{}\t{}", request.check_leaks, request.record_blocks, request.seed,
-                                       request.detector, request.test, request.argument);
+  const std::string line = fmt::format("{:d}\t{:d}\t{}\t{}\t{}\t{}", request.check_leaks, request.record_blocks,
+                                       request.seed, request.detector, request.test, request.argument);
   return read_answer(pool_.ask(line, limit), program_);
 }
 
 std::optional<Signature> sign_run(const ForkedRun& run, Symbolizer& symbols, const Strings& skip_frames) {
   const Completed& done = run.process;
-  if (done.end.kind == Termination::Kind::timed_out || done.end.kind == Termination::Kind::out_of_memory) return sign(done.end, "");
+  if (done.end.kind == Termination::Kind::timed_out || done.end.kind == Termination::Kind::out_of_memory)
+    return sign(done.end, "");
   if (done.end.clean() && run.returned && run.failed == 0) return std::nullopt;
   auto report = read_failed_expectation(done.err);
   if (!report) report = read_failure_report(done.err);
   if (!report) return sign(done.end, telling_line(done.err));
-  return sign(*report, [&](Frame& frame) { return symbols.resolve(frame); }, skip_frames);
+  return sign(
+      *report, [&](Frame& frame) { return symbols.resolve(frame); }, skip_frames);
 }
 
 }  // namespace pawl

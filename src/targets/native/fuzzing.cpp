@@ -28,19 +28,24 @@ std::vector<Input> fuzz(const Program& fuzzer, const TargetConfig& target, const
       const Seconds left = options.time - watch.elapsed();
       show_progress(fmt::format("fuzzing {}: {:.0f} s left, {}", target.name, left, count_of(round, "run")));
       // Short inputs come first by default, and with them the same shallow crash; other rounds start long.
-      const Strings argv{fuzzer.file,
-                         corpus,
-                         fmt::format("-artifact_prefix={}/", artifacts.string()),
-                         fmt::format("-seed={}", 1 + (static_cast<unsigned>(options.seed) * 100003U + round) % 1000000007U),
-                         fmt::format("-max_total_time={}", std::ceil(left)),
-                         fmt::format("-timeout={}", std::ceil(target.input_limit())),
-                         fmt::format("-rss_limit_mb={}", target.memory_mb),
-                         fmt::format("-len_control={}", round % 2 == 0 ? 100 : 0),
-                         fmt::format("-use_value_profile={:d}", round % 4 == 3),
-                         "-close_fd_mask=3"};
-      const Completed done = run({.argv = argv, .cwd = fuzzer.cwd, .env = sanitizer_environment(false), .limit = left + target.input_limit() + 2});
+      const Strings argv{
+          fuzzer.file,
+          corpus,
+          fmt::format("-artifact_prefix={}/", artifacts.string()),
+          fmt::format("-seed={}", 1 + (static_cast<unsigned>(options.seed) * 100003U + round) % 1000000007U),
+          fmt::format("-max_total_time={}", std::ceil(left)),
+          fmt::format("-timeout={}", std::ceil(target.input_limit())),
+          fmt::format("-rss_limit_mb={}", target.memory_mb),
+          fmt::format("-len_control={}", round % 2 == 0 ? 100 : 0),
+          fmt::format("-use_value_profile={:d}", round % 4 == 3),
+          "-close_fd_mask=3"};
+      const Completed done = run({.argv = argv,
+                                  .cwd = fuzzer.cwd,
+                                  .env = sanitizer_environment(false),
+                                  .limit = left + target.input_limit() + 2});
       if (!done.end.clean() && done.end.kind != Termination::Kind::timed_out && fs::is_empty(artifacts)) {
-        throw Error(fmt::format("the fuzzer for '{}' ended with {} before it ran an input:\n{}", target.name, done.end.describe(), last_lines(done.err, 10)),
+        throw Error(fmt::format("the fuzzer for '{}' ended with {} before it ran an input:\n{}", target.name,
+                                done.end.describe(), last_lines(done.err, 10)),
                     "mend the harness's start-up");
       }
     }
@@ -50,7 +55,8 @@ std::vector<Input> fuzz(const Program& fuzzer, const TargetConfig& target, const
   for (const auto& entry : fs::directory_iterator(artifacts)) {
     found.push_back({.bytes = read_file(entry.path()), .origin = entry.path().filename()});
   }
-  std::ranges::sort(found, {}, [](const Input& input) { return std::pair(input.bytes.size(), std::string_view(input.origin)); });
+  std::ranges::sort(found, {},
+                    [](const Input& input) { return std::pair(input.bytes.size(), std::string_view(input.origin)); });
   // Each hang costs its whole time limit to replay, and all hangs of a target are one finding.
   int hangs = 0;
   std::erase_if(found, [&](const Input& input) { return input.origin.starts_with("timeout-") && ++hangs > 2; });

@@ -11,8 +11,9 @@ Json harness_values(const Workspace& workspace, const TargetConfig& target) {
   Strings includes;
   if (!target.expected.empty()) includes.emplace_back("<stdexcept>");
   const bool needs_declarations = std::ranges::any_of(target.expected, [](const std::string& type) {
-    return !is_one_of(type, {"std::exception", "std::logic_error", "std::invalid_argument", "std::domain_error", "std::length_error",
-                             "std::out_of_range", "std::runtime_error", "std::range_error", "std::overflow_error", "std::underflow_error"});
+    return !is_one_of(type, {"std::exception", "std::logic_error", "std::invalid_argument", "std::domain_error",
+                             "std::length_error", "std::out_of_range", "std::runtime_error", "std::range_error",
+                             "std::overflow_error", "std::underflow_error"});
   });
   Strings files = target.harness;
   append(files, target.sources);
@@ -32,7 +33,10 @@ Json harness_values(const Workspace& workspace, const TargetConfig& target) {
       if (needs_declarations && !header.empty() && !is_source && !is_in(header, includes)) includes.push_back(header);
     }
   }
-  return {{"expected", target.expected}, {"catches", !target.expected.empty()}, {"includes", includes}, {"initializes", initializes}};
+  return {{"expected", target.expected},
+          {"catches", !target.expected.empty()},
+          {"includes", includes},
+          {"initializes", initializes}};
 }
 
 }  // namespace pawl

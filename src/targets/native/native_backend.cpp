@@ -19,7 +19,8 @@ ForkRequest request_for(const TestJob& job) {
   const Manifest& regression = *job.regression;
   const Strings name = split(regression.test.name, ".");
   const std::string& detector = regression.receipt.detector;
-  return {.argument = fmt::format("--gtest_filter={0}.{1}:{0}.{1}/*:*/{0}.{1}/*:{0}/*.{1}:*/{0}/*.{1}", name.front(), name.back()),
+  return {.argument = fmt::format("--gtest_filter={0}.{1}:{0}.{1}/*:*/{0}.{1}/*:{0}/*.{1}:*/{0}/*.{1}", name.front(),
+                                  name.back()),
           .record_blocks = true,
           .seed = job.seed,
           .detector = detector.empty() && regression.adopted() ? "expectation" : detector,
@@ -38,7 +39,8 @@ class NativeBackend : public Backend {
 
   std::unique_ptr<Subject> open(const TargetConfig& target) override { return make_native_subject(workspace_, target); }
 
-  [[nodiscard]] std::map<std::string, std::string> bound_settings(const TargetConfig& target, const Call& /*call*/) const override {
+  [[nodiscard]] std::map<std::string, std::string> bound_settings(const TargetConfig& target,
+                                                                  const Call& /*call*/) const override {
     const auto as_set = [](const Strings& list) { return compact_json(std::set(list.begin(), list.end())); };
     return {{"harness", as_set(target.harness)}, {"expected", as_set(target.expected)}};
   }
@@ -73,7 +75,8 @@ class NativeBackend : public Backend {
         run_batch(batches[i], programs[i], symbols, jobs, options, runs);
         continue;
       }
-      for (const std::size_t job : batches[i].jobs) runs[job].reason = Error(programs[i].problem, programs[i].hint).describe();
+      for (const std::size_t job : batches[i].jobs)
+        runs[job].reason = Error(programs[i].problem, programs[i].hint).describe();
     }
   }
 
@@ -81,7 +84,8 @@ class NativeBackend : public Backend {
     const CppSource source(workspace_.read(file).value_or(""));
     Strings names;
     for (const auto& declaration : source.declarations()) {
-      if (std::string name = test_name_of(source, declaration); !name.empty() && !is_in(name, names)) names.push_back(name);
+      if (std::string name = test_name_of(source, declaration); !name.empty() && !is_in(name, names))
+        names.push_back(name);
     }
     return names;
   }
@@ -92,19 +96,23 @@ class NativeBackend : public Backend {
     CppBinder binder(workspace_);
     std::set<std::string> needed;
     for (const auto& test : tests) {
-      for (const auto& [part, hash] : binder.bind({file, test}, {}, "").binding.value_or(Binding()).parts) needed.insert(part);
+      for (const auto& [part, hash] : binder.bind({file, test}, {}, "").binding.value_or(Binding()).parts)
+        needed.insert(part);
     }
     for (const auto& declaration : source.declarations()) {
       const std::string test = test_name_of(source, declaration);
       const Strings names = declared_names(source, declaration);
-      const bool is_reached = std::ranges::any_of(names, [&](const std::string& name) { return needed.contains("helper " + name); });
-      const bool instantiates = declaration.kind == Declaration::Kind::other && source.tokens()[declaration.begin].text.starts_with("INSTANTIATE_");
+      const bool is_reached =
+          std::ranges::any_of(names, [&](const std::string& name) { return needed.contains("helper " + name); });
+      const bool instantiates = declaration.kind == Declaration::Kind::other &&
+                                source.tokens()[declaration.begin].text.starts_with("INSTANTIATE_");
       const bool is_other_test = !test.empty() && !is_in(test, tests) && declaration.name != "TYPED_TEST_P";
       if (!is_other_test && (!instantiates || is_reached)) continue;
       // Blanked, not cut, so that line numbers stay.
       const auto begin = text.begin() + static_cast<std::ptrdiff_t>(source.tokens()[declaration.begin].begin);
       const auto end = text.begin() + static_cast<std::ptrdiff_t>(source.tokens()[declaration.end - 1].end);
-      std::replace_if(begin, end, [](char c) { return c != '\n'; }, ' ');
+      std::replace_if(
+          begin, end, [](char c) { return c != '\n'; }, ' ');
     }
     return text;
   }
@@ -118,14 +126,17 @@ class NativeBackend : public Backend {
       if (declaration.kind != Declaration::Kind::function) continue;
       const auto whole = source.slice(declaration.begin, declaration.end);
       // These can take effect without being called.
-      const bool acts_while_compiling = std::ranges::any_of(whole, [](const Token& token) {
-        return token.kind == Token::Kind::directive || token == "constexpr" || token == "consteval";
-      }) || is_in("auto", source.slice(declaration.begin, declaration.body));
+      const bool acts_while_compiling = std::ranges::any_of(whole,
+                                                            [](const Token& token) {
+                                                              return token.kind == Token::Kind::directive ||
+                                                                     token == "constexpr" || token == "consteval";
+                                                            }) ||
+                                        is_in("auto", source.slice(declaration.begin, declaration.body));
       if (acts_while_compiling) continue;
       outline.rest += spell(source.slice(done, declaration.body));
       done = declaration.end;
-      outline.functions.push_back({spell(source.slice(declaration.begin, declaration.body)) + declaration.scope, whole.front().line,
-                                   whole.back().last_line, short_hash(spell(whole))});
+      outline.functions.push_back({spell(source.slice(declaration.begin, declaration.body)) + declaration.scope,
+                                   whole.front().line, whole.back().last_line, short_hash(spell(whole))});
     }
     outline.rest = short_hash(outline.rest + spell(source.slice(done, source.tokens().size())));
     return outline;
@@ -137,9 +148,12 @@ class NativeBackend : public Backend {
     std::map<std::string, std::size_t> by_program;
     for (std::size_t i = 0; i < jobs.size(); ++i) {
       const Manifest& regression = *jobs[i].regression;
-      const auto [entry, is_new] = by_program.try_emplace(regression.adopted() ? "/" + regression.test.file : regression.target, batches.size());
-      if (is_new && regression.adopted()) batches.push_back({{ProgramSpec::Role::adopted, workspace_.config.adopted}, {}});
-      if (is_new && !regression.adopted()) batches.push_back({{ProgramSpec::Role::tests, workspace_.config.target(regression.target)}, {}});
+      const auto [entry, is_new] =
+          by_program.try_emplace(regression.adopted() ? "/" + regression.test.file : regression.target, batches.size());
+      if (is_new && regression.adopted())
+        batches.push_back({{ProgramSpec::Role::adopted, workspace_.config.adopted}, {}});
+      if (is_new && !regression.adopted())
+        batches.push_back({{ProgramSpec::Role::tests, workspace_.config.target(regression.target)}, {}});
       batches[entry->second].jobs.push_back(i);
       batches[entry->second].spec.test_files.push_back(regression.test.file);
     }
@@ -156,12 +170,14 @@ class NativeBackend : public Backend {
     const ForkedRun start = server.start();
     if (!start.served) {
       for (const std::size_t job : batch.jobs) {
-        runs[job].reason = fmt::format("the test program ended with {} before main()\n{}", start.process.end.describe(), last_lines(start.process.err, 5));
+        runs[job].reason = fmt::format("the test program ended with {} before main()\n{}", start.process.end.describe(),
+                                       last_lines(start.process.err, 5));
       }
       return;
     }
     Coverage at_start;
-    for (const auto& block : options.coverage ? start.blocks : std::vector<Address>()) symbols.add_block(block, at_start);
+    for (const auto& block : options.coverage ? start.blocks : std::vector<Address>())
+      symbols.add_block(block, at_start);
 
     NativeReceipts receipts(program, batch.spec.target, symbols);
     const bool in_order = options.isolation == RunOptions::Isolation::one_process;
@@ -189,6 +205,8 @@ class NativeBackend : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_native_backend(const Workspace& workspace) { return std::make_unique<NativeBackend>(workspace); }
+std::unique_ptr<Backend> make_native_backend(const Workspace& workspace) {
+  return std::make_unique<NativeBackend>(workspace);
+}
 
 }  // namespace pawl

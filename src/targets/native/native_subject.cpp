@@ -40,8 +40,8 @@ class NativeSubject : public Subject {
     symbols_.emplace(build_.emplace(workspace_));
     const ForkedRun start = server_.emplace(program(ProgramSpec::Role::probe), target_.memory_mb).start();
     if (!start.served) {
-      throw Error(fmt::format("the harness of '{}' ended with {} before main():\n{}", target_.name, start.process.end.describe(),
-                              last_lines(start.process.err, 10)),
+      throw Error(fmt::format("the harness of '{}' ended with {} before main():\n{}", target_.name,
+                              start.process.end.describe(), last_lines(start.process.err, 10)),
                   "mend its static initializers; sanitizers also fail under `ulimit -v`");
     }
   }
@@ -65,7 +65,9 @@ class NativeSubject : public Subject {
     for (const auto& line : split_lines(replace_all(log, build_.value().root().string() + "/", ""))) {
       auto frame = read_frame(line);
       const bool known = frame && symbols_.value().resolve(*frame);
-      readable += known ? fmt::format("{} in {} {}:{}\n", line.substr(0, line.find(" 0x")), frame->function, frame->file, frame->line) : line + "\n";
+      readable += known ? fmt::format("{} in {} {}:{}\n", line.substr(0, line.find(" 0x")), frame->function,
+                                      frame->file, frame->line)
+                        : line + "\n";
     }
     return readable;
   }
@@ -87,7 +89,8 @@ class NativeSubject : public Subject {
     const std::string stem = regression_stem(manifest.signature, manifest.signature.function, manifest.id);
     const std::string base = fmt::format("{}/{}/{}", workspace_.config.tests, target_.name, stem);
     const std::string id = manifest.id.substr(4);
-    manifest.test = {base + "_test.cpp", fmt::format("{}Regression.{}_{}", camel_case(target_.name), camel_case(stem.substr(0, stem.size() - id.size())), id)};
+    manifest.test = {base + "_test.cpp", fmt::format("{}Regression.{}_{}", camel_case(target_.name),
+                                                     camel_case(stem.substr(0, stem.size() - id.size())), id)};
     manifest.witness = {base + ".input", ""};
   }
 
@@ -118,10 +121,12 @@ class NativeSubject : public Subject {
   Json pinned(const Manifest& manifest, const std::string& witness) {
     prepare();
     const Observation seen = probe({witness}, {target_.input_limit()});
-    if (const auto type = probe_says(seen.log, "\npawl: expected ")) return {{"expected", {*type}}, {"must_throw", true}};
+    if (const auto type = probe_says(seen.log, "\npawl: expected "))
+      return {{"expected", {*type}}, {"must_throw", true}};
     if (seen.failure) throw Error(manifest.id + " still fails, so there is no behaviour to pin", "fix the bug first");
     return {{"catches", false},
-            {"call", fmt::format("EXPECT_EQ(LLVMFuzzerTestOneInput(data, input.size()), {});", probe_says(seen.log, "\npawl: returned ").value())}};
+            {"call", fmt::format("EXPECT_EQ(LLVMFuzzerTestOneInput(data, input.size()), {});",
+                                 probe_says(seen.log, "\npawl: returned ").value())}};
   }
 
   const Workspace& workspace_;
@@ -139,7 +144,8 @@ std::unique_ptr<Subject> make_native_subject(const Workspace& workspace, const T
 }
 
 std::string regressions_cmake(const std::string& file) {
-  return render_template("native/regressions.cmake.mustache", {{"root", way_up(file)}, {"common", embedded_files().at("native/common.cmake")}});
+  return render_template("native/regressions.cmake.mustache",
+                         {{"root", way_up(file)}, {"common", embedded_files().at("native/common.cmake")}});
 }
 
 }  // namespace pawl

@@ -44,7 +44,8 @@ Strings used_leak_suppressions(const std::string& output) {
   Strings used;
   const auto table = output.find("Suppressions used:");
   re2::StringPiece rest(table == std::string::npos ? "" : &output[table]);
-  for (std::string pattern; RE2::FindAndConsume(&rest, row, &pattern);) used.push_back("the suppression leak:" + pattern);
+  for (std::string pattern; RE2::FindAndConsume(&rest, row, &pattern);)
+    used.push_back("the suppression leak:" + pattern);
   return used;
 }
 
@@ -55,19 +56,22 @@ std::string unqualified(const std::string& function) { return split(function, ":
 TestRun NativeReceipts::read(const Manifest& regression, const ForkedRun& run, bool observe) {
   using Outcome = TestRun::Outcome;
   const Evidence evidence = gather(regression, run);
-  TestRun result{.reason = "", .failure = sign_run(run, symbols_, target_.skip_frames), .seconds = run.process.seconds};
+  TestRun result{.reason = "",
+                 .failure = sign_run(run, symbols_, target_.skip_frames),
+                 .skipped_cases = run.skipped > 0,
+                 .seconds = run.process.seconds};
   if (observe) result.seen = observed(evidence, result.failure);
   if (result.failure) {
     // Ending the process from inside the test is a failure only for the regression that guards against it.
-    const bool left_early = result.failure->kind == "exit" && !regression.signature.kind.empty() && !regression.is_bug(*result.failure) &&
+    const bool left_early = result.failure->kind == "exit" && !regression.signature.kind.empty() &&
+                            !regression.is_bug(*result.failure) &&
                             (result.failure->type == "exit" || run.process.end.clean());
     if (left_early) return {.reason = "the process exited before the test had ended", .seconds = result.seconds};
     result.outcome = result.failure->kind == "timeout" ? Outcome::timed_out : Outcome::failed;
   } else if (run.passed < regression.receipt.cases) {
-    result.reason = run.skipped > 0 ? "the test skipped itself"
-                    : run.passed > 0
-                        ? fmt::format("only {} of its {} cases ran", run.passed, regression.receipt.cases)
-                        : "the program did not run the test: it is disabled, filtered out or not compiled";
+    result.reason = run.skipped > 0  ? "the test skipped itself"
+                    : run.passed > 0 ? fmt::format("only {} of its {} cases ran", run.passed, regression.receipt.cases)
+                                     : "the program did not run the test: it is disabled, filtered out or not compiled";
   } else if (result.reason = why_redirected(evidence); !result.reason.empty()) {
     result.outcome = Outcome::redirected;
   } else if (result.reason = why_blind(evidence); result.reason.empty()) {
@@ -83,7 +87,8 @@ NativeReceipts::Evidence NativeReceipts::gather(const Manifest& regression, cons
     const Place& place = symbols_.caller(block);
     if (place.function == nullptr || !seen.insert(place.function).second) continue;
     evidence.executed.push_back(&place);
-    if (!place.frame.function.empty() && !belongs_to_tests(place.frame.file, regression, target_)) evidence.product.push_back(&place);
+    if (!place.frame.function.empty() && !belongs_to_tests(place.frame.file, regression, target_))
+      evidence.product.push_back(&place);
   }
   for (const auto& module : run.modules) append(evidence.linked, symbols_.functions_of(module));
   return evidence;
@@ -102,7 +107,8 @@ Receipt NativeReceipts::observed(const Evidence& evidence, const std::optional<S
     if (receipt.detector == "assertion" && receipt.check.empty() && frame.function == failure->function) {
       receipt.check = contains(frame.statement, "assert (") ? "assert" : split(frame.statement, " ").front();
     }
-    if (evidence.reached({frame.file, frame.function}) && !frame.function.empty()) outermost = {frame.file, frame.function};
+    if (evidence.reached({frame.file, frame.function}) && !frame.function.empty())
+      outermost = {frame.file, frame.function};
   }
   if (outermost && !is_in(*outermost, receipt.entries)) receipt.entries.push_back(*outermost);
   if (receipt.detector == "undefined") receipt.check = failure->type;
@@ -118,7 +124,8 @@ std::string NativeReceipts::why_redirected(const Evidence& evidence) const {
   std::vector<Site> sites = regression.receipt.entries;
   sites.push_back({regression.signature.file, regression.signature.function});
   for (const auto& site : sites) {
-    const bool is_linked = std::ranges::any_of(evidence.linked, [&](const Place* place) { return place->site() == site; });
+    const bool is_linked =
+        std::ranges::any_of(evidence.linked, [&](const Place* place) { return place->site() == site; });
     if (site.function.empty() || is_linked || !still_stands(site)) continue;
     for (const Place* place : evidence.executed) {
       if (place->frame.function != site.function) continue;
@@ -129,8 +136,9 @@ std::string NativeReceipts::why_redirected(const Evidence& evidence) const {
   // Code that was renamed or moved is found no more; then any product code will do.
   std::vector<Site> standing = regression.receipt.entries;
   std::erase_if(standing, [&](const Site& site) { return !still_stands(site); });
-  const bool reached = standing.empty() ? regression.receipt.entries.empty() || !evidence.product.empty()
-                                        : std::ranges::any_of(standing, [&](const Site& site) { return evidence.reached(site); });
+  const bool reached = standing.empty()
+                           ? regression.receipt.entries.empty() || !evidence.product.empty()
+                           : std::ranges::any_of(standing, [&](const Site& site) { return evidence.reached(site); });
   if (reached) return "";
   const Site& entry = regression.receipt.entries.back();
   return fmt::format("the test passed without entering {} in {}", entry.function, entry.file);
@@ -143,7 +151,8 @@ std::vector<const Place*> NativeReceipts::home_of(const Evidence& evidence, cons
     if (same_function || place->frame.file == bug.file) files.insert(place->frame.file);
   }
   // With the function gone, its code may be anywhere that the test reaches.
-  const bool gone = std::ranges::none_of(evidence.linked, [&](const Place* place) { return place->frame.function == bug.function; });
+  const bool gone =
+      std::ranges::none_of(evidence.linked, [&](const Place* place) { return place->frame.function == bug.function; });
   for (const Place* place : gone ? evidence.product : std::vector<const Place*>()) files.insert(place->frame.file);
   std::vector<const Place*> home = evidence.linked;
   std::erase_if(home, [&](const Place* place) { return !files.contains(place->frame.file); });
@@ -156,7 +165,8 @@ Strings NativeReceipts::opt_outs(const Evidence& evidence, const Signature& bug,
     for (const auto& suppression : used_leak_suppressions(evidence.run.process.err)) found.insert(suppression);
     for (const Place* place : evidence.executed) {
       for (const auto& call : place->function->detector_calls) {
-        if (call != "__assert_fail") found.insert(call + (place->frame.function.empty() ? "" : " in " + place->frame.function));
+        if (call != "__assert_fail")
+          found.insert(call + (place->frame.function.empty() ? "" : " in " + place->frame.function));
       }
     }
   } else if (detector == "address" || detector == "undefined") {
@@ -184,17 +194,20 @@ std::string NativeReceipts::why_assertion_is_off(const Evidence& evidence) const
   if (std::ranges::any_of(asserting, [&](const Place* place) { return place->frame.function == bug.function; })) {
     std::erase_if(asserting, [&](const Place* place) { return place->frame.function != bug.function; });
   }
-  const bool live = std::ranges::any_of(asserting, [](const Place* place) { return place->function->detector_calls.contains("__assert_fail"); });
+  const bool live = std::ranges::any_of(
+      asserting, [](const Place* place) { return place->function->detector_calls.contains("__assert_fail"); });
   if (asserting.empty() || live) return "";
-  return fmt::format("{}() in {} ({}) was compiled to nothing; look for NDEBUG or a macro", macro, asserting.front()->frame.function,
-                     asserting.front()->frame.file);
+  return fmt::format("{}() in {} ({}) was compiled to nothing; look for NDEBUG or a macro", macro,
+                     asserting.front()->frame.function, asserting.front()->frame.file);
 }
 
 std::string NativeReceipts::why_blind(const Evidence& evidence) {
   const Manifest& regression = evidence.regression;
   const Receipt& receipt = regression.receipt;
   if (receipt.detector.empty()) {
-    return !regression.adopted() || evidence.run.detector_fired ? "" : "a failed expectation is not recorded in this program";
+    return !regression.adopted() || evidence.run.detector_fired
+               ? ""
+               : "a failed expectation is not recorded in this program";
   }
   if (!evidence.run.detector_fired) {
     return fmt::format("the {} check that saw this bug is off: it let a planted fault pass", receipt.detector);
@@ -207,7 +220,8 @@ std::string NativeReceipts::why_blind(const Evidence& evidence) {
     }
   }
   for (const auto& opt_out : opt_outs(evidence, regression.signature, receipt.detector)) {
-    if (!is_in(opt_out, receipt.allowed)) return fmt::format("{} turns off the {} check that saw this bug", opt_out, receipt.detector);
+    if (!is_in(opt_out, receipt.allowed))
+      return fmt::format("{} turns off the {} check that saw this bug", opt_out, receipt.detector);
   }
   return "";
 }

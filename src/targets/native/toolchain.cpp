@@ -7,7 +7,9 @@
 namespace pawl {
 namespace {
 
-bool is_installed(const std::string& command) { return find_program(command) || find_program(split(command, " ").front()); }
+bool is_installed(const std::string& command) {
+  return find_program(command) || find_program(split(command, " ").front());
+}
 
 /// The compiler of the same family for the other language, since their sanitizer runtimes do not mix.
 std::string sibling(const std::string& compiler, std::initializer_list<std::pair<const char*, const char*>> renames,
@@ -43,7 +45,8 @@ Toolchain choose_toolchain(const Strings& sanitizers, bool for_fuzzing) {
 
   const std::string checks = sanitizers.empty() ? "" : "-fsanitize=" + join(sanitizers, ",");
   tools.link_flags = checks;
-  tools.compile_flags = checks + " -fno-sanitize-recover=all -fno-omit-frame-pointer -fno-lto -w -UNDEBUG -U_FORTIFY_SOURCE";
+  tools.compile_flags =
+      checks + " -fno-sanitize-recover=all -fno-omit-frame-pointer -fno-lto -w -UNDEBUG -U_FORTIFY_SOURCE";
   // Renamed, the project's own hooks cannot switch a detector off.
   for (const char* hook : {"__asan_default_options", "__asan_default_suppressions", "__ubsan_default_options",
                            "__lsan_default_options", "__lsan_is_turned_off"}) {

@@ -14,7 +14,8 @@ bool concerns(const std::string& text, const std::string& detector) {
   const bool names_address = contains(text, "address");
   if (detector == "address") return names_address;
   return contains(text, "undefined") || contains(text, "bounds") || contains(text, "shift") || contains(text, "null") ||
-         contains(text, "alignment") || contains(text, "divide") || contains(text, "\"integer") || contains(text, "\"signed-");
+         contains(text, "alignment") || contains(text, "divide") || contains(text, "\"integer") ||
+         contains(text, "\"signed-");
 }
 
 bool is_opt_out(std::string_view word) {
@@ -33,15 +34,18 @@ void add_declared_names(const Tokens& tokens, std::size_t at, std::set<std::stri
 
 std::set<std::string> find_opt_outs(const std::string& preprocessed, const std::string& detector) {
   std::set<std::string> names;
-  if (!contains(preprocessed, "sanitize") && !contains(preprocessed, "wrapv") && !contains(preprocessed, "no_address")) return names;
+  if (!contains(preprocessed, "sanitize") && !contains(preprocessed, "wrapv") && !contains(preprocessed, "no_address"))
+    return names;
   const Tokens tokens = tokenize_cpp(preprocessed);
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     const Token& token = tokens[i];
-    if (token.kind == Token::Kind::directive && is_opt_out(token.text + (contains(token.text, "wrapv") ? "no_sanitize" : ""))) {
+    if (token.kind == Token::Kind::directive &&
+        is_opt_out(token.text + (contains(token.text, "wrapv") ? "no_sanitize" : ""))) {
       if (concerns(token.text, detector)) names.insert("*");
     } else if (token.kind == Token::Kind::word && is_opt_out(token.text)) {
       std::string attribute = token.text;
-      for (std::size_t k = i + 1; k < tokens.size() && !is_one_of(tokens[k].text, {")", "]", ";"}); ++k) attribute += tokens[k].text;
+      for (std::size_t k = i + 1; k < tokens.size() && !is_one_of(tokens[k].text, {")", "]", ";"}); ++k)
+        attribute += tokens[k].text;
       if (concerns(attribute, detector)) add_declared_names(tokens, i, names);
     }
   }
@@ -52,31 +56,39 @@ std::set<std::string> find_opt_outs(const std::string& preprocessed, const std::
 
 bool UnitChecks::instruments(const std::string& unit, const std::string& handler) {
   const std::scoped_lock lock(mutex_);
-  if (!canaries_.contains(unit)) canaries_[unit] = compile(unit, std::string(embedded_files().at("native/canary.c")), "-c");
+  if (!canaries_.contains(unit))
+    canaries_[unit] = compile(unit, std::string(embedded_files().at("native/canary.c")), "-c");
   return contains(canaries_[unit], handler);
 }
 
 const std::set<std::string>& UnitChecks::opted_out(const std::string& unit, const std::string& detector) {
   const std::scoped_lock lock(mutex_);
-  if (!opt_outs_.contains({unit, detector})) opt_outs_[{unit, detector}] = find_opt_outs(compile(unit, "", "-E -P"), detector);
+  if (!opt_outs_.contains({unit, detector}))
+    opt_outs_[{unit, detector}] = find_opt_outs(compile(unit, "", "-E -P"), detector);
   return opt_outs_[{unit, detector}];
 }
 
 std::string UnitChecks::compile(const std::string& unit, const std::string& source, const std::string& mode) {
-  if (commands_.is_null()) commands_ = parse_json(read_file(program_.build / "compile_commands.json"), "compile_commands.json");
+  if (commands_.is_null())
+    commands_ = parse_json(read_file(program_.build / "compile_commands.json"), "compile_commands.json");
   const auto entry = std::find_if(commands_.begin(), commands_.end(), [&](const Json& candidate) {
     return fs::path(candidate.at("file").get<std::string>()).lexically_normal() == fs::path(unit).lexically_normal();
   });
-  if (entry == commands_.end()) throw Error("CMake has no compile command for " + unit, "compile it in an ordinary CMake target");
+  if (entry == commands_.end())
+    throw Error("CMake has no compile command for " + unit, "compile it in an ordinary CMake target");
   const TempDir scratch;
-  const fs::path input = source.empty() ? fs::path(unit) : scratch.path() / ("canary" + fs::path(unit).extension().string());
+  const fs::path input =
+      source.empty() ? fs::path(unit) : scratch.path() / ("canary" + fs::path(unit).extension().string());
   if (!source.empty()) write_file(input, source);
   // CMake ends each command with "-o OBJECT -c SOURCE", and gives it as one line for the shell.
   const std::string line = entry->at("command");
   const fs::path output = scratch.path() / "output";
-  const std::string changed = fmt::format("{} {} {} -o {}", line.substr(0, line.rfind(" -o ")), mode, shell_quote(input.native()), shell_quote(output.native()));
+  const std::string changed = fmt::format("{} {} {} -o {}", line.substr(0, line.rfind(" -o ")), mode,
+                                          shell_quote(input.native()), shell_quote(output.native()));
   const Completed done = run({{"/bin/sh", "-c", changed}, entry->at("directory").get<std::string>()});
-  if (!done.end.clean()) throw Error(fmt::format("cannot check the flags of {}:\n{}", unit, last_lines(done.err, 5)), "mend its compile command");
+  if (!done.end.clean())
+    throw Error(fmt::format("cannot check the flags of {}:\n{}", unit, last_lines(done.err, 5)),
+                "mend its compile command");
   return read_file(output);
 }
 

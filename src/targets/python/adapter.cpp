@@ -22,7 +22,8 @@ Strings import_paths(const Workspace& workspace, const TargetConfig& target) {
   if (!target.path.empty()) return target.path;
   const std::string top = split(target.module, ".").front();
   const fs::path source = workspace.root / "src";
-  const bool in_src = top.empty() ? fs::is_directory(source) : fs::is_directory(source / top) || fs::exists(source / (top + ".py"));
+  const bool in_src =
+      top.empty() ? fs::is_directory(source) : fs::is_directory(source / top) || fs::exists(source / (top + ".py"));
   return in_src ? Strings{"src", "."} : Strings{"."};
 }
 
@@ -37,7 +38,8 @@ fs::path Adapter::scratch_file() { return folder_.path() / std::to_string(files_
 Command Adapter::command(const std::string& mode, Json settings, const fs::path& root, int seed) {
   Strings paths = settings.value("paths", Strings());
   for (auto& path : paths) path = path == "." ? root : root / path;
-  settings.update({{"root", root}, {"roots", {root, workspace_.root}}, {"paths", paths}, {"test_side", test_side_pattern}});
+  settings.update(
+      {{"root", root}, {"roots", {root, workspace_.root}}, {"paths", paths}, {"test_side", test_side_pattern}});
   const fs::path file = scratch_file();
   write_file(file, compact_json(settings));
 
@@ -71,7 +73,8 @@ Command Adapter::command(const std::string& mode, Json settings, const fs::path&
 
 Json require_answer(const WorkerPool::Answer& answer) {
   if (!answer.line) {
-    throw Error(fmt::format("Python ended with {} before it answered:\n{}", answer.process.end.describe(), last_lines(answer.process.err, 10)),
+    throw Error(fmt::format("Python ended with {} before it answered:\n{}", answer.process.end.describe(),
+                            last_lines(answer.process.err, 10)),
                 "check that the interpreter works and that importing the module returns; `pawl doctor` helps");
   }
   Json json = Json::parse(*answer.line);
@@ -81,7 +84,8 @@ Json require_answer(const WorkerPool::Answer& answer) {
 
 Signature sign_exception(const Json& failure, const Call& call, const Strings& skip_frames) {
   const std::string message = failure.at("message");
-  if (constexpr std::string_view broken = "property broken: "; failure.at("assertion") == true && message.starts_with(broken)) {
+  if (constexpr std::string_view broken = "property broken: ";
+      failure.at("assertion") == true && message.starts_with(broken)) {
     const std::string property = message.substr(broken.size());
     Signature signature{"property", split(property, "=").front(), property + " does not hold", "", 0, call.callable};
     signature.seal(property);
@@ -90,13 +94,16 @@ Signature sign_exception(const Json& failure, const Call& call, const Strings& s
   // Generated tests turn a hang and os._exit() into ordinary failures.
   if (message == "the hang is back") return sign_death({Termination::Kind::timed_out}, call);
   if (constexpr std::string_view exits = "the process would exit with "; message.starts_with(exits)) {
-    return sign_death({Termination::Kind::exited, static_cast<int>(std::strtol(&message[exits.size()], nullptr, 10))}, call);
+    return sign_death({Termination::Kind::exited, static_cast<int>(std::strtol(&message[exits.size()], nullptr, 10))},
+                      call);
   }
-  FailureReport report{failure.at("assertion") == true ? "assertion" : "exception", failure.at("type"), message, "", {{}}};
+  FailureReport report{
+      failure.at("assertion") == true ? "assertion" : "exception", failure.at("type"), message, "", {{}}};
   for (const Json& frame : failure.at("frames")) {
     report.stacks[0].push_back({frame.at("file"), frame.at("line"), 0, frame.at("function"), frame.at("statement")});
   }
-  Signature signature = sign(report, [](Frame&) { return true; }, skip_frames);
+  Signature signature = sign(
+      report, [](Frame&) { return true; }, skip_frames);
   if (signature.file.empty()) {
     signature.function = call.callable;
     signature.seal(mask_values(signature.message));

@@ -49,7 +49,8 @@ struct Transcript {
     if (name == "done") done = true;
     if (name == "context") {
       const Strings context = split(event.front().get<std::string>(), "|");
-      add_python_arcs(event.at("arcs"), context.back(), context.size() == 2 ? coverage.at(std::stoul(context[0])) : at_start);
+      add_python_arcs(event.at("arcs"), context.back(),
+                      context.size() == 2 ? coverage.at(std::stoul(context[0])) : at_start);
     }
     if (name == "case") {
       running.reset();
@@ -61,7 +62,8 @@ struct Transcript {
 
 class PytestRunner {
  public:
-  PytestRunner(const Workspace& workspace, const std::vector<TestJob>& jobs, const RunOptions& options, std::vector<TestRun>& runs)
+  PytestRunner(const Workspace& workspace, const std::vector<TestJob>& jobs, const RunOptions& options,
+               std::vector<TestRun>& runs)
       : workspace_(workspace), jobs_(jobs), options_(options), runs_(runs), adapter_(workspace), view_(workspace) {
     for (const auto& job : jobs) {
       const std::string& name = job.regression->target;
@@ -83,7 +85,9 @@ class PytestRunner {
 
  private:
   [[nodiscard]] bool together() const { return options_.isolation == RunOptions::Isolation::one_process; }
-  [[nodiscard]] const TargetConfig& target_of(std::size_t job) const { return targets_.at(jobs_[job].regression->target); }
+  [[nodiscard]] const TargetConfig& target_of(std::size_t job) const {
+    return targets_.at(jobs_[job].regression->target);
+  }
 
   /// A process has one hash seed and one import path. Beyond that, jobs are split only to use the cores.
   [[nodiscard]] std::vector<Batch> split_jobs() const {
@@ -96,7 +100,9 @@ class PytestRunner {
     }
     std::vector<Batch> batches;
     for (const auto& group : groups) {
-      const std::size_t parts = together() ? 1 : std::min(group.size(), (workspace_.threads + groups.size() - 1) / groups.size());
+      std::size_t parts =
+          together() ? 1 : std::min(group.size(), (workspace_.threads + groups.size() - 1) / groups.size());
+      if (options_.isolation == RunOptions::Isolation::fresh) parts = group.size();
       const std::size_t first = batches.size();
       batches.resize(first + parts);
       for (std::size_t i = 0; i < group.size(); ++i) batches[first + i * parts / group.size()].push_back(group[i]);
@@ -117,8 +123,12 @@ class PytestRunner {
       for (const auto& site : regression.receipt.entries) entries.push_back(Json::array({site.file, site.function}));
       Strings files = keys_of(regression.binding.files);
       files.push_back(regression.test.file);
-      tests.push_back({{"file", regression.test.file}, {"name", regression.test.name}, {"files", files}, {"entries", entries},
-                       {"limit", jobs_[job].limit}, {"observe", options_.observe}});
+      tests.push_back({{"file", regression.test.file},
+                       {"name", regression.test.name},
+                       {"files", files},
+                       {"entries", entries},
+                       {"limit", jobs_[job].limit},
+                       {"observe", options_.observe}});
       total += jobs_[job].limit * regression.receipt.cases;
       if (!targets.insert(regression.target).second) continue;
       memory_mb = std::max(memory_mb, target_of(job).memory_mb);
@@ -129,9 +139,14 @@ class PytestRunner {
     }
     if (!is_in(".", paths)) paths.emplace_back(".");
     Command command = adapter_.command("pytest",
-                                       {{"tests", tests}, {"paths", paths}, {"packages", packages}, {"results", results}, {"start_limit", start_limit},
-                                        {"coverage", options_.coverage}, {"fail_fast", options_.fail_fast},
-                                        {"fork", options_.isolation == RunOptions::Isolation::each_alone}},
+                                       {{"tests", tests},
+                                        {"paths", paths},
+                                        {"packages", packages},
+                                        {"results", results},
+                                        {"start_limit", start_limit},
+                                        {"coverage", options_.coverage},
+                                        {"fail_fast", options_.fail_fast},
+                                        {"fork", options_.isolation == RunOptions::Isolation::forked}},
                                        view_.root(), jobs_[batch.front()].seed);
     command.limit = total;
     command.memory_mb = memory_mb;
@@ -156,21 +171,24 @@ class PytestRunner {
   Batch settle_finished(const Batch& batch, const Transcript& transcript) {
     Batch unfinished;
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      const bool failed = std::ranges::any_of(transcript.cases[i], [](const Json& one) { return one.contains("failure"); });
+      const bool failed =
+          std::ranges::any_of(transcript.cases[i], [](const Json& one) { return one.contains("failure"); });
       if (!failed && (transcript.collected.empty() || transcript.cases[i].size() < transcript.collected.at(i))) {
         unfinished.push_back(batch[i]);
         continue;
       }
       const Manifest& regression = *jobs_[batch[i]].regression;
-      TestRun& result = runs_[batch[i]] = read_pytest_cases(regression, transcript.cases[i], target_of(batch[i]).skip_frames);
-      if (const auto problem = transcript.uncollected.find(regression.test.file); problem != transcript.uncollected.end()) {
+      TestRun& result = runs_[batch[i]] =
+          read_pytest_cases(regression, transcript.cases[i], target_of(batch[i]).skip_frames);
+      if (const auto problem = transcript.uncollected.find(regression.test.file);
+          problem != transcript.uncollected.end()) {
         result.reason = "pytest could not collect its file:\n" + portable(last_lines(problem->second, 6));
       }
       if (options_.fail_fast && result.failure) stop_ = true;
       if (!options_.coverage) continue;
       const bool opaque = result.coverage.opaque;
       result.coverage = transcript.coverage[i];
-      result.coverage.opaque = opaque || !transcript.done;
+      result.coverage.opaque = opaque || (!transcript.done && options_.isolation != RunOptions::Isolation::forked);
       result.coverage.lines_at_start = transcript.at_start.lines;
       for (const char* phase : {"setup", "call", "teardown"}) result.coverage.arcs.try_emplace(phase);
     }
@@ -189,7 +207,8 @@ class PytestRunner {
     }
     const std::string how = transcript.done ? "pytest stopped" : "pytest ended with " + end.describe();
     const std::string output = portable(last_lines(done.out + done.err, 8));
-    if (unfinished.empty() && (!transcript.done || !end.clean())) return distrust(batch, how + " after the test, so its pass does not count\n" + output);
+    if (unfinished.empty() && (!transcript.done || !end.clean()))
+      return distrust(batch, how + " after the test, so its pass does not count\n" + output);
 
     // A file that takes pytest down while it is imported must not cost the others their verdicts.
     Batch others = unfinished;
@@ -198,7 +217,8 @@ class PytestRunner {
     }
     if (others.size() == unfinished.size()) others.clear();
     for (const std::size_t job : unfinished) {
-      if (!is_in(job, others)) runs_[job].reason = transcript.error.empty() ? how + " before it ran the test\n" + output : transcript.error;
+      if (!is_in(job, others))
+        runs_[job].reason = transcript.error.empty() ? how + " before it ran the test\n" + output : transcript.error;
     }
     return others;
   }
@@ -225,7 +245,9 @@ class PytestRunner {
     if (options_.fail_fast) stop_ = true;
   }
 
-  [[nodiscard]] std::string portable(const std::string& text) const { return replace_all(text, view_.root().string() + "/", ""); }
+  [[nodiscard]] std::string portable(const std::string& text) const {
+    return replace_all(text, view_.root().string() + "/", "");
+  }
 
   const Workspace& workspace_;
   const std::vector<TestJob>& jobs_;
@@ -239,7 +261,8 @@ class PytestRunner {
 
 }  // namespace
 
-void run_pytest_jobs(const Workspace& workspace, const std::vector<TestJob>& jobs, const RunOptions& options, std::vector<TestRun>& runs) {
+void run_pytest_jobs(const Workspace& workspace, const std::vector<TestJob>& jobs, const RunOptions& options,
+                     std::vector<TestRun>& runs) {
   PytestRunner(workspace, jobs, options, runs).run();
 }
 

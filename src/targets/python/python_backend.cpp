@@ -25,7 +25,8 @@ Strings support_of(const TargetConfig& target, const Call& call) {
   Strings modules;
   for (const auto& symbol : symbols) {
     const std::string module = split(symbol, ":").front();
-    if (contains(symbol, ":") && split(module, ".").front() != split(target.module, ".").front()) modules.push_back(module);
+    if (contains(symbol, ":") && split(module, ".").front() != split(target.module, ".").front())
+      modules.push_back(module);
   }
   return modules;
 }
@@ -36,9 +37,11 @@ class PythonBackend : public Backend {
 
   std::unique_ptr<Subject> open(const TargetConfig& target) override { return make_python_subject(workspace_, target); }
 
-  [[nodiscard]] std::map<std::string, std::string> bound_settings(const TargetConfig& target, const Call& call) const override {
+  [[nodiscard]] std::map<std::string, std::string> bound_settings(const TargetConfig& target,
+                                                                  const Call& call) const override {
     const std::set<std::string> expected(target.expected.begin(), target.expected.end());
-    std::map<std::string, std::string> settings{{"module", target.module}, {"expected", join({expected.begin(), expected.end()}, " ")}};
+    std::map<std::string, std::string> settings{{"module", target.module},
+                                                {"expected", join({expected.begin(), expected.end()}, " ")}};
     if (is_in(call.property, declared_properties(target, call.callable))) settings["properties"] = call.property;
     if (const Strings hooks = hooks_of(target, call); !hooks.empty()) settings["objects"] = join(hooks, " ");
     return settings;
@@ -57,10 +60,12 @@ class PythonBackend : public Backend {
       requests.push_back(request_for(*regressions[i]));
     }
     if (asked.empty()) return bound;
-    const Json answers = ask({{"op", "bind"}, {"tests", requests}}).at("tests");
+    const Json answers = ask({{"op", "bind"}, {"tests", requests}})["tests"];
     for (std::size_t k = 0; k < asked.size(); ++k) {
       const Json& answer = answers.at(k);
-      bound[asked[k]] = {.problem = answer.value("problem", ""), .renamed_to = answer.value("renamed_to", ""), .literals = answer.value("literals", Strings())};
+      bound[asked[k]] = {.problem = answer.value("problem", ""),
+                         .renamed_to = answer.value("renamed_to", ""),
+                         .literals = answer.value("literals", Strings())};
       if (answer.contains("parts")) bound[asked[k]].binding = Binding{answer["parts"], answer["files"]};
     }
     return bound;
@@ -83,9 +88,23 @@ class PythonBackend : public Backend {
     const Json answer = ask({{"op", "outline"}, {"file", path}, {"text", text}});
     Outline outline{{}, answer.at("rest")};
     for (const Json& function : answer.at("functions")) {
-      outline.functions.push_back({function.at("name"), function.at("first_line"), function.at("last_line"), function.at("hash")});
+      outline.functions.push_back(
+          {function.at("name"), function.at("first_line"), function.at("last_line"), function.at("hash")});
     }
     return outline;
+  }
+
+  Tokens tokenize(const std::string& text) override {
+    Tokens tokens;
+    const Json answer = ask({{"op", "tokens"}, {"file", "the source"}, {"text", text}});
+    for (const Json& one : answer.at("tokens")) {
+      const Token::Kind kind = one.at(0) == "OP"       ? Token::Kind::symbol
+                               : one.at(0) == "NUMBER" ? Token::Kind::number
+                                                       : Token::Kind::word;
+      tokens.push_back({kind, one.at(1), one.at(2), 0, one.at(2), one.at(3),
+                        one.at(3).get<std::size_t>() + one.at(1).get<std::string>().size()});
+    }
+    return tokens;
   }
 
   Json ask(const Json& request) {
@@ -126,7 +145,9 @@ class PythonBackend : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_python_backend(const Workspace& workspace) { return std::make_unique<PythonBackend>(workspace); }
+std::unique_ptr<Backend> make_python_backend(const Workspace& workspace) {
+  return std::make_unique<PythonBackend>(workspace);
+}
 
 Json read_coverage_data(const Workspace& workspace, const fs::path& file) {
   return PythonBackend(workspace).ask({{"op", "arcs"}, {"file", file}});

@@ -12,8 +12,9 @@ namespace {
 
 /// Whether plain pytest is told where the code is.
 bool configures_python_path(const Workspace& workspace) {
-  return std::ranges::any_of(Strings{"pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"},
-                             [&](const std::string& file) { return contains(workspace.read(file).value_or(""), "\npythonpath"); });
+  return std::ranges::any_of(
+      Strings{"pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"},
+      [&](const std::string& file) { return contains(workspace.read(file).value_or(""), "\npythonpath"); });
 }
 
 class PythonSubject : public Subject {
@@ -52,9 +53,11 @@ class PythonSubject : public Subject {
     Observation seen{.property = input.call.property, .log = answer.process.err};
     const Json result = answer.line ? Json::parse(*answer.line) : Json::object();
     if (!answer.line || result.contains("status")) {
-      seen.failure = sign_death(answer.line ? Termination::from_wait_status(result["status"]) : answer.process.end, input.call);
+      seen.failure =
+          sign_death(answer.line ? Termination::from_wait_status(result["status"]) : answer.process.end, input.call);
     } else if (result.contains("error")) {
-      const Json refusal{{"type", "unusable input"}, {"message", result["error"]}, {"assertion", false}, {"frames", Json::array()}};
+      const Json refusal{
+          {"type", "unusable input"}, {"message", result["error"]}, {"assertion", false}, {"frames", Json::array()}};
       return {sign_exception(refusal, input.call, {}), Observation::Nature::harness, result["error"]};
     } else if (result.contains("type")) {
       seen.failure = sign_exception(result, input.call, target_.skip_frames);
@@ -69,8 +72,10 @@ class PythonSubject : public Subject {
       seen.note = result["expected"];
     } else if (!seen.property.empty() && !is_in(seen.property, declared)) {
       seen.nature = Observation::Nature::inferred;
-      seen.note = fmt::format("pawl inferred the property {} of {}; declare it under \"properties\" to guard it, or silence it under \"suppress\"",
-                              seen.property, input.call.callable);
+      seen.note = fmt::format(
+          "pawl inferred the property {} of {}; declare it under \"properties\" to guard it, or silence it under "
+          "\"suppress\"",
+          seen.property, input.call.callable);
     }
     return seen;
   }
@@ -90,13 +95,17 @@ class PythonSubject : public Subject {
   std::string render(const Manifest& manifest, const std::string& witness, bool pin) override {
     prepare();
     const Input input{witness, manifest.call};
-    if (const auto failure = pin ? probe(input, {target_.input_limit()}).failure : std::nullopt; failure && (manifest.is_bug(*failure) || failure->file.empty())) {
+    if (const auto failure = pin ? probe(input, {target_.input_limit()}).failure : std::nullopt;
+        failure && (manifest.is_bug(*failure) || failure->file.empty())) {
       throw Error(manifest.id + " still fails, so there is no behaviour to pin", "fix the bug first");
     }
     const auto depth = std::ranges::count(manifest.test.file, '/');
     const Signature& signature = manifest.signature;
     Json values = require_answer(ask("render", input,
-                                     {{"property", manifest.call.property}, {"pin", pin}, {"depth", depth}, {"guard_exit", signature.kind == "exit"},
+                                     {{"property", manifest.call.property},
+                                      {"pin", pin},
+                                      {"depth", depth},
+                                      {"guard_exit", signature.kind == "exit"},
                                       {"alarm", signature.kind == "timeout" ? target_.hang_limit() : 0}},
                                      120));
     Json paths = Json::array();
@@ -108,10 +117,17 @@ class PythonSubject : public Subject {
     std::set<std::string> imports = values.at("imports");
     if (!paths.empty()) imports.insert({"import sys", "from pathlib import Path"});
     Strings sorted(imports.begin(), imports.end());
-    std::stable_partition(sorted.begin(), sorted.end(), [](const std::string& line) { return line.starts_with("import "); });
-    values.update({{"id", manifest.id}, {"target", target_.name + ":" + manifest.call.callable}, {"name", manifest.test.name},
-                   {"failure", describe_failure(signature)}, {"witness", fs::path(manifest.witness.value().file).filename()},
-                   {"imports", sorted}, {"paths", paths}, {"has_paths", !paths.empty()}, {"separate", !sorted.empty()}});
+    std::stable_partition(sorted.begin(), sorted.end(),
+                          [](const std::string& line) { return line.starts_with("import "); });
+    values.update({{"id", manifest.id},
+                   {"target", target_.name + ":" + manifest.call.callable},
+                   {"name", manifest.test.name},
+                   {"failure", describe_failure(signature)},
+                   {"witness", fs::path(manifest.witness.value().file).filename()},
+                   {"imports", sorted},
+                   {"paths", paths},
+                   {"has_paths", !paths.empty()},
+                   {"separate", !sorted.empty()}});
     return render_template("python/test.py.mustache", values);
   }
 
@@ -119,14 +135,20 @@ class PythonSubject : public Subject {
   Command worker_command() {
     Json objects = Json::object();
     for (const auto& [name, hooks] : target_.objects) {
-      objects[name] = {{"factory", hooks.factory}, {"setup", hooks.setup}, {"scenarios", hooks.scenarios},
-                       {"state_builder", hooks.state_builder}, {"teardown", hooks.teardown}};
+      objects[name] = {{"factory", hooks.factory},
+                       {"setup", hooks.setup},
+                       {"scenarios", hooks.scenarios},
+                       {"state_builder", hooks.state_builder},
+                       {"teardown", hooks.teardown}};
     }
     Strings paths = import_paths(workspace_, target_);
     if (!is_in(".", paths)) paths.emplace_back(".");
     Command command = adapter_.command("subject",
-                                       {{"module", target_.module}, {"packages", {split(target_.module, ".").front()}}, {"paths", paths},
-                                        {"objects", objects}, {"expected", target_.expected}},
+                                       {{"module", target_.module},
+                                        {"packages", {split(target_.module, ".").front()}},
+                                        {"paths", paths},
+                                        {"objects", objects},
+                                        {"expected", target_.expected}},
                                        workspace_.root, 1);
     command.memory_mb = target_.memory_mb;
     return command;

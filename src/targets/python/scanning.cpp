@@ -33,8 +33,9 @@ bool is_excluded(const std::string& name, const Strings& patterns) {
 bool is_suppressed(const TargetConfig& target, const std::string& callable, const std::string& property) {
   const std::string name = split(property, "=").front();
   return std::ranges::any_of(target.suppress, [&](const std::string& pattern) {
-    return std::ranges::any_of(Strings{name, callable, callable + ":" + name},
-                               [&](const std::string& form) { return ::fnmatch(pattern.c_str(), form.c_str(), 0) == 0; });
+    return std::ranges::any_of(Strings{name, callable, callable + ":" + name}, [&](const std::string& form) {
+      return ::fnmatch(pattern.c_str(), form.c_str(), 0) == 0;
+    });
   });
 }
 
@@ -49,28 +50,34 @@ class Scanner {
     SearchResult result;
     std::vector<Callable> callables = discover(result.notes);
     // The number of rounds follows from the flags alone, so that a seed repeats the scan on a faster machine.
-    const int rounds = std::max(2, static_cast<int>(options_.time * 4 / static_cast<double>(std::max<std::size_t>(callables.size(), 5))));
+    const int rounds = std::max(
+        2, static_cast<int>(options_.time * 4 / static_cast<double>(std::max<std::size_t>(callables.size(), 5))));
     const Stopwatch watch;
     for (int round = 0; round < rounds; ++round) {
       parallel_for(callables.size(), threads, [&](std::size_t i) {
         const Seconds left = options_.time - watch.elapsed();
         // In the first round no callable may use up the time of those after it.
         const Seconds share = left * threads / static_cast<double>(round == 0 ? callables.size() - i : 1);
-        if (left > 0 && callables[i].note.empty() && callables[i].deaths < 3) search(callables[i], round, std::min(left, share));
+        if (left > 0 && callables[i].note.empty() && callables[i].deaths < 3)
+          search(callables[i], round, std::min(left, share));
       });
     }
     for (const auto& callable : callables) {
       append(result.candidates, callable.found);
-      if (!callable.note.empty()) result.notes.push_back(fmt::format("{}: not scanned further: {}", callable.name, callable.note));
-      if (callable.rounds_done == 0) result.notes.push_back(callable.name + ": not scanned: the time ran out; raise --time");
+      if (!callable.note.empty())
+        result.notes.push_back(fmt::format("{}: not scanned further: {}", callable.name, callable.note));
+      if (callable.rounds_done == 0)
+        result.notes.push_back(callable.name + ": not scanned: the time ran out; raise --time");
     }
     return result;
   }
 
  private:
   std::vector<Callable> discover(Strings& notes) {
-    const Json answer = require_answer(workers_.ask(compact_json({{"op", "discover"}, {"callable", options_.callable}}), 120));
-    if (answer.contains("status")) throw Error("Python died while importing " + target_.module, "scan its modules one by one");
+    const Json answer =
+        require_answer(workers_.ask(compact_json({{"op", "discover"}, {"callable", options_.callable}}), 120));
+    if (answer.contains("status"))
+      throw Error("Python died while importing " + target_.module, "scan its modules one by one");
     std::vector<Callable> callables;
     Strings names;
     for (const Json& entry : answer.at("callables")) {
@@ -82,15 +89,19 @@ class Scanner {
       }
       Callable callable{name, declared_properties(target_, name), entry.at("siblings")};
       const std::string owner = name.substr(0, name.rfind('.') + 1);
-      std::erase_if(callable.siblings, [&](const std::string& sibling) { return is_excluded(owner + sibling, excluded_); });
+      std::erase_if(callable.siblings,
+                    [&](const std::string& sibling) { return is_excluded(owner + sibling, excluded_); });
       for (const auto& property : entry.at("inferred").get<Strings>()) {
-        if (!is_in(property, callable.properties) && !is_suppressed(target_, name, property)) callable.properties.push_back(property);
+        if (!is_in(property, callable.properties) && !is_suppressed(target_, name, property))
+          callable.properties.push_back(property);
       }
       callables.push_back(callable);
     }
     for (const auto& [name, properties] : target_.properties) {
       if (!options_.callable.empty() || is_in(name, names)) continue;
-      throw Error(fmt::format("{}: \"properties\" names '{}', which is no public callable of {}", config_file, name, target_.module), suggest(name, names));
+      throw Error(fmt::format("{}: \"properties\" names '{}', which is no public callable of {}", config_file, name,
+                              target_.module),
+                  suggest(name, names));
     }
     return callables;
   }
@@ -100,9 +111,17 @@ class Scanner {
     const fs::path found = adapter_.scratch_file();
     const fs::path current = adapter_.scratch_file();
     const Seconds limit = std::min(target_.input_limit(), 1.0);
-    const Json request{{"op", "search"}, {"callable", callable.name}, {"properties", callable.properties}, {"siblings", callable.siblings},
-                       {"seed", options_.seed * 1000LL + round}, {"examples", examples_per_round}, {"tame", round == 0 || callable.tame},
-                       {"time", time}, {"limit", limit}, {"found", found}, {"current", current}};
+    const Json request{{"op", "search"},
+                       {"callable", callable.name},
+                       {"properties", callable.properties},
+                       {"siblings", callable.siblings},
+                       {"seed", options_.seed * 1000LL + round},
+                       {"examples", examples_per_round},
+                       {"tame", round == 0 || callable.tame},
+                       {"time", time},
+                       {"limit", limit},
+                       {"found", found},
+                       {"current", current}};
     const WorkerPool::Answer answer = workers_.ask(compact_json(request), time + limit + 30);
     ++callable.rounds_done;
     for (const auto& line : split_lines(try_read_file(found).value_or(""))) {
@@ -121,7 +140,8 @@ class Scanner {
   }
 
   static void add(Callable& callable, const Json& witness, const std::string& property) {
-    callable.found.push_back({compact_json(witness) + "\n", {callable.name, property}, "generated for " + callable.name});
+    callable.found.push_back(
+        {compact_json(witness) + "\n", {callable.name, property}, "generated for " + callable.name});
   }
 
   WorkerPool& workers_;
@@ -141,7 +161,8 @@ Strings declared_properties(const TargetConfig& target, const std::string& calla
   return labels;
 }
 
-SearchResult scan_callables(WorkerPool& workers, Adapter& adapter, const TargetConfig& target, const SearchOptions& options, int threads) {
+SearchResult scan_callables(WorkerPool& workers, Adapter& adapter, const TargetConfig& target,
+                            const SearchOptions& options, int threads) {
   return Scanner(workers, adapter, target, options).scan(threads);
 }
 

@@ -9,6 +9,7 @@ namespace pawl {
 Strings declared_properties(const TargetConfig& target, const std::string& callable);
 
 /// Calls each callable of the target with generated witnesses, in rounds, until the rounds or the time are used up.
-SearchResult scan_callables(WorkerPool& workers, Adapter& adapter, const TargetConfig& target, const SearchOptions& options, int threads);
+SearchResult scan_callables(WorkerPool& workers, Adapter& adapter, const TargetConfig& target,
+                            const SearchOptions& options, int threads);
 
 }  // namespace pawl

@@ -5,6 +5,9 @@ from __future__ import annotations
 import ast
 import functools
 import hashlib
+import io
+import itertools
+import tokenize
 import warnings
 from typing import Iterator
 
@@ -115,6 +118,15 @@ def index_of(path: str) -> SourceIndex:
             return SourceIndex(parse(file.read(), path))
     except (OSError, SyntaxError, ValueError):
         return SourceIndex(parse("", path))
+
+
+def tokens(text: str) -> list[tuple[str, str, int, int]]:
+    """Each token's type, text, line and byte offset."""
+    lines = io.StringIO(text, newline="\n").readlines()
+    starts = [0, *itertools.accumulate(len(line.encode()) for line in lines)]
+    return [(tokenize.tok_name[kind], string, line, starts[line - 1] + len(lines[line - 1][:column].encode()))
+            for kind, string, (line, column), _, _ in tokenize.generate_tokens(iter([*lines, ""]).__next__)
+            if kind in (tokenize.OP, tokenize.NUMBER, tokenize.NAME, tokenize.STRING)]
 
 
 def outline(tree: ast.Module) -> dict[str, object]:

@@ -21,6 +21,8 @@ def main(settings_file: str) -> None:
                 return {"text": binding.isolate(project, request)}
             if request["op"] == "outline":
                 return syntax.outline(syntax.parse(request["text"].encode(), request["file"]))
+            if request["op"] == "tokens":
+                return {"tokens": syntax.tokens(request["text"])}
             if request["op"] == "arcs":
                 return coverage_data.read(request["file"])
             module = project.module(request["file"])

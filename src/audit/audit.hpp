@@ -1,0 +1,12 @@
+#pragma once
+
+#include "audit/evidence.hpp"
+#include "audit/reviews.hpp"
+#include "store/workspace.hpp"
+
+namespace pawl {
+
+/// Gathers evidence for a review of the tests. Writes nothing in the checkout.
+Audit run_audit(const Workspace& workspace, const AuditOptions& options, const Reviews& reviews);
+
+}  // namespace pawl

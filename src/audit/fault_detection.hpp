@@ -1,0 +1,11 @@
+#pragma once
+
+#include "audit/evidence.hpp"
+#include "store/workspace.hpp"
+
+namespace pawl {
+
+/// Plants sampled faults in a copy of the project, and records which tests notice each.
+void check_fault_detection(const Workspace& workspace, const AuditOptions& options, Audit& audit);
+
+}  // namespace pawl

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/json.hpp"
+#include "model/report.hpp"
+#include "store/workspace.hpp"
+
+namespace pawl {
+
+/// One page that needs no other file. `audit` is an audit's JSON, or null.
+std::string html_page(const Workspace& workspace, const Report& report, const Json& audit);
+
+}  // namespace pawl
