@@ -1,0 +1,28 @@
+// Any bytes must divide into tokens and declarations that lie within them.
+#include <cassert>
+#include <cstdint>
+
+#include "targets/command/shell_tokens.hpp"
+#include "targets/native/cpp_names.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace pawl;
+  const std::string text(data, data + size);
+  const CppSource source(text);
+  for (const auto& token : source.tokens()) {
+    assert(token.begin < token.end && token.end <= size);
+    if (token.kind == Token::Kind::directive) directive_tokens(token);
+    macro_name_of(token);
+    included_header(token);
+  }
+  for (const auto& declaration : source.declarations()) {
+    assert(declaration.begin < declaration.end && declaration.end <= source.tokens().size());
+    assert(declaration.begin <= declaration.body && declaration.body <= declaration.end);
+    declared_names(source, declaration);
+  }
+  for (int line = 0; line < 4; ++line) std::ignore = source.statement_at(line, line % 2 * 5);
+  conditions_of(source.tokens());
+  holds_only_tests(source);
+  normalize_shell(text);
+  return 0;
+}

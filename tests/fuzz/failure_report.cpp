@@ -1,0 +1,18 @@
+// Whatever a dying program prints must give a signature that can be stored and put into a comment.
+#include <cassert>
+#include <cstdint>
+
+#include "base/json.hpp"
+#include "targets/signing.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace pawl;
+  const std::string output(data, data + size);
+  const auto report = read_failure_report(output);
+  const auto in_project = [](const Frame& frame) { return !frame.file.empty(); };
+  const Signature signature = report ? sign(*report, in_project, {}) : sign(Termination{}, telling_line(output));
+  assert(Json::parse(compact_json(signature.message)) == signature.message);
+  for ([[maybe_unused]] const auto& line : describe_failure(signature))
+    assert(!contains(line, "\n") && !line.ends_with('\\'));
+  return 0;
+}
