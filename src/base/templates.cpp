@@ -37,7 +37,9 @@ std::string render_template(std::string_view name, const Json& values) {
   RE2::GlobalReplace(&source, lone_tag, R"(\1)");
   data context = to_mustache(values);
   context.set("line_end", "\n");
-  context.set("braces", "{{");
+  context.set("brace", "{");
+  // Next to a tag, a plain brace would be read as part of it.
+  source = replace_all(source, "{\n", "{{brace}}\n");
   kainjow::mustache::mustache compiled{replace_all(source, "\n", "{{line_end}}")};
   compiled.set_custom_escape([](const std::string& text) { return text; });
   std::string text = compiled.render(context);

@@ -97,4 +97,9 @@ TEST(Templates, SectionsLeaveNoBlankLines) {
   EXPECT_TRUE(contains(text, "esac\necho")) << text;
 }
 
+TEST(Templates, ABraceAtTheEndOfALineIsKept) {
+  const std::string text = render_template("init/pawl.json.mustache", Json::object());
+  EXPECT_TRUE(contains(text, "\"targets\": {\n")) << text;
+}
+
 }  // namespace pawl
