@@ -14,6 +14,7 @@ namespace {
 struct Move {
   fs::path from;
   fs::path to;
+  bool creates = false;
 };
 
 /// Returns the move that failed. Safe to repeat, and to call after fork().
@@ -49,7 +50,7 @@ void Transaction::write(const std::string& path, std::string_view bytes) {
                     fs::perm_options::add);
   }
   fs::create_directories(target.parent_path());
-  steps_.push_back({{"write", path}});
+  steps_.push_back({{fs::exists(target) ? "write" : "create", path}});
 }
 
 void Transaction::remove(const std::string& path) {
@@ -77,9 +78,11 @@ void Transaction::finish_journal() const {
     const Json plan = parse_json(*text, ".pawl/journal/steps.json");
     for (const Json& step : plan.at("steps")) {
       const fs::path draft = resolve_inside(root_, ".pawl/journal/" + std::to_string(moves.size()));
-      moves.push_back(
-          {step.contains("write") ? draft : fs::path(), resolve_inside(root_, step.front().get<std::string>())});
+      moves.push_back({step.contains("remove") ? fs::path() : draft,
+                       resolve_inside(root_, step.front().get<std::string>()), step.contains("create")});
     }
+    // Only a new name can need space, so those come first, while everything can still be taken back.
+    std::stable_partition(moves.begin(), moves.end(), [](const Move& move) { return move.creates; });
     // A helper outside our process group does the renames, so that killing pawl cannot stop them half way.
     if (const pid_t helper = ::fork(); helper == 0) {
       ::setsid();
@@ -88,7 +91,15 @@ void Transaction::finish_journal() const {
     } else if (helper > 0) {
       ::waitpid(helper, nullptr, 0);
     }
-    if (const Move* failed = apply_moves(moves)) throw system_error("write", failed->to);
+    if (const Move* failed = apply_moves(moves)) {
+      const Error error = system_error("write", failed->to);
+      if (failed->creates) {
+        fs::remove(journal / "steps.json");
+        for (const Move* done = failed; done != moves.data();) fs::remove((--done)->to);
+        fs::remove_all(journal);
+      }
+      throw Error(error);
+    }
   }
   fs::remove_all(journal);
 }

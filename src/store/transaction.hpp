@@ -12,7 +12,7 @@ namespace pawl {
 /// Changes several files of a checkout all at once or not at all, under the checkout's lock.
 ///
 /// New contents wait in `.pawl/draft/`. Renaming that folder to `.pawl/journal/` is the commit; what remains is
-/// renames, which need no space. A journal that a power cut left behind is finished by the next transaction.
+/// renames and removals. A journal that a power cut left behind is finished by the next transaction.
 class Transaction {
  public:
   explicit Transaction(fs::path root);

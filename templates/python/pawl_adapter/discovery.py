@@ -8,10 +8,12 @@ import re
 from typing import Any, Iterator
 
 from .channel import Json, Refusal
+from .hints import NONE_TYPE
 from .strategies import witnesses
 from .target import Function, Target, import_module
 
-IDEMPOTENT = re.compile(r"(^|_)(normali[sz]e|canonical\w*|saniti[sz]e|clean|trim|strip|dedup\w*|sort|slugify|clamp)(_|$)")
+IDEMPOTENT = re.compile(
+    r"(^|_)(normali[sz]e|canonical\w*|saniti[sz]e|clean|trim|strip|dedup\w*|sort|slugify|clamp)(_|$)")
 COMMUTATIVE = re.compile(r"(^|_)(add|union|intersect\w*|gcd|lcm|distance|overlaps?|equals?|multiply)(_|$)")
 INVERSES = [("encode", "decode"), ("serialize", "deserialize"), ("dumps", "loads"), ("pack", "unpack"),
             ("compress", "decompress"), ("escape", "unescape"), ("quote", "unquote"), ("to_", "from_")]
@@ -51,8 +53,8 @@ def methods_of(kind: type) -> list[str]:
     package = kind.__module__.partition(".")[0]
     members = {name: member for base in reversed(kind.__mro__) if base.__module__.partition(".")[0] == package
                for name, member in vars(base).items()}
-    return [name for name, member in members.items()
-            if not name.startswith("_") and (inspect.isfunction(member) or isinstance(member, (staticmethod, classmethod)))]
+    return [name for name, member in members.items() if not name.startswith("_")
+            and (inspect.isfunction(member) or isinstance(member, (staticmethod, classmethod)))]
 
 
 def inferred_properties(target: Target, function: Function) -> list[str]:
@@ -63,7 +65,7 @@ def inferred_properties(target: Target, function: Function) -> list[str]:
                 if parameter.default is parameter.empty]
     returns = function.hints.get("return", Any)
     found = ["return_type"] if "return" in function.hints else []
-    if returns is not type(None) and required:
+    if returns is not NONE_TYPE and required:
         found += ["deterministic", "no_mutation"]
     if required[:1] == [returns] and IDEMPOTENT.search(name):
         found.append("idempotent")

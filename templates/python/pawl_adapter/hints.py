@@ -12,6 +12,7 @@ from typing import Any
 
 from .values import Names, encode, literal
 
+NONE_TYPE = type(None)
 UNIONS = (typing.Union, getattr(types, "UnionType", typing.Union))
 
 
@@ -35,7 +36,7 @@ def hints_of(function: Any) -> dict[str, Any]:
 def conformance(hint: Any, value: str, names: Names, depth: int = 0) -> str:
     """An expression that is true if `value` fits `hint`. What cannot be checked counts as fitting."""
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
-    if hint is None or hint is type(None):
+    if hint is None or hint is NONE_TYPE:
         return f"{value} is None"
     if hasattr(hint, "__supertype__"):
         return conformance(hint.__supertype__, value, names, depth)
@@ -48,7 +49,7 @@ def conformance(hint: Any, value: str, names: Names, depth: int = 0) -> str:
         return "True"
     if hasattr(kind, "__total__"):
         kind = dict
-    if getattr(sys.modules.get(kind.__module__), kind.__qualname__.split(".")[0], None) is None or "<" in kind.__qualname__:
+    if "<" in kind.__qualname__ or not hasattr(sys.modules.get(kind.__module__), kind.__qualname__.split(".")[0]):
         return "True"
     # As for type checkers, an int will do for a float.
     accepted = {float: "(int, float)", complex: "(int, float, complex)", bytes: "(bytes, bytearray)"}

@@ -58,13 +58,15 @@ def run_script(script: Script, check: str, places: Places, logged: bool) -> Json
     if problem := execute(script.teardown, namespace):
         if error is None:
             return harness_failure(problem, "the teardown hook")
-    if error is None or (isinstance(error, AssertionError) and str(error).startswith(BROKEN) and looks_equal(namespace)):
+    is_broken_property = isinstance(error, AssertionError) and str(error).startswith(BROKEN)
+    if error is None or (is_broken_property and looks_equal(namespace)):
         return {}
     result = {**describe(error), "frames": places.frames_of(error), "property": check}
     if logged:
         result["log"] = "".join(traceback.format_exception(type(error), error, error.__traceback__.tb_next
                                                            if error.__traceback__ else None))
-    line = next(line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == "<regression>")
+    line = next(line for frame, line in traceback.walk_tb(error.__traceback__)
+                if frame.f_code.co_filename == "<regression>")
     raiser = script.called[line] if line <= len(script.steps) else script.function
     for kind, reason in script.target.expected(raiser):
         if isinstance(error, kind) and not result["message"].startswith(BROKEN):

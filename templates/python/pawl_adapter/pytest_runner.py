@@ -26,7 +26,8 @@ def main(settings_file: str) -> None:
         files = dict.fromkeys(os.path.abspath(test["file"]) for test in settings["tests"])
         # Plain asserts, because pytest trusts its cache of rewritten ones by a file's time and size.
         options = ["-q", "--assert=plain", "--tb=short", "--no-header", "--continue-on-collection-errors",
-                   "-p", "no:faulthandler", "-o", "addopts=", "-o", "log_file=", "-o", f"cache_dir={settings_file}.cache"]
+                   "-p", "no:faulthandler", "-o", "addopts=", "-o", "log_file=",
+                   "-o", f"cache_dir={settings_file}.cache"]
         pytest.main([*options, *files], plugins=[Receipts(settings, out)])
         return {"done": True}
 

@@ -13,7 +13,7 @@ def render(target: Target, request: Json) -> Json:
     names = script.names
     act = script.act(request["property"])
     if request["pin"]:
-        act = [*(act if request["property"] else []), *pinned_act(script)[len(script.steps) * bool(request["property"]):]]
+        act = [*act, *pinned_act(script)[len(script.steps):]] if request["property"] else pinned_act(script)
     else:
         act = script.tolerate(act, [kind for kind, _ in target.expected(script.function)])
     fixtures = ""

@@ -19,7 +19,8 @@ from .target import Target
 WRITING_EVENTS = {"os.remove", "os.rename", "os.rmdir", "os.mkdir", "os.chmod", "os.chown", "os.truncate", "os.link",
                   "os.symlink", "os.utime", "shutil.rmtree", "sqlite3.connect"}
 OUTSIDE_EVENTS = {"os.system", "os.exec", "os.posix_spawn", "subprocess.Popen", "socket.connect", "socket.sendto",
-                  "socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr", "socket.bind", "webbrowser.open"}
+                  "socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr", "socket.bind",
+                  "webbrowser.open"}
 
 
 class Stop(BaseException):

@@ -14,7 +14,7 @@ ABSENT = object()
 
 def state_of(value: Any, deep: bool) -> Any:
     """What can be changed in a value without replacing it."""
-    if type(value) is types.FunctionType:
+    if issubclass(type(value), types.FunctionType):  # isinstance() would ask a lazy proxy for its __class__.
         return id(value.__code__), id(value.__defaults__), id(value.__kwdefaults__)
     return repr(value) if deep and type(value) in (list, dict, set, bytearray) and len(value) < 1000 else None
 

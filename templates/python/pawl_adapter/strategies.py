@@ -43,7 +43,8 @@ def constants_near(function: Any) -> list[Any]:
             if isinstance(nested, types.CodeType) and nested not in codes and len(codes) < 20:
                 codes.append(nested)
             found += sorted(value, key=repr) if isinstance(value, (tuple, frozenset)) else [value]
-    return [value for value in found if type(value) in (int, float) or (type(value) in (str, bytes) and len(value) <= 40)]
+    return [value for value in found
+            if type(value) in (int, float) or (type(value) in (str, bytes) and len(value) <= 40)]
 
 
 class Resolver:
@@ -51,7 +52,8 @@ class Resolver:
         """`tame` keeps integers small, since a huge one mostly shows that memory and time are finite."""
         numbers = [value + step for value in constants if type(value) is int for step in (0, 1, -1)]
         words = [value for value in constants if type(value) is str] + list("0123456789ab -_.,:/\n")
-        chunks = [value for value in constants if type(value) is bytes] + [word.encode("utf-8", "replace") for word in words]
+        chunks = [value for value in constants if type(value) is bytes]
+        chunks += [word.encode("utf-8", "replace") for word in words]
         self.leaves: dict[Any, Any] = {
             int: st.one_of(st.integers(-10, 110), st.sampled_from([0, *numbers]),
                            st.integers(-2**16, 2**16) if tame else st.integers()),

@@ -75,7 +75,8 @@ class Target:
             inspect.signature(found)
         except (AttributeError, TypeError, ValueError) as error:
             public = ", ".join(key for key, value in vars(module).items() if callable(value) and key[0] != "_")
-            raise Refusal(f"{self.module} has no callable '{name}' with a known signature", f"it has: {public}") from error
+            raise Refusal(f"{self.module} has no callable '{name}' with a known signature",
+                          f"it has: {public}") from error
         holder = find_symbol(module.__name__, ".".join(parts[:-1])) if len(parts) > 1 else None
         is_method = inspect.isclass(holder) and not isinstance(
             inspect.getattr_static(holder, parts[-1]), (staticmethod, classmethod, type))

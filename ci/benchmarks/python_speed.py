@@ -1,0 +1,60 @@
+"""The cost of guarding Python regressions."""
+
+from __future__ import annotations
+
+import json
+from typing import Iterator
+
+from scratch import Repository, compare, medians
+
+
+def add_regressions(repository: Repository, modules: range, each: int, fixed_body: str = "return n") -> None:
+    """Saves `each` bugs in each module, and fixes them."""
+    for module in modules:
+        repository.write(f"part{module}.py", "def pick(n: int):\n" + "".join(
+            f"    if n == {n}:\n        raise KeyError('case {n}')\n" for n in range(each)))
+    repository.commit()
+    inputs = repository.inputs(json.dumps({"n": n}) for n in range(each))
+    for module in modules:
+        repository.pawl("save", f"part{module}:pick", inputs, "--minimize-time", 0)
+    for module in modules:
+        repository.write(f"part{module}.py", f"import time\n\ndef pick(n: int):\n    {fixed_body}\n")
+    repository.commit()
+    repository.commit()
+
+
+def verify(repository: Repository) -> str:
+    guarded, plain = medians(lambda: repository.pawl("verify", "--ci"), repository.pytest)
+    return compare("verify --ci", guarded, "pytest", plain)
+
+
+def verify_50(repository: Repository) -> Iterator[str]:
+    add_regressions(repository, range(1), 50)
+    yield verify(repository)
+
+
+def verify_and_check_1000(repository: Repository) -> Iterator[str]:
+    add_regressions(repository, range(10), 100)
+    yield verify(repository)
+    checked, hashed = medians(lambda: repository.run("pawl", "check"),
+                              lambda: repository.run("sh", "-c", "git ls-files -z | xargs -0 sha256sum"), runs=15)
+    yield compare("check", checked, "sha256sum", hashed)
+
+
+def selection(repository: Repository) -> Iterator[str]:
+    add_regressions(repository, range(20), 2, "time.sleep(0.5)")
+    repository.pawl("verify", "--ci", "--record-coverage")
+    repository.write("part0.py", "import time\n\ndef pick(n: int):\n    return time.sleep(0.5)\n")
+    selective = ("verify", "--ci", "--changed-since", "HEAD")
+    full, selected = medians(lambda: repository.pawl("verify", "--ci"), lambda: repository.pawl(*selective), runs=3)
+    yield compare("all 40 tests", full, f"--changed-since, {len(repository.pawl(*selective)['jobs'])} tests", selected)
+
+
+def growth(repository: Repository) -> Iterator[str]:
+    for modules in (range(10), range(10, 100)):
+        add_regressions(repository, modules, 100)
+        for command in ("check", "plan"):
+            (taken,) = medians(lambda: repository.pawl(command))
+            peak = repository.scratch / "peak"
+            repository.run("time", "-f", "%M", "-o", peak, "pawl", command, "--json", "-")
+            yield f"{command}, {100 * modules.stop} regressions: {taken:.3f} s, {int(peak.read_text()) // 1024} MiB"

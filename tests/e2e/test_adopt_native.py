@@ -1,0 +1,72 @@
+"""Hand-written GoogleTest tests."""
+
+import pytest
+
+from project import Project
+
+pytestmark = pytest.mark.xdist_group("adopt_native")
+FILE = "tests/codec_test.cpp"
+TESTS = """
+    #include "support.hpp"
+
+    class Letters : public testing::TestWithParam<const char*> {};
+    TEST_P(Letters, AreSurvived) { EXPECT_GE(sum_of(GetParam()), 0); }
+    INSTANTIATE_TEST_SUITE_P(Some, Letters, testing::Values("a", "L"));
+
+    TEST(Codec, Balances) { EXPECT_EQ(sum_of("B"), 0); }
+    TEST(Codec, UsesNewCode) { EXPECT_EQ(codec::version, 2); }
+    """
+SUPPORT = """
+    #include <gtest/gtest.h>
+    #include "codec.hpp"
+    inline int sum_of(const std::string& text) { return codec::run(text.data(), text.size()); }
+    inline int unrelated() { return 1; }
+    """
+
+
+@pytest.fixture(scope="module")
+def adopted(tmp_path_factory):
+    project = Project.create(tmp_path_factory.mktemp("adopt"), "codec")
+    project.git("rm", "-q", "pawl.json")
+    project.replace("src/codec.cpp", "= false", "= true")
+    project.replace("src/codec.hpp", "struct Rejected", "constexpr int version = 2;\nstruct Rejected")
+    project.write(FILE, TESTS)
+    project.write("tests/support.hpp", SUPPORT)
+    project.append("CMakeLists.txt", f"""
+        find_package(GTest REQUIRED)
+        add_executable(codec_tests {FILE})
+        target_link_libraries(codec_tests codec GTest::gtest_main)""")
+    project.commit()
+    findings = project.pawl("adopt", f"{FILE}::Some/Letters.AreSurvived/1", f"{FILE}::Codec.Balances").findings
+    return project, findings, project.commit()
+
+
+@pytest.fixture
+def guarded(adopted):
+    adopted[0].reset(adopted[2])
+    return adopted[:2]
+
+
+def test_adopted_tests_pass_among_changing_neighbours(guarded):
+    project, findings = guarded
+    project.replace("tests/support.hpp", "return 1", "return 2")
+    project.replace(FILE, "version, 2", "version, 3")
+    assert project.pawl("verify", "--ci").verdicts == {finding["id"]: "passed" for finding in findings}
+
+
+@pytest.mark.parametrize("file, old, new", [(FILE, '"a", "L"', '"a"'), ("tests/support.hpp", "text.size()", "0")])
+def test_parameters_and_shared_helpers_are_bound(guarded, file, old, new):
+    project, findings = guarded
+    project.replace(file, old, new)
+    assert project.pawl("check", code=2).verdict(findings[0]) == "weakened"
+
+
+def test_a_main_that_filters_the_tests_out_is_no_pass(guarded):
+    project, findings = guarded
+    project.append(FILE, """
+        int main(int argc, char** argv) {
+          testing::InitGoogleTest(&argc, argv);
+          GTEST_FLAG_SET(filter, "*/0");
+          return RUN_ALL_TESTS();
+        }""")
+    assert set(project.pawl("verify", "--ci", code=2).verdicts.values()) == {"not_run"}
