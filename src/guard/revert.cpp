@@ -56,6 +56,11 @@ Fix find_fix(const Workspace& workspace, const Git& git, const Manifest& regress
   return {line[failing], fixed == line.size() ? "" : line[fixed]};
 }
 
+bool is_product(const Workspace& workspace, const Manifest& regression, const std::string& file) {
+  return !is_test_side(file) && !regression.binding.files.contains(file) && file != config_file &&
+         !is_regression_file(workspace.config, file);
+}
+
 /// The product's files that the fix changed or deleted, as they would be today without it.
 FileTexts undo(const Workspace& workspace, const Git& git, const Manifest& regression, const Fix& fix,
                bool build_files) {
@@ -63,9 +68,7 @@ FileTexts undo(const Workspace& workspace, const Git& git, const Manifest& regre
   const GitFiles after = fix.after.empty() ? GitFiles() : git.files(fix.after);
   for (const auto& [file, blob] : git.files(fix.before)) {
     const auto later = after.find(file);
-    const bool is_test =
-        is_test_side(file) || regression.binding.files.contains(file) || is_regression_file(workspace.config, file);
-    if ((later != after.end() && later->second == blob) || is_test || file == config_file ||
+    if ((later != after.end() && later->second == blob) || !is_product(workspace, regression, file) ||
         is_cmake_file(file) != build_files)
       continue;
     const auto before = git.read_blob(blob);
@@ -84,6 +87,16 @@ FileTexts undo(const Workspace& workspace, const Git& git, const Manifest& regre
   return undone;
 }
 
+/// The product's files that the fix added, and that are still there.
+Strings added_by(const Workspace& workspace, const Git& git, const Manifest& regression, const Fix& fix) {
+  const GitFiles before = git.files(fix.before);
+  Strings added = fix.after.empty() ? workspace.files() : keys_of(git.files(fix.after));
+  std::erase_if(added, [&](const std::string& file) {
+    return before.contains(file) || !is_product(workspace, regression, file) || !fs::exists(workspace.root / file);
+  });
+  return added;
+}
+
 }  // namespace
 
 Judgement fail_with_fix_undone(const Workspace& workspace, const Git& git, const Manifest& regression,
@@ -94,14 +107,21 @@ Judgement fail_with_fix_undone(const Workspace& workspace, const Git& git, const
     // Build files often gain the test along with the fix, so they are undone only if nothing else is.
     FileTexts undone = undo(workspace, git, regression, fix, false);
     if (undone.empty()) undone = undo(workspace, git, regression, fix, true);
-    if (undone.empty())
+    const Strings added = added_by(workspace, git, regression, fix);
+    if (undone.empty() && added.empty())
       return {Verdict::inconclusive, fix.name() + " changed no file of the product, so there is nothing to undo"};
 
     const TempDir folder;
     const Workspace copy = copy_workspace(workspace, folder.path(), "history",
                                           regression.kind == "command" ? Mirror::Ignored::omit : Mirror::Ignored::link);
     for (const auto& [file, text] : undone) write_file(resolve_inside(copy.root, file), text);
-    const TestRun run = Backends(copy).run(single_jobs(copy, {&regression}), {}).front();
+    const auto run_test = [&] { return Backends(copy).run(single_jobs(copy, {&regression}), {}).front(); };
+    TestRun run = run_test();
+    // Later code may need the files that the fix added, so they go only if the test passes with them.
+    if (ended_green(run) && !added.empty()) {
+      for (const auto& file : added) fs::remove(resolve_inside(copy.root, file));
+      if (TestRun without = run_test(); undone.empty() || shows_bug(regression, without)) run = std::move(without);
+    }
     if (shows_bug(regression, run)) return {Verdict::proven, fmt::format("it fails with {} undone", fix.name())};
     if (!ended_green(run))
       return {Verdict::inconclusive, fmt::format("with {} undone: {}", fix.name(), judge_run(regression, run).reason)};
