@@ -108,6 +108,7 @@ def test_batching_and_selection_change_no_outcome(project):
 
 def test_a_regression_that_notices_no_fault_is_named_until_it_is_pinned(project):
     project.write("lib.py", "def share(n: int):\n    return 12 // n\n")
+    project.commit()
     finding = project.save("lib:share", {"n": 0})
     project.write("lib.py", "def share(n: int):\n    return 12 // (n or 1)\n")
     assert project.pawl("audit", "--mutations", "3").json["noticed_no_mutant"] == [finding["id"]]

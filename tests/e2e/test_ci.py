@@ -115,5 +115,5 @@ def test_check_as_a_pre_commit_hook(guarded_command):
 
 def test_doctor_names_what_it_found_and_how_to_get_the_rest(guarded_command):
     project = guarded_command[0].clone("--depth", "1")
-    absent = [check for check in project.pawl("doctor").json["checks"] if not check["found"]]
+    absent = [check for check in project.pawl("doctor").json["tools"] if not check["found"]]
     assert len(absent) == 1 and "git fetch --unshallow" in json.dumps(absent)

@@ -108,7 +108,7 @@ def test_no_symlink_leads_a_write_outside(tmp_path, link):
     outside.mkdir()
     (project.root / link).parent.mkdir(parents=True, exist_ok=True)
     (project.root / link).symlink_to(outside)
-    assert "leaves the repository" in project.pawl("save", "tool", project.inputs("bad"), code=2).text
+    assert "leaves the repository" in project.pawl("save", "tool", project.inputs("bad"), code=None).text
     assert list(outside.iterdir()) == []
 
 

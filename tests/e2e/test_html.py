@@ -8,7 +8,7 @@ from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
-from selenium.webdriver.support.ui import Select, WebDriverWait
+from selenium.webdriver.support.ui import WebDriverWait
 
 from project import python_project
 
@@ -70,7 +70,8 @@ def test_cards_open_by_keyboard_and_text_stays_text(browser, audited):
     assert browser.find_element(By.ID, "headline").text == "Every regression passes"
     webdriver.ActionChains(browser).send_keys(Keys.TAB, findings[0]["id"]).perform()
     (card,) = rows(browser, "tests")
-    assert all(word in expand(browser, card).text for word in (MARKUP, "proof", "history", "sha256"))
+    text = expand(browser, card).text
+    assert [word for word in (MARKUP, "proof", "history", "sha256") if word not in text] == []
     arcs = expand(browser, card.find_elements(By.TAG_NAME, "details")[-1])
     assert "<b>bold</b>" in arcs.text
     assert browser.find_elements(By.CSS_SELECTOR, "img, pre b, [src], [href]") == []
@@ -88,8 +89,8 @@ def test_filters_narrow_the_lists_and_the_picture(browser, audited):
     assert counts() == (4, 1, 2)
     browser.find_element(By.NAME, "hideReviewed").send_keys(Keys.SPACE)
     assert counts() == (4, 2, 4)
-    Select(browser.find_element(By.NAME, "target")).select_by_value("lib")
-    Select(browser.find_element(By.NAME, "assessment")).select_by_value("unchecked")
+    browser.find_element(By.NAME, "target").send_keys("lib")
+    browser.find_element(By.NAME, "assessment").send_keys("unchecked")
     assert counts() == (3, 2, 4)
     browser.find_element(By.NAME, "seconds").send_keys("500")
     assert counts() == (0, 0, 0)
@@ -103,7 +104,7 @@ def test_report_shows_a_broken_guard_and_no_stale_source(browser, audited):
     project.pawl("report", "--html", "page.html", "--audit", origin.root / "audit.json", code=2)
     browser.get((project.root / "page.html").as_uri())
     assert browser.find_element(By.ID, "headline").text == "The guard is broken"
-    Select(browser.find_element(By.NAME, "verdict")).select_by_value("weakened")
+    browser.find_element(By.NAME, "verdict").send_keys("weakened")
     (card,) = rows(browser, "tests")
     arcs = expand(browser, expand(browser, card).find_elements(By.TAG_NAME, "details")[-1])
     assert "the file has changed" in arcs.text and "bold" not in arcs.text

@@ -54,5 +54,7 @@ def test_the_reference_has_every_flag_and_setting(tmp_path):
     settings = set()
     json.loads((SOURCE / "manifests/config.schema.json").read_text(),
                object_hook=lambda node: settings.update(node.get("properties") or []) or node)
+    settings -= {"type", "additionalProperties"}  # From the schema of the setting that is itself named "properties".
     reference = (SOURCE / "docs/config.md").read_text()
-    assert len(settings) > 30 and [name for name in settings if not re.search(rf"{re.escape(name)}[`\"]", reference)] == []
+    assert len(settings) > 30
+    assert [name for name in settings if not re.search(rf"{re.escape(name)}[`\"]", reference)] == []

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import faulthandler
 import os
 import re
@@ -118,8 +117,10 @@ class Receipts:
         self._emit(running=number)
         self._deadline(self._tests[number]["limit"])
         self._number, self._case, began = number, {"case": number}, time.monotonic()
-        with contextlib.suppress(pytest.exit.Exception):
+        try:
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+        except pytest.exit.Exception:
+            os._exit(0)  # The test was not torn down, so those after it need a new process.
         if self._recorder and self._has_own_extension():
             self._case["opaque"] = True
         self._emit(**self._case, seconds=time.monotonic() - began)
