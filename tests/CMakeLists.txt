@@ -18,6 +18,8 @@ target_include_directories(overlap_benchmark PRIVATE unit)
 target_link_libraries(overlap_benchmark PRIVATE pawl_audit)
 
 set(PAWL_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "An interpreter with the packages that ci/setup installs")
+add_test(NAME adapter WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/adapter"
+         COMMAND "${PAWL_TEST_PYTHON}" -B -m pytest -q -p no:cacheprovider)
 add_test(NAME end_to_end WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/e2e"
          COMMAND "${PAWL_TEST_PYTHON}" -B -m pytest -q -n auto --dist loadgroup -p no:cacheprovider)
 set_tests_properties(end_to_end PROPERTIES TIMEOUT 3600 ENVIRONMENT "PAWL=$<TARGET_FILE:pawl>;PAWL_BUILD=${PROJECT_BINARY_DIR}")

@@ -103,6 +103,7 @@ class Reach:
         self.files = {own.path: own.hash}
         self.literals: list[str] = []
         self.reached: set[Statement] = set()
+        self.unused_members: set[ast.stmt] = set()
         self._names: set[tuple[str, str]] = set()
         self._fixtures: set[str] = set()
         self._attributes: set[str] = set()
@@ -157,6 +158,7 @@ class Reach:
                     if member.text not in self.parts.get(part, []):
                         self.parts.setdefault(part, []).append(member.text)
                         self._scan(self.own, member.node)
+        self.unused_members = {member.node for _, member in members}
 
     def _conftests(self) -> Iterator[Module]:
         for folder in folders_above(self.own.path):
@@ -273,11 +275,13 @@ def isolate(project: Project, request: Json) -> str:
     module = project.module(request["file"])
     if module is None:
         return ""
-    tests, needed = module.tests(), set()
+    tests, needed, members = module.tests(), set(), set()
     for name in request["names"]:
         reach = Reach(project, module, request)
         reach.from_test(name, tests[name])
         needed |= reach.reached
+        members |= {member for statement in reach.reached if isinstance(statement.node, ast.ClassDef)
+                    for member in statement.node.body} - reach.unused_members
     aliases = {id(getattr(statement.node, "names", [None])[0]) for statement in needed}
     nodes = {statement.node for statement in needed}
     body: list[ast.stmt] = []
@@ -287,6 +291,10 @@ def isolate(project: Project, request: Json) -> str:
             node.names = [alias for alias in node.names
                           if id(alias) in aliases or getattr(node, "module", "") == "__future__"]
             body += [node] if node.names else []
+        elif node in nodes and isinstance(node, ast.ClassDef):
+            node = copy.copy(node)
+            node.body = [member for member in node.body if member in members] or [ast.Pass()]
+            body.append(node)
         elif node in nodes or isinstance(node, (ast.If, ast.Try)):
             body.append(node)
     # Each statement keeps its first line where it can, so that failures point near the right place.
