@@ -65,9 +65,9 @@ def collector(repository: Repository) -> Iterator[str]:
 def mutants(repository: Repository) -> Iterator[str]:
     create(repository, 40, 40, 2, pause=0.02)
     outcomes = set()
-    for flags in (["--all-tests"], [], ["--caught-only", "--batch-size", "1"], ["--caught-only"]):
-        audit = repository.pawl("audit", "--also", "tests", "--mutations", 24, *flags)
+    for flags in ("--all-tests", "", "--caught-only --batch-size 1", "--caught-only"):
+        audit = repository.pawl("audit", "--also", "tests", "--mutations", 24, *flags.split())
         outcomes.add(tuple(mutant["outcome"] for mutant in audit["mutants"]))
-        yield (f"24 mutants, 40 tests, {' '.join(flags) or 'no flags'}: {audit['stats']['mutation_seconds']:.1f} s, "
+        yield (f"24 mutants, 40 tests, {flags or 'no flags'}: {audit['stats']['mutation_seconds']:.1f} s, "
                f"{audit['stats']['mutant_test_runs']:.0f} test runs")
     assert len(outcomes) == 1

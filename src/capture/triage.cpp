@@ -101,7 +101,8 @@ class Examiner {
   }
 
   /// How many runs of `bytes` match `first`, and the signature of the last. A hang must outlast a longer limit.
-  std::pair<int, Signature> replay(const Finding& finding, const std::string& bytes, std::optional<Signature> first) {
+  std::pair<int, Signature> replay(const Finding& finding, const std::string& bytes,
+                                   const std::optional<Signature>& first) {
     const bool is_hang = finding.signature.kind == "timeout";
     std::vector<std::optional<Signature>> seen(workspace_.config.replays);
     parallel_for(seen.size(), is_hang ? workspace_.config.replays : 1, [&](std::size_t i) {

@@ -15,7 +15,7 @@ struct Suspect {
   std::string later;  ///< The commit that knows how to build the test.
   bool is_recorded = false;
 
-  auto operator<=>(const Suspect&) const = default;
+  auto operator<=>(const Suspect&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads this.
 };
 
 /// After a squash or a rebase the recorded commit is gone. The bug is then in or just before the commit that added the

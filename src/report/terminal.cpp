@@ -181,7 +181,7 @@ void write_report(Page& page, const Report& report) {
     const std::string title =
         row->id + (row->target.empty() ? "" : "  " + row->target) + "  " + (repeats_title ? "" : row->title);
     page.line(to_string(row->judgement.verdict), tone_of(row->judgement.verdict), width,
-              title + (repeats_title ? "" : "\n") + reason);
+              fmt::format("{}{}{}", title, repeats_title ? "" : "\n", reason));
   }
   if (report.command == "plan" && report.stats.contains("jobs")) write_plan(page, report);
   if (report.stats.contains("selected")) {

@@ -218,7 +218,8 @@ class PytestRunner {
     if (others.size() == unfinished.size()) others.clear();
     for (const std::size_t job : unfinished) {
       if (!is_in(job, others))
-        runs_[job].reason = transcript.error.empty() ? how + " before it ran the test\n" + output : transcript.error;
+        runs_[job].reason =
+            transcript.error.empty() ? fmt::format("{} before it ran the test\n{}", how, output) : transcript.error;
     }
     return others;
   }

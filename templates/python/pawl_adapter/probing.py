@@ -61,7 +61,7 @@ def run_script(script: Script, check: str, places: Places, logged: bool) -> Json
     is_broken_property = isinstance(error, AssertionError) and str(error).startswith(BROKEN)
     if error is None or (is_broken_property and looks_equal(namespace)):
         return {}
-    result = {**describe(error), "frames": places.frames_of(error), "property": check}
+    result: Json = {**describe(error), "frames": places.frames_of(error), "property": check}
     if logged:
         result["log"] = "".join(traceback.format_exception(type(error), error, error.__traceback__.tb_next
                                                            if error.__traceback__ else None))

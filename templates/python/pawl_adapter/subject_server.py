@@ -40,14 +40,15 @@ def in_fork(work: Callable[[], Json]) -> Json:
     with answer:
         answer.seek(0)
         line = answer.read()
-    return json.loads(line) if line else {"status": status}
+    return dict(json.loads(line)) if line else {"status": status}
 
 
 def check_hooks(target: Target, owner: str) -> Json:
     try:
         for symbols in target.hooks(owner).values() if owner else []:
-            for symbol in filter(None, symbols if isinstance(symbols, list) else [symbols]):
-                target.hook(symbol)
+            for symbol in symbols if isinstance(symbols, list) else [symbols]:
+                if symbol:
+                    target.hook(symbol)
     except Refusal as refusal:
         return {"not_ready": str(refusal), "hint": refusal.hint}
     return {}

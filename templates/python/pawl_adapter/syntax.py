@@ -54,7 +54,8 @@ def short_hash(text: str) -> str:
 
 
 def first_line(node: ast.stmt) -> int:
-    return min([node.lineno, *(decorator.lineno for decorator in getattr(node, "decorator_list", []))])
+    decorators: list[ast.expr] = getattr(node, "decorator_list", [])
+    return min([node.lineno, *(decorator.lineno for decorator in decorators)])
 
 
 def blocks_of(node: ast.AST) -> Iterator[list[ast.stmt]]:

@@ -59,7 +59,8 @@ class Watch:
         return side
 
     def _is_body(self, code: types.CodeType) -> bool:
-        return code.co_name == self._name and self._places.relative(code.co_filename) == self._test["file"]
+        file: str = self._test["file"]
+        return code.co_name == self._name and self._places.relative(code.co_filename) == file
 
     def _is_bound(self, code: types.CodeType) -> bool:
         path = self._places.relative(code.co_filename)
