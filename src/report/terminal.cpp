@@ -31,6 +31,12 @@ std::string next_command(const Finding& finding) {
                      verify);
 }
 
+/// A Python witness is JSON, which a second layer of quotes would make hard to read.
+std::string show_witness(const Finding& finding, std::size_t limit) {
+  if (finding.call.callable.empty()) return preview(finding.witness, limit);
+  return printable(shorten(trim(finding.witness), limit));
+}
+
 std::string describe_proof(const Manifest& manifest) {
   if (!manifest.proof.on_commit) return "seen to fail when it was saved; no commit is known to have the bug";
   return fmt::format("seen to fail on {}{}", short_commit(manifest.proof.commit),
@@ -91,7 +97,8 @@ void write_findings(Page& page, const Findings& findings) {
     if (!finding.signature.kind.empty()) text += "  " + finding.signature.headline();
     if (finding.inputs > 1) text += ", " + count_of(finding.inputs, "input");
     if (!finding.manifest && finding.status == Status::supported)
-      text += "\ninput: " + preview(trim(finding.witness), 100);
+      text += fmt::format("\ninput{}{}: {}", finding.call.callable.empty() ? "" : " to ", finding.call.callable,
+                          show_witness(finding, 100));
     if (finding.manifest)
       text += fmt::format("\n{}: {}", to_string(finding.regression),
                           finding.manifest->adopted() ? finding.manifest->test.label() : finding.manifest->test.file);
@@ -125,7 +132,7 @@ std::vector<std::pair<std::string, std::string>> card_rows(const Card& card) {
       {"where", signature.file.empty()
                     ? signature.function
                     : fmt::format("{}:{} in {}", signature.file, signature.line, signature.function)},
-      {"witness", has_witness ? fmt::format("{}\n{}, {}\nsha256 {}", preview(finding.witness), witness_file,
+      {"witness", has_witness ? fmt::format("{}\n{}, {}\nsha256 {}", show_witness(finding, 200), witness_file,
                                             count_of(finding.witness.size(), "byte"), sha256(finding.witness))
                               : ""},
       {"basis", finding.basis + (finding.replays == 0 ? ""

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from project import PYTHON, SOURCE, Project, python_project
+from project import PAWL, PYTHON, SOURCE, Project, python_project
 
 
 def summary(findings):
@@ -73,6 +73,30 @@ def test_a_scan_needs_no_config_repeats_itself_and_says_what_it_skipped(tmp_path
     assert [one["id"] for one in again.findings] == [one["id"] for one in first.findings]
     assert "3 failed" in project.pytest("tests", code=1).out
     assert set(project.pawl("verify", "--ci", code=1).verdicts.values()) == {"reproduced"}
+
+
+def test_a_scan_reads_well_on_a_library_that_refuses_input(tmp_path):
+    project = python_project(tmp_path, """
+        class Refused(ValueError):
+            pass
+
+        class Empty(Refused):
+            pass
+
+        class Reader:
+            def skip(self, count: int): ...
+            def read(self, untyped): ...
+
+        def parse(text: str) -> None:
+            if not text:
+                raise Empty
+        """)
+    shown = project.run(PAWL, "scan", "--time", "2", code=1).out
+    assert 'input to parse: {"text":""}' in shown
+    assert "lib:Refused: the project's own exception" in shown
+    assert "lib:Reader.{skip, read}: not scanned: Reader has no factory" in shown
+    project.change_json("pawl.json", lambda config: config["targets"]["lib"].update(expected=["Refused"]))
+    assert "own exception" not in project.pawl("scan", "--time", "2").text
 
 
 def test_a_hang_an_exit_and_a_crash_are_findings(tmp_path):

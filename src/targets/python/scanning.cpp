@@ -4,6 +4,8 @@
 #include <fnmatch.h>
 #include <re2/re2.h>
 
+#include <set>
+
 #include "base/parallel.hpp"
 #include "base/progress.hpp"
 #include "targets/signing.hpp"
@@ -22,7 +24,23 @@ struct Callable {
   int deaths = 0;
   bool tame = false;
   std::vector<Input> found = {};
+  std::set<std::string> own_exceptions = {};
 };
+
+/// One note for all callables of a module or a class that share a reason, since a class can have dozens of methods.
+Strings skipped_notes(const std::vector<std::pair<std::string, std::string>>& skipped) {
+  std::map<std::pair<std::string, std::string>, Strings> groups;
+  for (const auto& [name, reason] : skipped) {
+    const std::size_t leaf = name.rfind('.') + 1;
+    groups[{name.substr(0, leaf), reason}].push_back(name.substr(leaf));
+  }
+  Strings notes;
+  for (const auto& [key, names] : groups) {
+    const std::string list = names.size() == 1 ? names.front() : fmt::format("{{{}}}", join(names, ", "));
+    notes.push_back(fmt::format("{}{}: not scanned: {}", key.first, list, key.second));
+  }
+  return notes;
+}
 
 bool is_excluded(const std::string& name, const Strings& patterns) {
   return std::ranges::any_of(patterns, [&](const std::string& pattern) {
@@ -62,12 +80,18 @@ class Scanner {
           search(callables[i], round, std::min(left, share));
       });
     }
-    for (const auto& callable : callables) {
+    std::set<std::string> own_exceptions;
+    for (auto& callable : callables) {
       append(result.candidates, callable.found);
+      own_exceptions.merge(callable.own_exceptions);
       if (!callable.note.empty())
         result.notes.push_back(fmt::format("{}: not scanned further: {}", callable.name, callable.note));
       if (callable.rounds_done == 0)
         result.notes.push_back(callable.name + ": not scanned: the time ran out; raise --time");
+    }
+    for (const auto& name : own_exceptions) {
+      result.notes.push_back(fmt::format(
+          "{}: the project's own exception; if it only refuses bad input, list it under \"expected\"", name));
     }
     return result;
   }
@@ -79,12 +103,13 @@ class Scanner {
     if (answer.contains("status"))
       throw Error("Python died while importing " + target_.module, "scan its modules one by one");
     std::vector<Callable> callables;
+    std::vector<std::pair<std::string, std::string>> skipped;
     Strings names;
     for (const Json& entry : answer.at("callables")) {
       const std::string& name = names.emplace_back(entry.at("name"));
       if (is_excluded(name, excluded_)) continue;
       if (entry.contains("skipped")) {
-        notes.push_back(fmt::format("{}: not scanned: {}", name, entry["skipped"].get<std::string>()));
+        skipped.emplace_back(name, entry["skipped"]);
         continue;
       }
       Callable callable{name, declared_properties(target_, name), entry.at("siblings")};
@@ -97,6 +122,7 @@ class Scanner {
       }
       callables.push_back(callable);
     }
+    append(notes, skipped_notes(skipped));
     for (const auto& [name, properties] : target_.properties) {
       if (!options_.callable.empty() || is_in(name, names)) continue;
       throw Error(fmt::format("{}: \"properties\" names '{}', which is no public callable of {}", config_file, name,
@@ -125,7 +151,10 @@ class Scanner {
     const WorkerPool::Answer answer = workers_.ask(compact_json(request), time + limit + 30);
     ++callable.rounds_done;
     for (const auto& line : split_lines(try_read_file(found).value_or(""))) {
-      if (auto entry = try_parse_json(line)) add(callable, (*entry)["witness"], (*entry)["property"]);
+      const auto entry = try_parse_json(line);
+      if (!entry) continue;
+      add(callable, entry->at("witness"), entry->at("property"));
+      if (const std::string family = entry->at("own_family"); !family.empty()) callable.own_exceptions.insert(family);
     }
     const Json result = answer.line ? Json::parse(*answer.line) : Json{{"status", 0}};
     if (result.contains("error")) callable.note = result["error"];

@@ -54,6 +54,11 @@ class Places:
         frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
         return [frame for frame in reversed(frames) if self.relative(frame[0])][:200]
 
+    def own_family(self, error: BaseException) -> str:
+        """The most general class of `error` that the project defines; "" if it defines none."""
+        return next((kind.__name__ for kind in reversed(type(error).__mro__)
+                     if self.relative(getattr(sys.modules.get(kind.__module__), "__file__", None) or "<")), "")
+
     def locate(self, frames: list[tuple[str, int]]) -> list[Json]:
         return [{"file": self.relative(file), "line": line or 0, "function": index_of(file).function_at(line),
                  "statement": index_of(file).statement_at(line)} for file, line in frames]

@@ -71,7 +71,7 @@ def run_script(script: Script, check: str, places: Places, logged: bool) -> Json
     for kind, reason in script.target.expected(raiser):
         if isinstance(error, kind) and not result["message"].startswith(BROKEN):
             return {**result, "expected": reason}
-    return result
+    return {**result, "own_family": places.own_family(error)}
 
 
 def probe(target: Target, places: Places, name: str, witness: Json, checks: list[str], logged: bool = True) -> Json:

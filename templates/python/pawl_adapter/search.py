@@ -72,7 +72,7 @@ def search(target: Target, places: Places, request: Json) -> Json:
         signal.setitimer(signal.ITIMER_REAL, 0)
         if effects.seen:
             raise Stop
-        line = to_line({"witness": witness, "property": check})
+        line = to_line({"witness": witness, "property": check, "own_family": result.get("own_family", "")})
         key = json.dumps([result.get("type"), result.get("frames", [])[:2], check, "expected" in result])
         if result and len(line) < smallest.get(key, sys.maxsize):
             smallest[key] = len(line)

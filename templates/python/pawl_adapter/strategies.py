@@ -88,7 +88,7 @@ class Resolver:
             return st.from_type(hint)
         elif isinstance(origin or hint, type):
             return self._container(origin or hint, arguments)
-        raise ValueError(f"no witness can hold a {hint}")
+        raise ValueError(f"no witness can hold the type {hint}")
 
     def try_resolve(self, hint: Any) -> Any:
         try:
@@ -109,7 +109,7 @@ class Resolver:
             return st.lists(self.resolve(arguments[0] if arguments else Any)).map(tuple if kind is tuple else list)
         is_record = dataclasses.is_dataclass(kind) or hasattr(kind, "_fields") or hasattr(kind, "__total__")
         if not is_record or self._building.count(kind) > 1:
-            raise ValueError(f"no witness can hold a {kind.__qualname__}")
+            raise ValueError(f"no witness can hold the type {kind.__qualname__}")
         self._building.append(kind)
         try:
             return self._record(kind)
@@ -169,10 +169,10 @@ def arguments_of(function: Function, tame: bool) -> Any:
 
 def witnesses(target: Target, function: Function, siblings: list[str], tame: bool) -> Any:
     """Tagged keyword arguments; for a method, with a scenario, a state and calls of `siblings` before it."""
-    arguments = arguments_of(function, tame)
     if not function.owner:
-        return arguments
+        return arguments_of(function, tame)
     hooks = target.hooks(function.owner)
+    arguments = arguments_of(function, tame)
     for name in ("factory", "setup", "teardown"):
         if hooks[name]:
             target.hook(hooks[name])

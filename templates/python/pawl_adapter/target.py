@@ -85,8 +85,8 @@ class Target:
     def hooks(self, owner: str) -> Json:
         hooks = self.objects.get(owner, {})
         if not hooks.get("factory"):
-            raise Refusal(f"{owner} has no factory, so its methods cannot be called",
-                          f'add "objects": {{"{owner}": {{"factory": "module:function"}}}} to the target in pawl.json')
+            raise Refusal(f'{owner} has no factory under "objects" in pawl.json',
+                          f'add "objects": {{"{owner}": {{"factory": "module:function"}}}} to the target')
         return hooks
 
     def hook(self, symbol: str, takes_owner: bool = False) -> Function:
