@@ -46,7 +46,7 @@ struct SearchOptions {
 
 struct SearchResult {
   std::vector<Input> candidates;  ///< Inputs that may fail; triage decides.
-  Strings notes;                  ///< What was not searched, and why.
+  Strings notes;                  ///< How far the search went. Each follows the target's name and a colon.
 };
 
 /// One target, built on first use and kept warm. It may hold the build's lock, so let it go before running tests.

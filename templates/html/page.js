@@ -71,7 +71,8 @@ function testEntry(test) {
   const facts = [
     ["verdict", test.reason && `${test.verdict}: ${test.reason}`],
     ["unproven", test.unproven],
-    ...(card?.rows ?? [["test", audited && `${audited.file}:${audited.line}`]]),
+    // A card's next step is about fixing the bug, which a passing test has behind it.
+    ...(card?.rows.filter(([label]) => label !== "next" || test.verdict !== "passed") ?? [["test", audited && `${audited.file}:${audited.line}`]]),
     ["left out", audited?.left_out],
     ["stability", audited?.stability_detail && `${audited.stability}, ${audited.stability_detail}`],
     ["mutants", audit?.noticed_no_mutant.includes(test.id) && `it noticed none; pawl rebind ${test.id} --pin can strengthen it`],
@@ -192,7 +193,7 @@ function showState() {
 
   const totals = new Map();
   for (const { verdict } of tests.values()) totals.set(verdict, (totals.get(verdict) ?? 0) + 1);
-  if (audit) totals.set("overlaps", audit.overlaps.length);
+  if (audit) totals.set(audit.overlaps.length === 1 ? "overlap" : "overlaps", audit.overlaps.length);
   document.getElementById("totals").append(...[...totals].map(([word, total]) => make("li", toneOf(word), make("b", "", total), word)));
   const past = (audit?.past_overlaps ?? []).map((overlap) => `${overlap.code} ${overlap.id} of the baseline is ${overlap.baseline}`);
   for (const [className, texts] of [["bad", report.errors], ["broken", report.warnings], ["quiet", [...report.notes, ...past.slice(0, 20)]]]) {

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 
@@ -227,6 +228,8 @@ def test_a_c_project_without_cmake_is_detected_and_scanned(tmp_path):
     findings = project.pawl("scan", "--time", "3", code=1).findings
     assert sorted(finding["signature"]["line"] for finding in findings) == [6, 7]
     assert project.state() == before
+    project.replace("lib/tag.c", "abort();", "")
+    assert re.search(r"fuzz_tag: the fuzzer ran \d{3,} inputs", project.pawl("scan", "--time", "1").text)
 
 
 def test_a_build_failure_and_a_missing_compiler_are_explained(tmp_path):

@@ -1,6 +1,7 @@
 #include "targets/native/fuzzing.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <atomic>
 #include <cmath>
@@ -12,7 +13,7 @@
 
 namespace pawl {
 
-std::vector<Input> fuzz(const Program& fuzzer, const TargetConfig& target, const SearchOptions& options, int threads) {
+SearchResult fuzz(const Program& fuzzer, const TargetConfig& target, const SearchOptions& options, int threads) {
   const TempDir scratch;
   const fs::path corpus = scratch.path() / "corpus";
   const fs::path artifacts = scratch.path() / "artifacts";
@@ -22,6 +23,7 @@ std::vector<Input> fuzz(const Program& fuzzer, const TargetConfig& target, const
 
   const Stopwatch watch;
   std::atomic<unsigned> rounds{0};
+  std::atomic<std::size_t> inputs_run{0};
   parallel_for(threads, threads, [&](std::size_t /*thread*/) {
     while (watch.elapsed() < options.time) {
       const unsigned round = rounds++;
@@ -38,6 +40,7 @@ std::vector<Input> fuzz(const Program& fuzzer, const TargetConfig& target, const
           fmt::format("-rss_limit_mb={}", target.memory_mb),
           fmt::format("-len_control={}", round % 2 == 0 ? 100 : 0),
           fmt::format("-use_value_profile={:d}", round % 4 == 3),
+          "-print_final_stats=1",
           "-close_fd_mask=3"};
       const Completed done = run({.argv = argv,
                                   .cwd = fuzzer.cwd,
@@ -48,6 +51,8 @@ std::vector<Input> fuzz(const Program& fuzzer, const TargetConfig& target, const
                                 done.end.describe(), last_lines(done.err, 10)),
                     "mend the harness's start-up");
       }
+      static const RE2 executed(R"(stat::number_of_executed_units: *(\d+))");
+      if (std::size_t count = 0; RE2::PartialMatch(done.err, executed, &count)) inputs_run += count;
     }
   });
 
@@ -60,7 +65,8 @@ std::vector<Input> fuzz(const Program& fuzzer, const TargetConfig& target, const
   // Each hang costs its whole time limit to replay, and all hangs of a target are one finding.
   int hangs = 0;
   std::erase_if(found, [&](const Input& input) { return input.origin.starts_with("timeout-") && ++hangs > 2; });
-  return found;
+  if (found.empty()) return {{}, {fmt::format(" the fuzzer ran {} and none failed", count_of(inputs_run, "input"))}};
+  return {found, {}};
 }
 
 }  // namespace pawl

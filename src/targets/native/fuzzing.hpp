@@ -5,7 +5,7 @@
 
 namespace pawl {
 
-/// Runs libFuzzer for the time given, starting it again after each crash. Returns the inputs that stopped it.
-std::vector<Input> fuzz(const Program& fuzzer, const TargetConfig& target, const SearchOptions& options, int threads);
+/// Runs libFuzzer for the time given, starting it again after each crash. The candidates are what stopped it.
+SearchResult fuzz(const Program& fuzzer, const TargetConfig& target, const SearchOptions& options, int threads);
 
 }  // namespace pawl

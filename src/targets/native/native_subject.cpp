@@ -81,7 +81,9 @@ class NativeSubject : public Subject {
       if (fails) result.candidates.push_back(seed);
       return fails;
     });
-    append(result.candidates, fuzz(program(ProgramSpec::Role::fuzz), target_, passing, workspace_.threads));
+    const SearchResult fuzzed = fuzz(program(ProgramSpec::Role::fuzz), target_, passing, workspace_.threads);
+    append(result.candidates, fuzzed.candidates);
+    append(result.notes, fuzzed.notes);
     return result;
   }
 
