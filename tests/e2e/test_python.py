@@ -281,3 +281,22 @@ def test_missing_tools_and_broken_modules_are_explained(tmp_path):
     assert "pip install pytest" in project.pawl("doctor", code=2, env=bare).text
     project.write("lib.py", "import no_such_dependency")
     assert "no_such_dependency" in project.pawl("scan", code=2).text
+
+
+def test_the_adapter_stays_out_of_the_way_of_imports_and_spawned_processes(tmp_path):
+    project = Project.create(tmp_path, files={
+        "tools/pawl_adapter.py": "def half(n):\n    return n\n",
+        "tests/conftest.py": "import os, sys\nsys.path.append(os.path.abspath('tools'))\n"})
+    project.replace("tools/pawl_adapter.py", "return n", "return n // 2")
+    project.write("tests/test_half.py", """
+        import multiprocessing
+        from pawl_adapter import half
+
+        def test_half():
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                assert half(4) == pool.apply_async(half, [4]).get(30) == 2
+        """)
+    project.commit()
+    project.pawl("adopt", "tests/test_half.py::test_half")
+    project.commit()
+    assert list(project.pawl("verify", "--ci").verdicts.values()) == ["passed"]
