@@ -38,8 +38,8 @@ class Module:
             for name in names | changed:
                 self.by_name.setdefault(name, []).append(statement)
             if fixture := scopes.fixture_of(statement.node):
-                self.fixtures.setdefault(fixture[0], []).extend(names)
-                self.autouse.extend(names if fixture[1] else [])
+                self.fixtures.setdefault(fixture.name, []).extend(names)
+                self.autouse.extend(names if fixture.autouse else [])
 
     def classes(self, name: str) -> Iterator[ast.ClassDef]:
         """The class, then those of its bases that this module defines."""
@@ -152,7 +152,8 @@ class Reach:
                 names = scopes.bound_names(member.node)
                 fixture = scopes.fixture_of(member.node)
                 wanted = {function} | self._attributes | self._fixtures | {name for _, name in self._names}
-                if not names or names & wanted or any(map(CLASS_HOOKS.fullmatch, names)) or (fixture and fixture[1]):
+                is_used = fixture is not None and (fixture.autouse or fixture.name in self._fixtures)
+                if not names or names & wanted or any(map(CLASS_HOOKS.fullmatch, names)) or is_used:
                     members.remove((owner, member))
                     part = f"helper {owner}.{','.join(sorted(names))}"
                     if member.text not in self.parts.get(part, []):

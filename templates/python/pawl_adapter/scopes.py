@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import symtable
 from dataclasses import dataclass
-from typing import Iterator
+from typing import Iterator, NamedTuple
 
 from .syntax import FUNCTIONS, blocks_of, canonical, head_of, is_inert
 
@@ -116,14 +116,20 @@ def calls_named(node: ast.AST, *names: str) -> Iterator[ast.Call]:
             yield inner
 
 
-def fixture_of(node: ast.stmt) -> tuple[str, bool] | None:
-    """The name under which a function is a fixture, and whether it is used automatically."""
+class Fixture(NamedTuple):
+    name: str  # What tests request.
+    function: str  # What the module calls it.
+    autouse: bool
+
+
+def fixture_of(node: ast.stmt) -> Fixture | None:
     for decorator in node.decorator_list if isinstance(node, FUNCTIONS) else []:
         if not ast.unparse(decorator.func if isinstance(decorator, ast.Call) else decorator).endswith("fixture"):
             continue
         options = {keyword.arg: keyword.value for keyword in getattr(decorator, "keywords", [])}
         autouse = "autouse" in options and bool(getattr(options["autouse"], "value", True))
-        return getattr(options.get("name"), "value", getattr(node, "name")), autouse
+        function = getattr(node, "name")
+        return Fixture(getattr(options.get("name"), "value", function), function, autouse)
     return None
 
 
