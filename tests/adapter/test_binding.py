@@ -2,6 +2,8 @@
 
 import textwrap
 
+import pytest
+
 from pawl_adapter.binding import Project, bind, isolate
 
 SHARED = """
@@ -48,3 +50,16 @@ def test_a_fixture_of_a_class_is_bound_under_the_name_that_it_gives_itself(tmp_p
         """}
     assert is_bound(tmp_path, "TestCart::test_uses", files)
     assert not is_bound(tmp_path, "TestCart::test_ignores", files)
+
+
+@pytest.mark.parametrize("conftest, decorator", [
+    ("from .fixtures import *", "fixture(name='size')"),
+    ("from .fixtures import prepare", "fixture(name='size')"),
+    ("from .fixtures import prepare as size", "fixture"),
+    ("from .fixtures import prepare", "fixture(autouse=True)"),
+    ("pytest_plugins = ['fixtures']", "fixture(autouse=True)")])
+def test_a_fixture_that_a_conftest_imports_is_bound(tmp_path, conftest, decorator):
+    files = {"test_a.py": "def test_uses(size): ...", "conftest.py": conftest}
+    fixtures = "import pytest\n@pytest.{}\ndef prepare(): return {}\n@pytest.fixture\ndef unrelated(): return {}\n"
+    assert is_bound(tmp_path, "test_uses", {**files, "fixtures.py": fixtures.format(decorator, "BEFORE", 0)})
+    assert not is_bound(tmp_path, "test_uses", {**files, "fixtures.py": fixtures.format(decorator, 0, "BEFORE")})

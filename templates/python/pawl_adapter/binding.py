@@ -12,7 +12,7 @@ from typing import Iterator
 
 from . import scopes
 from .channel import Json
-from .scopes import Statement
+from .scopes import Fixture, Statement
 from .syntax import FUNCTIONS, canonical, head_of, parse, short_hash
 
 MODULE_HOOKS = ("pytestmark", "__test__", "setup_module", "teardown_module", "setup_function", "teardown_function",
@@ -27,8 +27,6 @@ class Module:
         self.tree = parse(source, path)
         self.statements = list(scopes.statements_of(self.tree.body))
         self.by_name: dict[str, list[Statement]] = {}
-        self.fixtures: dict[str, list[str]] = {}
-        self.autouse: list[str] = []
         bound = [(statement, scopes.bound_names(statement.node)) for statement in self.statements]
         variables = {name for statement, names in bound for name in names
                      if not isinstance(statement.node, (ast.Import, ast.ImportFrom, *FUNCTIONS))}
@@ -37,9 +35,7 @@ class Module:
             changed = {name if name in variables else "*" for name in scopes.changed_names(statement.node)}
             for name in names | changed:
                 self.by_name.setdefault(name, []).append(statement)
-            if fixture := scopes.fixture_of(statement.node):
-                self.fixtures.setdefault(fixture.name, []).extend(names)
-                self.autouse.extend(names if fixture.autouse else [])
+        self.fixtures = [fixture for statement in self.statements if (fixture := scopes.fixture_of(statement.node))]
 
     def classes(self, name: str) -> Iterator[ast.ClassDef]:
         """The class, then those of its bases that this module defines."""
@@ -106,6 +102,7 @@ class Reach:
         self.unused_members: set[ast.stmt] = set()
         self._names: set[tuple[str, str]] = set()
         self._fixtures: set[str] = set()
+        self._known_fixtures: dict[Module, list[Fixture]] = {}
         self._attributes: set[str] = set()
         self._opened: list[Module] = []
         self._label = ""
@@ -129,14 +126,14 @@ class Reach:
         for node in classes:
             self.parts.setdefault(f"class {node.name}", []).append(head_of(node))
             self._scan(self.own, ast.Expr(ast.Tuple([*node.bases, *node.decorator_list], ast.Load())))
-        for hook in (*MODULE_HOOKS, *self.own.autouse):
+        for hook in MODULE_HOOKS:
             self._follow(self.own, hook)
+        self._follow_autouse(self.own)
         self._settle(classes, definitions, function)
         if self.request["adopted"]:
             for conftest in self._conftests():
                 self._label = "autouse "
-                for fixture in conftest.autouse:
-                    self._follow(conftest, fixture)
+                self._follow_autouse(conftest)
             self._settle(classes, definitions, function)
 
     def _settle(self, classes: list[ast.ClassDef], definitions: list[ast.stmt], function: str) -> None:
@@ -200,14 +197,35 @@ class Reach:
             return
         self._fixtures.add(name)
         for module in [self.own, *self._conftests()]:
-            imported = any(isinstance(statement.node, ast.ImportFrom) for statement in module.by_name.get(name, []))
-            for function in module.fixtures.get(name, [name] if imported else []):
-                self._follow(module, function)
-            for statement in module.by_name.get("pytest_plugins", []):
-                for plugin in scopes.strings_in(statement.node):
-                    for source in self._imported(module, plugin, 0):
-                        for function in source.fixtures.get(name, []):
-                            self._follow(source, function)
+            # An import from outside the test side cannot be read, so its name has to do.
+            if any(isinstance(statement.node, ast.ImportFrom) for statement in module.by_name.get(name, [])):
+                self._follow(module, name)
+            for source, fixture in self._offered_fixtures(module):
+                if fixture.name == name:
+                    self._follow(source, fixture.function)
+
+    def _follow_autouse(self, module: Module) -> None:
+        for source, fixture in self._offered_fixtures(module):
+            if fixture.autouse:
+                self._follow(source, fixture.function)
+
+    def _offered_fixtures(self, module: Module) -> Iterator[tuple[Module, Fixture]]:
+        """The fixtures that pytest finds in a module and in the plugins that it names."""
+        plugins = [source for statement in module.by_name.get("pytest_plugins", [])
+                   for plugin in scopes.strings_in(statement.node) for source in self._imported(module, plugin, 0)]
+        for source in [module, *plugins]:
+            yield from ((source, fixture) for fixture in self._fixtures_in(source))
+
+    def _fixtures_in(self, module: Module) -> list[Fixture]:
+        """Those that it defines and those that it imports, under the names that they have there."""
+        if module in self._known_fixtures:
+            return self._known_fixtures[module]
+        found = self._known_fixtures[module] = list(module.fixtures)
+        for node in (statement.node for statement in module.statements):
+            if isinstance(node, ast.ImportFrom):
+                for source in self._imported(module, node.module or "", node.level):
+                    found += scopes.imported_fixtures(node.names[0], self._fixtures_in(source))
+        return found
 
     def _scan(self, module: Module, node: ast.stmt, is_test: bool = False) -> None:
         self.literals += scopes.strings_in(node)

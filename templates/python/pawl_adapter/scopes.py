@@ -133,6 +133,15 @@ def fixture_of(node: ast.stmt) -> Fixture | None:
     return None
 
 
+def imported_fixtures(alias: ast.alias, fixtures: list[Fixture]) -> list[Fixture]:
+    """What `from module import alias` takes of the module's fixtures."""
+    if alias.name == "*":
+        return list(fixtures)
+    local = alias.asname or alias.name
+    return [Fixture(local if fixture.name == fixture.function else fixture.name, local, fixture.autouse)
+            for fixture in fixtures if fixture.function == alias.name]
+
+
 def requested_fixtures(node: ast.stmt, by_parameters: bool) -> set[str]:
     names = {name for call in calls_named(node, "usefixtures", "getfixturevalue") for name in strings_in(call)}
     if by_parameters and isinstance(node, FUNCTIONS):
