@@ -63,3 +63,12 @@ def test_a_fixture_that_a_conftest_imports_is_bound(tmp_path, conftest, decorato
     fixtures = "import pytest\n@pytest.{}\ndef prepare(): return {}\n@pytest.fixture\ndef unrelated(): return {}\n"
     assert is_bound(tmp_path, "test_uses", {**files, "fixtures.py": fixtures.format(decorator, "BEFORE", 0)})
     assert not is_bound(tmp_path, "test_uses", {**files, "fixtures.py": fixtures.format(decorator, 0, "BEFORE")})
+
+
+@pytest.mark.parametrize("alias", [
+    "from pytest import fixture as shared", "import pytest\nshared = pytest.fixture(scope='session')"])
+def test_a_fixture_is_bound_whatever_its_decorator_is_called(tmp_path, alias):
+    fixtures = "\n@shared\ndef base(): return BEFORE\n@shared\ndef size(base): return base\n"
+    files = {"test_a.py": "def test_uses(size): ...\ndef test_ignores(): ...", "conftest.py": alias + fixtures}
+    assert is_bound(tmp_path, "test_uses", files)
+    assert not is_bound(tmp_path, "test_ignores", files)

@@ -35,7 +35,11 @@ class Module:
             changed = {name if name in variables else "*" for name in scopes.changed_names(statement.node)}
             for name in names | changed:
                 self.by_name.setdefault(name, []).append(statement)
-        self.fixtures = [fixture for statement in self.statements if (fixture := scopes.fixture_of(statement.node))]
+        self._fixture_aliases = scopes.fixture_aliases(self.statements)
+        self.fixtures = [fixture for statement in self.statements if (fixture := self.fixture_of(statement.node))]
+
+    def fixture_of(self, node: ast.stmt) -> Fixture | None:
+        return scopes.fixture_of(node, self._fixture_aliases)
 
     def classes(self, name: str) -> Iterator[ast.ClassDef]:
         """The class, then those of its bases that this module defines."""
@@ -147,7 +151,7 @@ class Reach:
                     self._follow(module, name)
             for owner, member in list(members):
                 names = scopes.bound_names(member.node)
-                fixture = scopes.fixture_of(member.node)
+                fixture = self.own.fixture_of(member.node)
                 wanted = {function} | self._attributes | self._fixtures | {name for _, name in self._names}
                 is_used = fixture is not None and (fixture.autouse or fixture.name in self._fixtures)
                 if not names or names & wanted or any(map(CLASS_HOOKS.fullmatch, names)) or is_used:
@@ -185,7 +189,7 @@ class Reach:
         self._names.add((module.path, name))
         for statement in module.by_name.get(name, []):
             imports = isinstance(statement.node, (ast.Import, ast.ImportFrom))
-            kind = "import" if imports else "fixture" if scopes.fixture_of(statement.node) else "helper"
+            kind = "import" if imports else "fixture" if module.fixture_of(statement.node) else "helper"
             self._add(module, "module-level code" if name == "*" else f"{kind} {name}", statement)
         for statement in module.by_name.get("*", []) if name != "*" else []:
             if isinstance(statement.node, ast.ImportFrom):
@@ -231,7 +235,7 @@ class Reach:
         self.literals += scopes.strings_in(node)
         for name in sorted(scopes.used_names(node)):
             self._follow(module, name)
-        for name in sorted(scopes.requested_fixtures(node, is_test or scopes.fixture_of(node) is not None)):
+        for name in sorted(scopes.requested_fixtures(node, is_test or module.fixture_of(node) is not None)):
             self._follow_fixture(name)
         for inner in ast.walk(node):
             if isinstance(inner, ast.Attribute):

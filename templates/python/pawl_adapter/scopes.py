@@ -122,9 +122,18 @@ class Fixture(NamedTuple):
     autouse: bool
 
 
-def fixture_of(node: ast.stmt) -> Fixture | None:
+def fixture_aliases(statements: list[Statement]) -> set[str]:
+    """The module's own names for the fixture decorator, as in `shared = pytest.fixture(scope="session")`."""
+    return {name for statement in statements if isinstance(statement.node, (ast.ImportFrom, ast.Assign))
+            for inner in ast.walk(statement.node)
+            if "fixture" in (getattr(inner, field, "") for field in ("name", "attr", "id"))
+            for name in bound_names(statement.node)}
+
+
+def fixture_of(node: ast.stmt, aliases: set[str]) -> Fixture | None:
     for decorator in node.decorator_list if isinstance(node, FUNCTIONS) else []:
-        if not ast.unparse(decorator.func if isinstance(decorator, ast.Call) else decorator).endswith("fixture"):
+        called = ast.unparse(decorator.func if isinstance(decorator, ast.Call) else decorator)
+        if not called.endswith("fixture") and called not in aliases:
             continue
         options = {keyword.arg: keyword.value for keyword in getattr(decorator, "keywords", [])}
         autouse = "autouse" in options and bool(getattr(options["autouse"], "value", True))
