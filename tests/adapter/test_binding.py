@@ -72,3 +72,15 @@ def test_a_fixture_is_bound_whatever_its_decorator_is_called(tmp_path, alias):
     files = {"test_a.py": "def test_uses(size): ...\ndef test_ignores(): ...", "conftest.py": alias + fixtures}
     assert is_bound(tmp_path, "test_uses", files)
     assert not is_bound(tmp_path, "test_ignores", files)
+
+
+def test_the_parameters_that_a_conftest_generates_are_bound(tmp_path):
+    files = {"test_a.py": "def test_uses(size): ...\ndef test_ignores(tmp_path): ...", "conftest.py": """
+        SIZES = [BEFORE]
+
+        def pytest_generate_tests(metafunc):
+            if "size" in metafunc.fixturenames:
+                metafunc.parametrize("size", SIZES)
+        """}
+    assert is_bound(tmp_path, "test_uses", files)
+    assert not is_bound(tmp_path, "test_ignores", files)

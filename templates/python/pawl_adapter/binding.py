@@ -204,6 +204,9 @@ class Reach:
             # An import from outside the test side cannot be read, so its name has to do.
             if any(isinstance(statement.node, ast.ImportFrom) for statement in module.by_name.get(name, [])):
                 self._follow(module, name)
+            generators = module.by_name.get("pytest_generate_tests", [])
+            if any(name in re.split(r"[,\s]+", text) for one in generators for text in scopes.strings_in(one.node)):
+                self._follow(module, "pytest_generate_tests")
             for source, fixture in self._offered_fixtures(module):
                 if fixture.name == name:
                     self._follow(source, fixture.function)
