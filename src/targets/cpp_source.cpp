@@ -236,6 +236,14 @@ std::size_t closing_bracket(std::span<const Token> tokens, std::size_t open) {
   return tokens.size() - 1;
 }
 
+std::string test_name_of(const CppSource& source, const Declaration& declaration) {
+  const bool is_test =
+      declaration.kind == Declaration::Kind::function &&
+      is_one_of(declaration.name, {"TEST", "TEST_F", "TEST_P", "TYPED_TEST", "TYPED_TEST_P", "GTEST_TEST"});
+  if (!is_test || declaration.body < declaration.begin + 6) return "";
+  return source.tokens()[declaration.body - 4].text + "." + source.tokens()[declaration.body - 2].text;
+}
+
 CppSource::CppSource(std::string_view text) : tokens_(tokenize_cpp(text)), declarations_(Splitter(tokens_).run()) {}
 
 const Declaration* CppSource::function_at(int line, int column) const {
@@ -248,6 +256,13 @@ const Declaration* CppSource::function_at(int line, int column) const {
     if (reaches(tokens_[declaration.end - 1], line, column)) break;
   }
   return found;
+}
+
+std::string CppSource::function_name_at(int line, int column) const {
+  const Declaration* function = function_at(line, column);
+  if (function == nullptr) return "";
+  const std::string test = test_name_of(*this, *function);
+  return printable(test.empty() ? function->full_name() : test);
 }
 
 bool CppSource::defines(const std::string& full_name) const {

@@ -43,6 +43,9 @@ class CppSource {
   }
 
   [[nodiscard]] const Declaration* function_at(int line, int column = 0) const;
+
+  /// The function's name, or "". A test goes by its own name, and not by that of the macro which declares it.
+  [[nodiscard]] std::string function_name_at(int line, int column) const;
   [[nodiscard]] bool defines(const std::string& full_name) const;
 
   /// The statement at a position, as "tokens#n" for its nth repeat in the function. A `column` of 0 is unknown.
@@ -66,6 +69,9 @@ class CppSources {
   std::mutex mutex_;
   std::map<std::string, CppSource> sources_;
 };
+
+/// "Suite.Name" if the declaration is a GoogleTest test, else "".
+std::string test_name_of(const CppSource& source, const Declaration& declaration);
 
 /// The index of the bracket that closes the one at `open`, or of the last token.
 std::size_t closing_bracket(std::span<const Token> tokens, std::size_t open);

@@ -71,8 +71,7 @@ Signature sign(const Termination& end, const std::string& message) {
 }
 
 void describe_from_source(Frame& frame, const CppSource& source) {
-  const Declaration* function = source.function_at(frame.line, frame.column);
-  frame.function = function == nullptr ? "" : printable(function->full_name());
+  frame.function = source.function_name_at(frame.line, frame.column);
   frame.statement = source.statement_at(frame.line, frame.column);
 }
 

@@ -20,7 +20,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     assert(declaration.begin <= declaration.body && declaration.body <= declaration.end);
     declared_names(source, declaration);
   }
-  for (int line = 0; line < 4; ++line) std::ignore = source.statement_at(line, line % 2 * 5);
+  for (int line = 0; line < 4; ++line) {
+    std::ignore = source.statement_at(line, line % 2 * 5);
+    std::ignore = source.function_name_at(line, line % 2 * 5);
+  }
   conditions_of(source.tokens());
   holds_only_tests(source);
   normalize_shell(text);

@@ -70,14 +70,13 @@ TEST(CppSourceText, NamesFunctionsAsWritten) {
       "API(void) B<int>::run() noexcept(true) { auto h = [] { i(); }; }\n"
       "}}\n"
       "extern \"C\" { struct p *make(void) { return 0; } }\n");
-  const auto name_at = [&](int line) {
-    return source.function_at(line) == nullptr ? "" : source.function_at(line)->full_name();
-  };
+  const auto name_at = [&](int line) { return source.function_name_at(line, 0); };
   EXPECT_EQ(name_at(2), "");
   EXPECT_EQ(name_at(3), "a::B::B");
   EXPECT_EQ(name_at(4), "a::B::operator()");
   EXPECT_EQ(name_at(6), "a::B::run");
   EXPECT_EQ(name_at(8), "make");
+  EXPECT_EQ(CppSource("namespace a { TEST_F(Suite, Name) {} }").function_name_at(1, 0), "Suite.Name");
 }
 
 TEST(CppSourceText, AStatementKeepsItsIdentityAcrossLayouts) {

@@ -35,14 +35,6 @@ Strings declarator_names(std::span<const Token> tokens) {
 
 }  // namespace
 
-std::string test_name_of(const CppSource& source, const Declaration& declaration) {
-  const bool is_test =
-      declaration.kind == Declaration::Kind::function &&
-      is_one_of(declaration.name, {"TEST", "TEST_F", "TEST_P", "TYPED_TEST", "TYPED_TEST_P", "GTEST_TEST"});
-  if (!is_test || declaration.body < declaration.begin + 6) return "";
-  return source.tokens()[declaration.body - 4].text + "." + source.tokens()[declaration.body - 2].text;
-}
-
 std::string included_header(const Token& token) {
   constexpr std::string_view keyword = "# include ";
   if (token.kind != Token::Kind::directive || !token.text.starts_with(keyword)) return "";

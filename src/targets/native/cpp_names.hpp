@@ -7,9 +7,6 @@
 
 namespace pawl {
 
-/// "Suite.Name" if the declaration is a GoogleTest test, else "".
-std::string test_name_of(const CppSource& source, const Declaration& declaration);
-
 /// `<vector>` or `"a.h"` if the token is an #include, else "".
 std::string included_header(const Token& token);
 

@@ -61,8 +61,7 @@ const Symbolizer::Place& Symbolizer::place(const Address& address) {
   found.unit = position.unit;
   found.frame = {project_file(position.file), position.line, position.column};
   if (found.frame.file.empty()) return found;
-  const Declaration* function = sources_[found.frame.file].function_at(position.line, position.column);
-  if (function != nullptr) found.frame.function = printable(function->full_name());
+  found.frame.function = sources_[found.frame.file].function_name_at(position.line, position.column);
   return found;
 }
 
