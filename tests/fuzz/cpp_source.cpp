@@ -1,4 +1,4 @@
-// Any bytes must divide into tokens and declarations that lie within them.
+// Any bytes must divide into tokens and declarations that lie within them, the same with a BOM and CRLF as without.
 #include <cassert>
 #include <cstdint>
 
@@ -8,6 +8,7 @@
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace pawl;
   const std::string text(data, data + size);
+  const std::string byte_order_mark = "\xEF\xBB\xBF";
   const CppSource source(text);
   for (const auto& token : source.tokens()) {
     assert(token.begin < token.end && token.end <= size);
@@ -26,6 +27,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   }
   conditions_of(source.tokens());
   holds_only_tests(source);
-  normalize_shell(text);
+  const std::string script = normalize_shell(text);
+  if (contains(text, "\r") || text.starts_with(byte_order_mark)) return 0;
+  const std::string windows = byte_order_mark + replace_all(text, "\n", "\r\n");
+  assert(spell(tokenize_cpp(windows)) == spell(source.tokens()));
+  assert(normalize_shell(windows) == script);
   return 0;
 }
