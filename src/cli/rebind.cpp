@@ -10,7 +10,8 @@ Action define_rebind(CLI::App& command, Session& session) {
     RebindOptions options;
   };
   const auto flags = std::make_shared<Flags>();
-  command.add_option("ID", flags->ids, "The regressions whose tests changed or moved")->required();
+  command.add_option("ID", flags->ids, "The regressions whose tests changed or moved, or a target for all of its own")
+      ->required();
   auto* pin = command.add_flag("--pin", flags->options.pin,
                                "Add an assertion on what the input does now that the bug is fixed");
   command.add_flag("--original", flags->options.original, "Use the original input in place of the minimized one")

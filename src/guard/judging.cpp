@@ -21,6 +21,20 @@ Judgement judge_run(const Manifest& regression, const TestRun& run) {
                                                    regression.signature.headline())};
 }
 
+Judgement judge_and_advise(const Manifest& regression, const TestRun& run) {
+  Judgement judgement = judge_run(regression, run);
+  if (judgement.verdict != Verdict::failed_differently || regression.adopted() || !run.failure) return judgement;
+  const bool is_command = regression.kind == "command";
+  if (run.failure->kind != (is_command ? "exit" : "exception")) return judgement;
+  const char* setting = is_command ? "ok_exit" : "expected";
+  const std::string step =
+      regression.kind == "python"
+          ? fmt::format("`pawl rebind {} --pin` asserts that", regression.id)
+          : fmt::format("list that under \"{}\" and run `pawl rebind {}`", setting, regression.target);
+  judgement.reason += "\nnext: mend it; or, if the code refuses this input on purpose, " + step;
+  return judgement;
+}
+
 bool shows_bug(const Manifest& regression, const TestRun& run) {
   return run.failure &&
          (regression.signature.kind.empty() ? run.outcome == Outcome::failed : regression.is_bug(*run.failure));

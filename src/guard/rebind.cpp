@@ -23,6 +23,7 @@ struct Change {
   FileTexts files = {};
   std::string unproven = {};
   OldRun red = {};
+  bool is_red_today = false;
 };
 
 class Rebinder {
@@ -33,7 +34,7 @@ class Rebinder {
   void add(Inspected& entry) {
     if (!entry.manifest || entry.row.judgement.verdict == Verdict::invalid) return;
     if (entry.manifest->retired)
-      throw Error(entry.row.id + " is retired", "to guard it again, restore its files from git");
+      throw Error(entry.row.id + " is retired", "to guard it again, revert the commit that retired it");
     const Manifest whole = load_manifest(workspace_.root, workspace_.config, entry.row.id).value();
     Change change{&entry, whole, whole};
     if (locate(change)) {
@@ -69,12 +70,12 @@ class Rebinder {
                            (change.unproven.empty() ? was_unproven && !options_.original : !was_unproven);
       if (is_news)
         after.record_control(options_.pin ? "pin" : options_.original ? "original" : "rebind", change.unproven);
+      const std::string summary = (is_news ? "rebound as " + after.controls.back().id : "nothing changed") +
+                                  describe_rewrite(change) + (change.is_red_today ? "\nit still fails today" : "");
       for (const auto& [file, text] : change.files) transaction.write(file, text);
       if (is_news) transaction.write(change.entry->file, manifest_text(after));
-      const bool proven = change.unproven.empty() && !options_.original;
-      change.entry->row = Row::of(after, change.entry->file,
-                                  {proven ? Verdict::proven : Verdict::intact,
-                                   is_news ? "rebound as " + after.controls.back().id : "nothing changed"});
+      const bool proven = change.unproven.empty() && !options_.original && !change.is_red_today;
+      change.entry->row = Row::of(after, change.entry->file, {proven ? Verdict::proven : Verdict::intact, summary});
       if (!change.unproven.empty())
         report.warnings.push_back(after.id + " was rebound without proof: " + change.unproven);
       store.record(transaction, after.id, "rebind", change.entry->row.judgement);
@@ -88,6 +89,14 @@ class Rebinder {
   [[nodiscard]] std::optional<Binding> bind(Manifest manifest) const {
     manifest.binding.files.clear();
     return Backends(staged_).bind({&manifest}).front().binding;
+  }
+
+  /// Shows what pawl writes into the test, since a pin takes today's behaviour on trust.
+  [[nodiscard]] std::string describe_rewrite(const Change& change) const {
+    const std::string& file = change.after.test.file;
+    if (!change.files.contains(file)) return "";
+    const std::string diff = short_diff(clean_text(workspace_.read(file).value_or("")), change.files.at(file), 8);
+    return diff.empty() ? "" : fmt::format("\nrewrote {}:\n{}", file, diff);
   }
 
   /// Follows a move. Returns false if the test, its witness or its target is gone; the entry says so already.
@@ -174,6 +183,7 @@ class Rebinder {
     const std::vector<TestRun> today = settle_receipts(staged_, manifests, red);
     for (std::size_t i = 0; i < today.size(); ++i) {
       const Judgement judgement = judge_run(*manifests[i], today[i]);
+      changes_[i].is_red_today = today[i].failure.has_value();
       const bool is_sound = options_.pin ? judgement.verdict == Verdict::passed : exit_code(judgement.verdict) < 2;
       if (!is_sound && options_.unproven.empty())
         refuse(changes_[i], {judgement.verdict, "on today's code: " + judgement.reason});
@@ -183,7 +193,11 @@ class Rebinder {
 
   static void refuse(Change& change, const Judgement& judgement) {
     const std::string cause = "not rebound: " + judgement.reason;
-    const char* hint = "make the test fail without the fix; or accept it anyway with --unproven --reason ...";
+    const std::string hint =
+        std::string(judgement.verdict == Verdict::not_proven
+                        ? "make the test fail without the fix, or `pawl retire` it if this is no bug any more"
+                        : "mend that") +
+        "; or accept it anyway with --unproven --reason ...";
     change.entry->judge(judgement.verdict, contains(cause, "\nnext: ") ? cause : Error(cause, hint).describe());
     change.entry = nullptr;
   }
@@ -198,12 +212,25 @@ class Rebinder {
   std::vector<Change> changes_;
 };
 
+/// A changed harness or setting touches every regression of a target, so its name stands for them all.
+Strings with_targets_as_ids(const Workspace& workspace, const Strings& names) {
+  const auto is_target = [&](const std::string& name) { return workspace.config.targets.contains(name); };
+  if (std::ranges::none_of(names, is_target)) return names;
+  Strings ids = names;
+  std::erase_if(ids, is_target);
+  for (const auto& entry : inspect_manifests(workspace, manifest_paths(workspace.root, workspace.config))) {
+    if (entry.manifest && !entry.manifest->retired && is_in(entry.manifest->target, names)) ids.push_back(entry.row.id);
+  }
+  if (ids.empty()) throw Error(join(names, ", ") + " has no regression to rebind", "`pawl list` shows what there is");
+  return ids;
+}
+
 }  // namespace
 
-Report rebind_regressions(const Workspace& workspace, const Strings& prefixes, const RebindOptions& options) {
+Report rebind_regressions(const Workspace& workspace, const Strings& names, const RebindOptions& options) {
   finish_interrupted_write(workspace.root);
   Inspection inspection;
-  inspection.entries = inspect_manifests(workspace, manifests_named(workspace, prefixes));
+  inspection.entries = inspect_manifests(workspace, manifests_named(workspace, with_targets_as_ids(workspace, names)));
   if (!options.test.empty() && inspection.entries.size() > 1)
     throw Error("--test says where one test went", "name one ID");
   Rebinder rebinder(workspace, options);

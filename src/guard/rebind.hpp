@@ -13,6 +13,6 @@ struct RebindOptions {
 };
 
 /// Accepts each regression's test as it now stands, if it still fails on the buggy commit.
-Report rebind_regressions(const Workspace& workspace, const Strings& prefixes, const RebindOptions& options);
+Report rebind_regressions(const Workspace& workspace, const Strings& names, const RebindOptions& options);
 
 }  // namespace pawl

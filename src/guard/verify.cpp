@@ -46,11 +46,13 @@ std::vector<PlannedJob> plan_jobs(const Workspace& workspace, const VerifyOption
   append(report.errors, plan.errors);
   report.stats = {
       {"tests", plan.tests}, {"raw_jobs", plan.raw_jobs}, {"duplicates_dropped", plan.raw_jobs - plan.jobs.size()}};
+  const auto is_retired = [](const Inspected& entry) { return entry.row.judgement.verdict == Verdict::retired; };
   if (plan.errors.empty() && plan.jobs.size() < options.min_jobs) {
     report.errors.push_back(Error(fmt::format("the plan has {}, fewer than --min-jobs {}",
                                               count_of(plan.jobs.size(), "job"), options.min_jobs),
-                                  inspection.entries.empty() ? "save or adopt a regression, or pass --min-jobs 0"
-                                                             : "check the filters, or lower --min-jobs")
+                                  std::ranges::all_of(inspection.entries, is_retired)
+                                      ? "save or adopt a regression, or pass --min-jobs 0"
+                                      : "check the filters, or lower --min-jobs")
                                 .describe());
   }
   if (options.shard) keep_shard(*options.shard, plan.jobs, report);
@@ -108,7 +110,7 @@ class JobRunner {
 
   void record(const TestJob& job, const TestRun& run, Job& reported) {
     const Manifest& regression = *job.regression;
-    Judgement judgement = judge_run(regression, run);
+    Judgement judgement = judge_and_advise(regression, run);
     if (stopped_ && !interrupted() && judgement.reason == TestRun().reason) judgement.reason = skipped_by_fail_fast;
     if (run.failure && job.seed != 1) judgement.reason.insert(0, fmt::format("at seed {}: ", job.seed));
     reported.verdict = judgement.verdict;

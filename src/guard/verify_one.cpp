@@ -55,7 +55,7 @@ Inspected verify_regression(const Workspace& workspace, const FindingStore& stor
   if (!entry.intact()) return entry;
   const Manifest& regression = entry.manifest.value();
   const TestRun run = Backends(workspace).run(single_jobs(workspace, {&regression}), {}).front();
-  entry.row.judgement = judge_run(regression, run);
+  entry.row.judgement = judge_and_advise(regression, run);
   entry.row.seconds = run.seconds;
   mark_drifted(workspace, entries);
   if (entry.row.judgement.verdict != Verdict::passed || regression.adopted()) return entry;

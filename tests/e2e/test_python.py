@@ -99,6 +99,21 @@ def test_a_scan_reads_well_on_a_library_that_refuses_input(tmp_path):
     assert "own exception" not in project.pawl("scan", "--time", "2").text
 
 
+def test_a_pin_takes_a_deliberate_refusal_but_no_slip_in_the_fix(tmp_path):
+    project = python_project(tmp_path, "def half(n: int):\n    return 10 // n\n")
+    finding = project.save("lib:half", {"n": 0})
+    project.commit()
+    assert project.pawl("rebind", "lib").verdict(finding) == "intact"
+    project.replace("lib.py", "10 // n", "10 // m")
+    before = project.state()
+    assert "looks like a new bug" in project.pawl("rebind", finding["id"], "--pin", code=2).text
+    assert project.state() == before
+    project.replace("lib.py", "return 10 // m", "raise ValueError(\n        'zero')")
+    assert "--pin" in project.pawl("verify", "--ci", code=1).text
+    assert "+ with pytest.raises(ValueError):" in project.pawl("rebind", finding["id"], "--pin").text
+    assert project.pawl("verify", "--ci").verdict(finding) == "passed"
+
+
 def test_a_hang_an_exit_and_a_crash_are_findings(tmp_path):
     project = python_project(tmp_path, """
         import ctypes, os

@@ -11,6 +11,7 @@ from .channel import Json, Refusal
 from .hints import conformance
 from .places import Places, describe
 from .script import BROKEN, Script
+from .syntax import index_of
 from .target import Target
 from .values import encode, literal, quote
 
@@ -86,6 +87,13 @@ def probe(target: Target, places: Places, name: str, witness: Json, checks: list
     return {}
 
 
+def is_deliberate(error: BaseException, script: Script) -> bool:
+    """Whether the exception is expected, or comes from a `raise`. Any other may be a slip in the fix."""
+    frame, line = list(traceback.walk_tb(error.__traceback__))[-1]
+    expected = tuple(kind for kind, _ in script.target.expected(script.function))
+    return isinstance(error, expected) or index_of(frame.f_code.co_filename).raises_at(line)
+
+
 def pinned_act(script: Script) -> list[str]:
     """The call, with an assertion on what it does today."""
     namespace = namespace_of(script)
@@ -96,6 +104,9 @@ def pinned_act(script: Script) -> list[str]:
         error = execute([f"result = {call}"], namespace)
     execute(script.teardown, namespace)
     if error is not None:
+        if not is_deliberate(error, script):
+            raise Refusal(f"the call now fails with {type(error).__name__}: {error}, which looks like a new bug",
+                          'mend it; or, if it is meant, name it in the docstring or under "expected"')
         kind = script.names.symbol(type(error).__module__, type(error).__qualname__)
         return [*script.steps, f"with {script.names.module('pytest')}.raises({kind}):", "    " + script.call()]
     result = namespace["result"]

@@ -98,6 +98,9 @@ class SourceIndex:
     def function_at(self, line: int) -> str:
         return self._lines[line][0] or "<module>" if line in self._lines else "<module>"
 
+    def raises_at(self, line: int) -> bool:
+        return line in self._lines and isinstance(self._lines[line][1], ast.Raise)
+
     def statement_at(self, line: int) -> str:
         """The statement, and how often it stood before in its function."""
         if line not in self._lines:
