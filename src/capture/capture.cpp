@@ -16,20 +16,34 @@ namespace {
 struct Opened {
   TargetConfig target;
   std::string callable;
-  std::unique_ptr<Subject> subject;
+  std::string submodule = {};
+  std::unique_ptr<Subject> subject = {};
 };
+
+/// The target of that name or module, else the one whose package holds the module most closely.
+const TargetConfig* find_configured(const Config& config, const std::string& name) {
+  if (config.targets.contains(name)) return &config.targets.at(name);
+  const TargetConfig* closest = nullptr;
+  for (const auto& [key, target] : config.targets) {
+    const bool holds = !target.module.empty() && (name + ".").starts_with(target.module + ".");
+    if (holds && (closest == nullptr || target.module.size() > closest->module.size())) closest = &target;
+  }
+  return closest;
+}
 
 /// A name that the config lacks may be a Python module, which needs no config.
 Opened open_target(const Workspace& workspace, const std::string& text) {
   const std::string name = text.substr(0, text.find(':'));
   const auto& targets = workspace.config.targets;
-  auto configured = targets.find(name);
-  if (configured == targets.end())
-    configured = std::ranges::find(targets, name, [](const auto& entry) { return entry.second.module; });
-  const bool is_implicit = configured == targets.end() && is_module_name(name);
-  Opened opened{is_implicit ? implicit_target(name)
-                            : workspace.config.target(configured == targets.end() ? name : configured->first),
-                name.size() < text.size() ? text.substr(name.size() + 1) : "", nullptr};
+  const TargetConfig* configured = find_configured(workspace.config, name);
+  const bool is_implicit = configured == nullptr && is_module_name(name);
+  Opened opened{
+      is_implicit ? implicit_target(name) : workspace.config.target(configured == nullptr ? name : configured->name),
+      name.size() < text.size() ? text.substr(name.size() + 1) : ""};
+  if (name != opened.target.name && name != opened.target.module) {
+    opened.submodule = name.substr(opened.target.module.size() + 1);
+    if (!opened.callable.empty()) opened.callable.insert(0, opened.submodule + ".");
+  }
   try {
     opened.subject = Backends(workspace)[opened.target.kind].open(opened.target);
     opened.subject->prepare();
@@ -61,6 +75,15 @@ Finding unrunnable(const Opened& opened, const Error& problem, const std::vector
 void conclude(const Workspace& workspace, Opened opened, std::vector<Finding> findings, bool save, const Strings& tags,
               Findings& result) {
   std::ranges::stable_sort(findings, {}, &Finding::status);
+  const auto needs_no_input = [](const Finding& one) {
+    return one.kind == "command" && one.status == Status::supported && one.signature.kind == "exit" &&
+           one.witness.empty();
+  };
+  if (std::ranges::any_of(findings, needs_no_input)) {
+    result.notes.push_back(
+        opened.target.name +
+        R"(: it fails on empty input too; check "ok_exit", and that "argv" has {input} if it reads a file)");
+  }
   if (save) save_findings(workspace, opened.target, std::move(opened.subject), tags, findings, result);
   append(result.findings, findings);
 }
@@ -72,7 +95,8 @@ void scan_one(const Workspace& workspace, const std::string& name, const ScanOpt
     throw Error(*problem);
   Strings folders = scan.inputs;
   for (const auto& folder : opened.target.corpus) folders.push_back(resolve_inside(workspace.root, folder));
-  SearchOptions search{scan.time, scan.seed, read_inputs(folders, result.errors), opened.callable, scan.exclude};
+  SearchOptions search{scan.time,       scan.seed,    read_inputs(folders, result.errors),
+                       opened.callable, scan.exclude, opened.submodule};
   const SearchResult found = opened.subject->search(search);
   for (const auto& note : found.notes) result.notes.push_back(opened.target.name + ":" + note);
   Triage sorted = triage(workspace, opened.target, *opened.subject, found.candidates, options.minimize_time);
@@ -147,7 +171,9 @@ Findings scan_targets(const Workspace& workspace, const Strings& targets, const 
       result.notes.push_back(name + ": not scanned: a command target needs a \"corpus\" or --inputs");
     }
   }
-  if (names.empty()) throw Error("there is no target to scan", "name a Python module, or run `pawl init`");
+  if (names.empty())
+    throw Error("there is no target to scan",
+                "name a Python module, or add a target to pawl.json, which `pawl init` writes");
   for (const auto& name : names) {
     try {
       scan_one(workspace, name, own, options, result);

@@ -42,6 +42,7 @@ struct SearchOptions {
   std::vector<Input> corpus;
   std::string callable;
   Strings exclude;
+  std::string submodule;  ///< The part of a Python package to keep to.
 };
 
 struct SearchResult {

@@ -114,6 +114,18 @@ def test_a_pin_takes_a_deliberate_refusal_but_no_slip_in_the_fix(tmp_path):
     assert project.pawl("verify", "--ci").verdict(finding) == "passed"
 
 
+def test_a_submodule_belongs_to_the_target_of_its_package(tmp_path):
+    broken = "def half(n: int):\n    return 1 // n\ndef forbidden(n: int):\n    raise OSError\n"
+    project = Project.create(tmp_path, files={
+        "pkg/__init__.py": "", "pkg/money.py": broken, "pkg/other.py": broken,
+        "pawl.json": {"targets": {"mine": {"kind": "python", "module": "pkg", "exclude": ["forbidden"]}}}})
+    assert "money.NAME" in project.pawl("save", "mine:half", project.inputs({"n": 0}), code=2).text
+    saved = project.save("pkg.money:half", {"n": 0})
+    assert saved["target"] == "mine"
+    assert [one["id"] for one in project.pawl("scan", "pkg.money", "--time", "1", code=1).findings] == [saved["id"]]
+    assert "did you mean" in project.pawl("scan", "pkg.money.hal", code=2).text
+
+
 def test_a_hang_an_exit_and_a_crash_are_findings(tmp_path):
     project = python_project(tmp_path, """
         import ctypes, os

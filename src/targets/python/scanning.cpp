@@ -105,9 +105,12 @@ class Scanner {
     std::vector<Callable> callables;
     std::vector<std::pair<std::string, std::string>> skipped;
     Strings names;
+    const auto is_wanted = [&](const std::string& name) {
+      return options_.submodule.empty() || (name + ".").starts_with(options_.submodule + ".");
+    };
     for (const Json& entry : answer.at("callables")) {
       const std::string& name = names.emplace_back(entry.at("name"));
-      if (is_excluded(name, excluded_)) continue;
+      if (is_excluded(name, excluded_) || !is_wanted(name)) continue;
       if (entry.contains("skipped")) {
         skipped.emplace_back(name, entry["skipped"]);
         continue;
@@ -123,6 +126,10 @@ class Scanner {
       callables.push_back(callable);
     }
     append(notes, skipped_notes(skipped));
+    if (!options_.submodule.empty() && std::ranges::none_of(names, is_wanted)) {
+      throw Error(fmt::format("{} has no public callable in {}", target_.module, options_.submodule),
+                  suggest(options_.submodule, names));
+    }
     for (const auto& [name, properties] : target_.properties) {
       if (!options_.callable.empty() || is_in(name, names)) continue;
       throw Error(fmt::format("{}: \"properties\" names '{}', which is no public callable of {}", config_file, name,

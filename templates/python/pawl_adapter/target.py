@@ -7,6 +7,7 @@ import functools
 import importlib
 import inspect
 import os
+import pkgutil
 import runpy
 import sys
 from dataclasses import dataclass
@@ -74,9 +75,10 @@ class Target:
             found = find_symbol(module.__name__, ".".join(parts))
             inspect.signature(found)
         except (AttributeError, TypeError, ValueError) as error:
-            public = ", ".join(key for key, value in vars(module).items() if callable(value) and key[0] != "_")
+            public = [key for key, value in vars(module).items() if callable(value) and key[0] != "_"]
+            public += [f"{child.name}.NAME" for child in pkgutil.iter_modules(getattr(module, "__path__", []))]
             raise Refusal(f"{self.module} has no callable '{name}' with a known signature",
-                          f"it has: {public}") from error
+                          f"it has: {', '.join(public) or 'none'}") from error
         holder = find_symbol(module.__name__, ".".join(parts[:-1])) if len(parts) > 1 else None
         is_method = inspect.isclass(holder) and not isinstance(
             inspect.getattr_static(holder, parts[-1]), (staticmethod, classmethod, type))
