@@ -14,6 +14,8 @@ namespace pawl {
 namespace {
 
 Strings test_files_in(const Workspace& workspace, const std::string& path) {
+  if (!contains(path, "::") && !fs::exists(path) && !workspace.read(path))
+    throw Error("--also: " + path + " does not exist", "name a folder or file of tests");
   if (contains(path, "::") || !fs::is_directory(path)) return {path};
   const auto folder = relative_to(workspace.root, fs::canonical(path));
   if (!folder) throw Error("--also: " + path + " lies outside the project", "name a folder of its tests");
@@ -55,7 +57,7 @@ void collect_coverage(const Workspace& workspace, const Strings& also, Audit& au
     if (taken.insert(manifest.test).second) audit.tests.push_back({manifest.test.label(), std::move(manifest)});
   }
   if (audit.tests.empty())
-    throw Error("there is no Python or native test to audit", "save or adopt a regression, or name tests with --also");
+    throw Error("there is no Python or native test to audit", "save or adopt one, or name tests with --also; `pawl report --html` also shows command targets");
 
   const Budgets budgets(workspace);
   std::vector<TestJob> jobs;

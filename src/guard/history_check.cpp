@@ -49,7 +49,7 @@ class HistoryCheck {
     if (!committed_.error.empty()) report_.errors.push_back(committed_.error);
     if (!committed_.no_base.empty()) {
       complain(committed_.no_base + ", so a regression that was deleted with its manifest may go unseen",
-               "fetch more history (fetch-depth: 0), or pass --base REV");
+               "in CI, fetch the history (fetch-depth: 0); in a new repository, the second commit brings a base");
     }
     if (committed_.base) {
       for (auto& entry : entries_) entry.is_new = true;
@@ -139,9 +139,10 @@ class HistoryCheck {
       Strings files{entry.file};
       if (entry.intact()) files.push_back(manifest.test.file);
       if (entry.intact() && manifest.witness) files.push_back(manifest.witness->file);
+      const bool is_new_manifest = blob_in_head(entry.file) != entry.blob;
       for (const auto& file : files) {
         const auto blob = blob_in_head(file);
-        const bool may_differ = file == entry.file ? blob != entry.blob : entry.is_reformatted;
+        const bool may_differ = is_new_manifest || (file != entry.file && entry.is_reformatted);
         if (!blob && committed_.git->is_ignored(file)) {
           entry.judge(Verdict::invalid,
                       Error(file + " is git-ignored, so no clone has it", "change the ignore rule, and commit the file")

@@ -134,9 +134,7 @@ Inspected read_entry(const Workspace& workspace, const std::string& file) {
                   "rename it after its ID, or delete it if it is a duplicate");
     }
     if (manifest.retired) {
-      const std::string& successor = manifest.retired->superseded_by;
-      entry.judge(Verdict::retired,
-                  manifest.retired->reason + (successor.empty() ? "" : " (superseded by " + successor + ")"));
+      entry.judge(Verdict::retired, manifest.retired->describe());
       return entry;
     }
     if (!manifest.binding.files.contains(manifest.test.file)) resolve_inside(workspace.root, manifest.test.file);

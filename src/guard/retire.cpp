@@ -96,7 +96,7 @@ Report retire_regression(const Workspace& workspace, const std::string& prefix, 
   store.flush_index(transaction);
   transaction.commit();
   report.warnings = store.warnings();
-  report.rows.push_back(Row::of(manifest, file, {Verdict::retired, manifest.retired.value().reason}));
+  report.rows.push_back(Row::of(manifest, file, {Verdict::retired, manifest.retired.value().describe()}));
   return report;
 }
 

@@ -18,7 +18,7 @@ Finding finding_of(const Manifest& manifest) {
           .target = manifest.target,
           .call = manifest.call,
           .regression = Regression::known,
-          .reason = manifest.retired ? "retired: " + manifest.retired->reason : "",
+          .reason = manifest.retired ? "retired: " + manifest.retired->describe() : "",
           .signature = manifest.signature,
           .basis = manifest.basis,
           .manifest = manifest};

@@ -88,6 +88,10 @@ struct Retirement {
   std::string reason;
   std::string date;
   std::string superseded_by;
+
+  [[nodiscard]] std::string describe() const {
+    return reason + (superseded_by.empty() ? "" : " (superseded by " + superseded_by + ")");
+  }
 };
 
 /// What a Python witness is passed to. Empty for other kinds.

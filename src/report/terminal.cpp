@@ -23,8 +23,8 @@ std::string tally(const std::map<Key, std::size_t>& counts) {
 
 std::string next_command(const Finding& finding) {
   const std::string verify = fmt::format("pawl verify {} --allow-unsafe-artifacts", finding.id);
-  if (finding.manifest)
-    return finding.manifest->retired ? "nothing: it is retired" : "once the bug is fixed: " + verify;
+  if (finding.manifest && finding.manifest->retired) return "to guard it again, revert the commit that retired it";
+  if (finding.manifest) return "to run every regression: pawl verify --ci\nto run this one, with its original inputs: " + verify;
   if (finding.status == Status::expected) return "nothing: this is documented behaviour";
   return fmt::format("deal with the reason, then: pawl save {}{} .pawl/findings/{}/originals\nto replay it: {}",
                      finding.target, finding.call.callable.empty() ? "" : ":" + finding.call.callable, finding.id,
@@ -99,11 +99,12 @@ void write_findings(Page& page, const Findings& findings) {
     if (!finding.manifest && finding.status == Status::supported)
       text += fmt::format("\ninput{}{}: {}", finding.call.callable.empty() ? "" : " to ", finding.call.callable,
                           show_witness(finding, 100));
-    if (finding.manifest)
+    if (finding.manifest && !finding.manifest->retired)
       text += fmt::format("\n{}: {}", to_string(finding.regression),
                           finding.manifest->adopted() ? finding.manifest->test.label() : finding.manifest->test.file);
     if (!finding.reason.empty())
       text += (finding.regression == Regression::not_ready ? "\nnot_ready: " : "\n") + finding.reason;
+    if (finding.manifest && finding.manifest->retired && finding.inputs > 0) text += "\nnext: " + next_command(finding);
     page.line(to_string(finding.status),
               std::array{Tone::bad, Tone::broken, Tone::quiet}.at(static_cast<std::size_t>(finding.status)), 13, text);
   }

@@ -25,7 +25,7 @@ std::string config_text(const std::vector<TargetConfig>& targets) {
                        {"module", compact_json(target.module)},
                        {"comma", &target == &targets.back() ? "" : ","}});
   }
-  return render_template("init/pawl.json.mustache", {{"targets", entries}});
+  return render_template("init/pawl.json.mustache", {{"targets", entries}, {"comma", targets.empty() ? "" : ","}});
 }
 
 void write_ci_job(const fs::path& root, const std::string& ci, int shards, Initialized& result) {
@@ -55,6 +55,7 @@ void write_ci_job(const fs::path& root, const std::string& ci, int shards, Initi
   result.written.push_back(path.lexically_relative(root));
   result.notes.emplace_back(
       "the job installs pawl from the address in the CI variable PAWL_DEB_URL: set it to where you keep the .deb");
+  result.notes.emplace_back("add the packages that your project needs to the job's `apt-get install`");
   if (file == ".gitlab/pawl.yml") result.notes.emplace_back("add `include: .gitlab/pawl.yml` to .gitlab-ci.yml");
 }
 

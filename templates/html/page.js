@@ -71,11 +71,11 @@ function testEntry(test) {
   const facts = [
     ["verdict", test.reason && `${test.verdict}: ${test.reason}`],
     ["unproven", test.unproven],
-    // A card's next step is about fixing the bug, which a passing test has behind it.
+    // A passing test needs no next step.
     ...(card?.rows.filter(([label]) => label !== "next" || test.verdict !== "passed") ?? [["test", audited && `${audited.file}:${audited.line}`]]),
     ["left out", audited?.left_out],
     ["stability", audited?.stability_detail && `${audited.stability}, ${audited.stability_detail}`],
-    ["mutants", audit?.noticed_no_mutant.includes(test.id) && `it noticed none; pawl rebind ${test.id} --pin can strengthen it`],
+    ["mutants", audit?.noticed_no_mutant.includes(test.id) && `it noticed none; pawl rebind ${test.id} --pin, or an assertion of your own, can strengthen it`],
     ["overlaps", test.overlaps.slice(0, 20).map((overlap) => `${overlap.code} ${overlap.id}`).join("\n")],
   ];
   const title = make("span", "", test.target ? make("span", "quiet", `${test.target} `) : null, test.title ?? "",
