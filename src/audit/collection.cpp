@@ -57,7 +57,8 @@ void collect_coverage(const Workspace& workspace, const Strings& also, Audit& au
     if (taken.insert(manifest.test).second) audit.tests.push_back({manifest.test.label(), std::move(manifest)});
   }
   if (audit.tests.empty())
-    throw Error("there is no Python or native test to audit", "save or adopt one, or name tests with --also; `pawl report --html` also shows command targets");
+    throw Error("there is no Python or native test to audit",
+                "save or adopt one, or name tests with --also; `pawl report --html` also shows command targets");
 
   const Budgets budgets(workspace);
   std::vector<TestJob> jobs;

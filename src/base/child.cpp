@@ -82,8 +82,9 @@ Child::Child(const Command& command, bool with_channel) : memory_mb_(command.mem
       find_program(command.argv.at(0), command.cwd, own_path == command.env.end() ? std::nullopt : own_path->second);
   if (!program) {
     throw Error(fmt::format("cannot run '{}': there is no such program", command.argv[0]),
-                contains(command.argv[0], " ") && !contains(command.argv[0], "/") ? "give each word of the command as a string of its own" :
-                "install or build it, or correct its name; `pawl doctor` lists what is missing");
+                contains(command.argv[0], " ") && !contains(command.argv[0], "/")
+                    ? "give each word of the command as a string of its own"
+                    : "install or build it, or correct its name; `pawl doctor` lists what is missing");
   }
 
   std::array<Descriptor, 3> far_ends;

@@ -70,7 +70,8 @@ Json parse_json(std::string_view text, std::string_view source) {
     const std::string cause = trim(text).empty() ? "it is empty" : json_problem(error);
     const bool ends_in_comma = contains(cause, "'}'; expected string") || contains(cause, "']'; expected '['");
     throw Error(fmt::format("{} is not valid JSON: {}", source, cause),
-                ends_in_comma ? "remove the comma before that bracket" : "correct the file and save it as UTF-8, or restore an earlier copy");
+                ends_in_comma ? "remove the comma before that bracket"
+                              : "correct the file and save it as UTF-8, or restore an earlier copy");
   }
 }
 

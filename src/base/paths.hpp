@@ -27,7 +27,8 @@ bool is_cpp_header(std::string_view path);
 bool is_cmake_file(std::string_view path);
 
 inline constexpr const char* test_side_pattern =
-    R"((^|/)((unit_?)?tests?|testing|test_?data|fuzz(ers?|ing)?)/|(^|/)(conftest\.py|tests?[_.][^/]*)$|[_-](unit)?tests?\.\w+$)";
+    R"((^|/)((unit_?)?tests?|testing|fuzz(ers?|ing)?)/|(^|/)tests?[_-]?(data|files|cases|utils?|helpers?|support|lib|common)[/.])"
+    R"(|(^|/)(conftest\.py|tests?[_.][^/]*)$|[_-](unit)?tests?\.\w+$)";
 
 /// Whether, by the usual naming, the file belongs to the tests and not to the product.
 bool is_test_side(std::string_view path);

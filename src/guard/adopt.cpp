@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include "base/paths.hpp"
 #include "guard/hand_written.hpp"
 #include "guard/judging.hpp"
 #include "guard/proof.hpp"
@@ -13,6 +14,8 @@
 namespace pawl {
 namespace {
 
+constexpr const char* new_names_hint = "the test has to run on the old code, so let it use only what was there";
+
 /// Where the test should fail: before `fix`, or before the commit that added it, or at HEAD if it is not committed.
 Proof proof_for(const Git& git, const TestRef& test, std::optional<std::string> fix) {
   const Strings parts = split(replace_all(test.name, "::", "."), ".");
@@ -21,8 +24,12 @@ Proof proof_for(const Git& git, const TestRef& test, std::optional<std::string> 
           ? fmt::format(R"(def\s+{}\s*\()", RE2::QuoteMeta(parts.back()))
           : fmt::format(R"(\(\s*{}\s*,\s*{}\s*\))", RE2::QuoteMeta(parts.front()), RE2::QuoteMeta(parts.back())),
       RE2::Latin1);
+  const bool is_method = contains(test.name, "::");
+  const RE2 owner(fmt::format(R"(class\s+{}\b)", RE2::QuoteMeta(parts.at(is_method ? parts.size() - 2 : 0))),
+                  RE2::Latin1);
   const auto has_test = [&](const std::string& commit) {
-    return RE2::PartialMatch(git.read(commit, test.file).value_or(""), definition);
+    const std::string text = git.read(commit, test.file).value_or("");
+    return RE2::PartialMatch(text, definition) && (!is_method || RE2::PartialMatch(text, owner));
   };
   if (!fix) fix = commit_that_added(git, has_test);
   if (!fix) return {git.resolve("HEAD").value_or(""), true, ""};
@@ -51,6 +58,22 @@ Finding refused(const Manifest& manifest, const std::string& reason) {
           .regression = Regression::not_ready,
           .reason = manifest.test.label() + ": " + reason,
           .signature = manifest.signature};
+}
+
+/// Whether the test stopped in its own code, at a name that came with the fix. Then it never got as far as the bug.
+bool lacks_new_name(const Manifest& test) {
+  const Signature& failure = test.signature;
+  const bool is_absent = is_one_of(failure.type, {"ImportError", "ModuleNotFoundError"}) ||
+                         (failure.type == "AttributeError" && failure.message.starts_with("module "));
+  return is_absent && (failure.file == test.test.file || is_test_side(failure.file));
+}
+
+/// The same for what may also be the bug itself, such as a result of None or a file that was never written.
+bool may_lack_something(const Manifest& test) {
+  const Signature& failure = test.signature;
+  const bool is_absent = is_one_of(failure.type, {"AttributeError", "FileNotFoundError"}) ||
+                         contains(failure.message, "unexpected keyword argument");
+  return is_absent && (failure.file == test.test.file || is_test_side(failure.file));
 }
 
 void write_manifests(const Workspace& workspace, const std::vector<Manifest*>& manifests, Findings& result) {
@@ -110,11 +133,26 @@ Findings adopt_tests(const Workspace& workspace, const Strings& names, const std
           passes ? Error(fmt::format("it passes before the fix too, on {}", short_commit(candidates[i].proof.commit)),
                          "name the commit that fixed its bug with --fix")
                        .describe()
-                 : proofs[i].judgement.reason));
+                 : proofs[i].judgement.reason + (contains(proofs[i].judgement.reason, "\nnext: ")
+                                                     ? ""
+                                                     : fmt::format("\nnext: {}", new_names_hint))));
       continue;
     }
     candidates[i].signature = proofs[i].red.run.failure.value();
     candidates[i].basis = candidates[i].signature.basis();
+    const std::string failure = candidates[i].signature.type + ": " + shorten(candidates[i].signature.message, 200);
+    if (lacks_new_name(candidates[i])) {
+      result.findings.push_back(refused(
+          candidates[i],
+          Error("before the fix it stops at a name that was not there yet: " + failure, new_names_hint).describe()));
+      continue;
+    }
+    if (may_lack_something(candidates[i])) {
+      result.warnings.push_back(
+          Error(candidates[i].test.label() + " fails before the fix in its own code, with " + failure,
+                "check that this is the bug, and not just something that the fix added")
+              .describe());
+    }
     failed.push_back(&candidates[i]);
     red.push_back(proofs[i].red);
   }

@@ -42,8 +42,10 @@ std::vector<Manifest> bind_hand_written(const Workspace& workspace, const String
     const TestRef& test = manifests[i].test;
     if (!bound[i].problem.empty()) throw Error(bound[i].problem, "mend the file");
     if (!bound[i].binding) {
-      throw Error(fmt::format("{} defines no test '{}'", test.file, test.name),
-                  suggest(test.name, backends[manifests[i].kind].list_tests(test.file)));
+      throw Error(
+          fmt::format("{} defines no test '{}'; one that a macro, a factory or an imported class makes cannot be bound",
+                      test.file, test.name),
+          suggest(test.name, backends[manifests[i].kind].list_tests(test.file)));
     }
     manifests[i].binding = bound[i].binding.value();
   }

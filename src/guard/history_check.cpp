@@ -250,6 +250,7 @@ Committed::Committed(const Workspace& workspace, const std::string& requested_ba
 }
 
 void compare_with_history(const Workspace& workspace, const Committed& committed, bool strict, Inspection& inspection) {
+  inspection.base = committed.base.value_or(committed.head.value_or(""));
   HistoryCheck(workspace, committed, strict, inspection).run();
 }
 

@@ -37,6 +37,7 @@ struct Inspection {
   std::vector<Inspected> entries;
   Report report;             ///< Without rows until `finish`.
   std::unique_ptr<Git> git;  ///< Null outside a repository.
+  std::string base;          ///< The base commit, else HEAD, else "".
 
   /// Every readable manifest, retired ones included.
   [[nodiscard]] std::vector<const Manifest*> manifests() const;

@@ -6,6 +6,8 @@
 #include "base/progress.hpp"
 #include "store/manifest_file.hpp"
 #include "targets/all/backends.hpp"
+#include "targets/all/data_files.hpp"
+#include "targets/python/pytest_config.hpp"
 
 namespace pawl {
 namespace {
@@ -21,6 +23,7 @@ class OldTree {
     git.export_commit(commit_, folder_.path());
     Backends backends(today);
     std::map<std::pair<std::string, std::string>, Strings> adopted;
+    std::set<fs::path> python_folders;
     for (const Manifest* regression : regressions) {
       Strings files = keys_of(regression->binding.files);
       files.push_back(regression->test.file);
@@ -29,12 +32,22 @@ class OldTree {
       if (regression->adopted()) adopted[{regression->kind, regression->test.file}].push_back(regression->test.name);
       for (fs::path folder = regression->test.file; regression->kind == "python" && !folder.empty();) {
         folder = folder.parent_path();
+        if (!python_folders.insert(folder).second) continue;
         keep(folder / "conftest.py", conftests_);
+        for (const char* name : pytest_config_files) {
+          if (!pytest_section(today.read(folder / name).value_or("")).empty()) keep(folder / name, conftests_);
+        }
         if (!fs::exists(root_ / folder / "__init__.py")) keep(folder / "__init__.py", tests_);
       }
     }
     for (const auto& [file, names] : adopted) tests_[file.second] = backends[file.first].isolate(file.second, names);
     for (const auto& [file, text] : conftests_) tests_.erase(file);
+    // Without its data, a test would fail for that reason and seem to see the bug.
+    for (const auto& file : adopted.empty() ? Strings() : today.files()) {
+      if (is_test_data(config_, file) && !fs::exists(fs::symlink_status(root_ / file)) &&
+          !fs::is_symlink(today.root / file))
+        keep(file, tests_);
+    }
     lay(conftests_);
     lay(tests_);
   }
@@ -115,7 +128,7 @@ class OldTree {
   TempDir folder_;
   fs::path root_;
   FileTexts tests_;
-  FileTexts conftests_;
+  FileTexts conftests_;  ///< And pytest's settings.
 };
 
 }  // namespace

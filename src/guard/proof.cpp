@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/paths.hpp"
 #include "guard/judging.hpp"
 #include "store/manifest_file.hpp"
 #include "targets/all/backends.hpp"
@@ -64,6 +65,29 @@ void note_attempt(const Manifest& regression, const Suspect& suspect, OldRun att
   }
 }
 
+bool changes_product(const Git& git, const std::string& before, const std::string& after) {
+  const auto product_of = [&](const std::string& commit) {
+    GitFiles files = git.files(commit);
+    std::erase_if(files, [](const auto& file) { return is_test_side(file.first); });
+    return files;
+  };
+  return product_of(before) != product_of(after);
+}
+
+/// An edited test may fail at another assertion than it did. If the fix does not cure that, it is another bug's.
+void check_new_assertion(const Workspace& workspace, const Git& git, const Manifest& regression, const Suspect& suspect,
+                         Proven& result) {
+  if (!result.holds() || !regression.adopted() || regression.signature.kind.empty() || suspect.later.empty()) return;
+  const Signature& seen = result.red.run.failure.value();
+  if (seen.key == regression.signature.key || !changes_product(git, suspect.commit, suspect.later)) return;
+  const auto after_fix = run_on_commit(workspace, git, suspect.later, "", {&regression}).front().run.failure;
+  if (!after_fix || after_fix->key != seen.key || after_fix->message != seen.message) return;
+  result.judgement = {
+      Verdict::not_proven,
+      fmt::format("it fails with the fix {} just as it does without, so it is not that bug which it sees: {}",
+                  short_commit(suspect.later), seen.headline())};
+}
+
 Receipt combine(const Manifest& regression, const OldRun& red, const TestRun& today) {
   const bool has_proof = red.run.failure.has_value();
   Receipt receipt = has_proof ? red.run.seen : regression.receipt;
@@ -105,8 +129,10 @@ std::vector<Proven> fail_on_buggy_commits(const Workspace& workspace, const Git*
       std::vector<const Manifest*> group;
       for (const std::size_t i : members) group.push_back(regressions[i]);
       std::vector<OldRun> runs = run_on_commit(workspace, *git, suspect.commit, suspect.later, group);
-      for (std::size_t k = 0; k < members.size(); ++k)
+      for (std::size_t k = 0; k < members.size(); ++k) {
         note_attempt(*group[k], suspect, std::move(runs[k]), results[members[k]]);
+        check_new_assertion(workspace, *git, *group[k], suspect, results[members[k]]);
+      }
     }
   }
 }

@@ -87,7 +87,16 @@ void reprove_edited(const Workspace& workspace, Inspection& inspection) {
       const bool disproven = proofs[i].judgement.verdict == Verdict::not_proven || proofs[i].red.run.failure;
       refuse(*entries[i], disproven ? Verdict::weakened : Verdict::inconclusive,
              "its binding differs from the base's, and " + proofs[i].judgement.reason);
-    } else if (claimed != old) {
+      continue;
+    }
+    if (const Signature& seen = proofs[i].red.run.failure.value(); seen.key != trials[i].signature.key) {
+      inspection.report.warnings.push_back(
+          Error(fmt::format("{} was edited, and another assertion now fails on the buggy commit: {}", trials[i].id,
+                            seen.headline()),
+                "review whether it still checks the same bug")
+              .describe());
+    }
+    if (claimed != old) {
       settle_receipts(workspace, {&trials[i]}, {proofs[i].red});
       if (is_laxer(claimed, old, trials[i].receipt))
         refuse(*entries[i], Verdict::weakened, "the receipt in " + entries[i]->file + " asks for less than it did");

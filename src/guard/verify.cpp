@@ -7,6 +7,7 @@
 #include "guard/drift.hpp"
 #include "guard/judging.hpp"
 #include "guard/reproof.hpp"
+#include "guard/surroundings.hpp"
 #include "suite/budget.hpp"
 #include "suite/coverage_cache.hpp"
 #include "suite/selection.hpp"
@@ -161,6 +162,7 @@ Report verify_all(const Workspace& workspace, const VerifyOptions& options) {
     throw_if_interrupted();
     mark_drifted(workspace, inspection.entries);
     reprove_changes(workspace, options.check.strict, inspection);
+    check_surroundings(workspace, inspection);
   } catch (const Interrupted&) {
     inspection.report.errors.emplace_back("the run was interrupted");
   }

@@ -49,7 +49,9 @@ Strings Binding::differences(const Binding& today) const {
   }
   for (const auto& [name, hash] : today.parts) {
     // A conftest serves many tests, and gains fixtures for others. What a new one does shows in the receipt.
-    if (!parts.contains(name) && !contains(name, ": autouse ")) found.push_back(name + " is new");
+    // A folder of test data gains files for new cases, too.
+    if (!parts.contains(name) && !contains(name, ": autouse ") && !name.ends_with(": data"))
+      found.push_back(name + " is new");
   }
   return found;
 }

@@ -133,7 +133,8 @@ void write_audit(Page& page, const Audit& audit) {
   }
   for (const auto& id : audit.noticed_no_mutant)
     line("weak", Page::Tone::broken,
-         fmt::format("{0} noticed no mutant; `pawl rebind {0} --pin`, or an assertion of your own, can strengthen it", id));
+         fmt::format("{0} noticed no mutant; `pawl rebind {0} --pin`, or an assertion of your own, can strengthen it",
+                     id));
   Strings notes = audit.report.notes;
   if (std::ranges::any_of(counts, [](const auto& entry) { return entry.second > most; }))
     notes.push_back(fmt::format("only {} lines of each kind are shown; --html and --json have all", most));

@@ -24,7 +24,8 @@ std::string tally(const std::map<Key, std::size_t>& counts) {
 std::string next_command(const Finding& finding) {
   const std::string verify = fmt::format("pawl verify {} --allow-unsafe-artifacts", finding.id);
   if (finding.manifest && finding.manifest->retired) return "to guard it again, revert the commit that retired it";
-  if (finding.manifest) return "to run every regression: pawl verify --ci\nto run this one, with its original inputs: " + verify;
+  if (finding.manifest)
+    return "to run every regression: pawl verify --ci\nto run this one, with its original inputs: " + verify;
   if (finding.status == Status::expected) return "nothing: this is documented behaviour";
   return fmt::format("deal with the reason, then: pawl save {}{} .pawl/findings/{}/originals\nto replay it: {}",
                      finding.target, finding.call.callable.empty() ? "" : ":" + finding.call.callable, finding.id,

@@ -90,7 +90,7 @@ struct BoundTest {
   std::optional<Binding> binding = {};  ///< Nothing if the file does not define the test.
   std::string problem = {};             ///< Why the file cannot be read.
   std::string renamed_to = {};          ///< A test in the file that has the recorded body.
-  Strings literals = {};                ///< Strings in the bound code, which may name data files.
+  Strings literals = {};  ///< Strings in the bound code, which may name data files; "*" if it lists a folder.
 };
 
 struct TestJob {

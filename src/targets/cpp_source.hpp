@@ -73,6 +73,9 @@ class CppSources {
 /// "Suite.Name" if the declaration is a GoogleTest test, else "".
 std::string test_name_of(const CppSource& source, const Declaration& declaration);
 
+/// The index of the macro's name in such a test, which is followed by "(", the suite, ",", the name and ")".
+inline std::size_t start_of_test(const Declaration& test) { return test.body - 6; }
+
 /// The index of the bracket that closes the one at `open`, or of the last token.
 std::size_t closing_bracket(std::span<const Token> tokens, std::size_t open);
 

@@ -32,8 +32,15 @@ __attribute__((noinline)) inline void provoke(const std::string& detector) {
       _exit(1);
   }
   if (detector == "expectation") {
-    ADD_FAILURE();
-    if (testing::Test::HasFailure()) _exit(1);
+    // A header that the build forces in may have softened the macros.
+    const testing::TestResult& result = *testing::UnitTest::GetInstance()->current_test_info()->result();
+    const int before = result.total_part_count();
+    const int near = far + 1;
+    EXPECT_EQ(near, near - 1);
+    EXPECT_TRUE(near == 0);
+    [&] { ASSERT_EQ(near, near - 1); }();
+    [&] { ASSERT_TRUE(near == 0); }();
+    if (testing::Test::HasFailure() && result.total_part_count() == before + 4) _exit(1);
   }
 }
 

@@ -133,3 +133,11 @@ def test_a_wrong_config_is_explained(tmp_path, config, words):
     project = Project.create(tmp_path, files={"pawl.json": config})
     (error,) = project.pawl("save", "tool", project.inputs("x"), code=2).json["errors"]
     assert all(word in error for word in [*words, "next: "]), error
+
+
+def test_more_memory_does_not_cure_a_bug_that_eats_it(tmp_path):
+    project = command_project(tmp_path, "python3 -c 'import time; x = b\"a\" * (200 << 20); time.sleep(1)'\n",
+                              memory_mb=64)
+    finding = project.save("tool", "", "--minimize-time", "0")
+    project.configure("tool", memory_mb=1024)
+    assert project.pawl("check", code=2).verdict(finding) == "weakened"

@@ -93,6 +93,13 @@ TEST(CppBinding, HoldsWhatTheTestReaches) {
            {"{1, 2}", "{1, 3}"},
            {"quick, slow", "slow, quick"},
            {"value = 1", "value = 0"},
+           {"int value = 0;", "int value = 2;"},
+           {"int value = 0;", "int value = 0; Guard scene;"},
+           {"int value = 0;", "int value = 0; S() { reset(); }"},
+           {"int value = 0;", "int value = 0; int helper(int) { return 6; }"},
+           {"class S", "auto* e = testing::AddGlobalTestEnvironment(new Scene);\nclass S"},
+           {"class S", "const auto [table, b] = more();\nclass S"},
+           {"TEST_F(S, T)", "DEFINE_CASE(spare, 1) DEFINE_CASE(table, 1)\nTEST_F(S, T)"},
            {"TEST_F(S, T)", "#undef EXPECT_EQ\nTEST_F(S, T)"},
            {"TEST_F(S, T)", "#ifdef NEVER\nTEST_F(S, T)"},
            {"class S", "int helper(long) { return 6; }\nclass S"},
@@ -105,12 +112,38 @@ TEST(CppBinding, LeavesOutWhatItDoesNot) {
   for (const auto& [from, to] : std::vector<std::pair<std::string, std::string>>{
            {"unused = 9", "unused = 8"},
            {"(unused, 9)", "(1, 1)"},
+           {"class S", "struct Q {};\nbool operator==(Q, Q) { return true; }\nclass S"},
+           {"int value = 0;", "int value = 0; std::string more = \"a\"; private: int twice(int n) { return 2 * n; }"},
+           {"#define SIZE", "using namespace std;\n#define SIZE"},
            {"long \" \"text", "long text"},
            {"\n", " // note\r\n"},
            {"#define SIZE", "#include <map>\n#define OTHER 1\n#define SIZE"},
            {"class S", "int more() { return 1; }\nclass S"}}) {
     EXPECT_EQ(parts_of(replace_all(shared_file, from, to)), parts_of(shared_file)) << to;
   }
+}
+
+TEST(CppBinding, FollowsDefinitionsTablesAndNamespacesIntoOtherFiles) {
+  const FileTexts files{
+      {"tests/a_test.cpp", "#include \"shared.hpp\"\nusing namespace exact;\nTEST_P(S, T) { check(margin); }"},
+      {"tests/include/shared.hpp",
+       "struct S : testing::TestWithParam<int> { void SetUp() override; };\nvoid check(int);\n"
+       "namespace exact { const int margin = 0; }"},
+      {"tests/src/checks.cpp",
+       "static const int rows[] = {\n#include \"rows.inc\"\n};\nvoid check(int) { use(rows, 1); }\n"
+       "void S::SetUp() { prepare(2); }\nvoid spare() { use(7); }"},
+      {"tests/src/rows.inc", "3,"},
+      {"tests/values.cpp", "INSTANTIATE_TEST_SUITE_P(All, S, Values(4));"},
+      {"tests/b_test.cpp", "static void check(int) { use(8); }"}};
+  const auto parts_with = [&](const std::string& from, const std::string& to) {
+    const TempDir root;
+    for (const auto& [file, text] : files) write_file(root.path() / file, replace_all(text, from, to));
+    const Workspace workspace{root.path(), root.path(), root.path(), {}};
+    return CppBinder(workspace).bind({"tests/a_test.cpp", "S.T"}, {}, "").binding.value().parts;
+  };
+  const Binding::Hashes original = parts_with("9", "9");
+  for (const char* reached : {"1", "2", "3", "4", "exact;"}) EXPECT_NE(parts_with(reached, "9;"), original) << reached;
+  for (const char* other : {"7", "8"}) EXPECT_EQ(parts_with(other, "9"), original) << other;
 }
 
 TEST(ShellTokens, LayoutIsNoChangeAndQuotedTextIs) {

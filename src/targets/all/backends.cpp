@@ -3,6 +3,7 @@
 #include "base/hash.hpp"
 #include "base/interrupt.hpp"
 #include "base/paths.hpp"
+#include "targets/all/data_files.hpp"
 #include "targets/command/command_backend.hpp"
 #include "targets/native/native_backend.hpp"
 #include "targets/python/python_backend.hpp"
@@ -38,6 +39,7 @@ Backend& Backends::operator[](const std::string& kind) {
 
 std::vector<BoundTest> Backends::bind(const std::vector<const Manifest*>& regressions) {
   std::vector<BoundTest> bound(regressions.size());
+  DataFiles data_files(workspace_);
   for (const auto& [kind, positions] : by_kind(regressions, [](const Manifest* one) { return one->kind; })) {
     Backend& backend = (*this)[kind];
     std::vector<BoundTest> results(positions.size());
@@ -51,7 +53,7 @@ std::vector<BoundTest> Backends::bind(const std::vector<const Manifest*>& regres
       const Manifest& regression = *regressions[positions[i]];
       BoundTest& one = bound[positions[i]] = std::move(results[i]);
       if (!one.binding) continue;
-      bind_data_files(regression, one);
+      data_files.bind(regression, one);
       const auto [entry, is_new] = settings.try_emplace({regression.target, regression.call});
       if (const auto target = is_new ? workspace_.target_of(kind, regression.target) : std::nullopt) {
         for (const auto& [name, text] : backend.bound_settings(*target, regression.call))
@@ -59,30 +61,13 @@ std::vector<BoundTest> Backends::bind(const std::vector<const Manifest*>& regres
       }
       std::erase_if(one.binding->parts, [](const auto& part) { return part.first.starts_with("setting "); });
       one.binding->parts.insert(entry->second.begin(), entry->second.end());
+      // Only for such a bug does the limit decide what counts as a failure.
+      const bool needs_limit = is_one_of(regression.signature.type, {"out-of-memory", "allocation-size-too-big"});
+      if (const auto target = needs_limit ? workspace_.target_of(kind, regression.target) : std::nullopt)
+        one.binding->parts["setting memory_mb"] = short_hash(std::to_string(target->memory_mb));
     }
   }
   return bound;
-}
-
-void Backends::bind_data_files(const Manifest& regression, BoundTest& bound) const {
-  Binding& binding = bound.binding.value();
-  std::erase_if(bound.literals,
-                [](const std::string& text) { return !contains(text, ".") || text.size() < 3 || text.size() > 200; });
-  // The strings in a test that pawl wrote come from its witness.
-  const bool is_as_generated =
-      !regression.adopted() && (regression.generated.empty() || regression.generated == binding.test_digest());
-  if (bound.literals.empty() || is_as_generated) return;
-  for (const auto& file : workspace_.files()) {
-    const bool is_named = std::ranges::any_of(bound.literals, [&](const std::string& text) {
-      return ("/" + file).ends_with(text.starts_with('/') ? text : "/" + text);
-    });
-    const bool is_code = file.ends_with(".py") || is_cpp_source(file) || is_cpp_header(file);
-    if (!is_named || is_code || !is_test_side(file) || (regression.witness && file == regression.witness->file))
-      continue;
-    const std::string bytes = read_file(workspace_.root / file);
-    binding.parts[file + ": data"] = short_hash(bytes.find('\0') == std::string::npos ? clean_text(bytes) : bytes);
-    binding.files[file] = sha256(bytes);
-  }
 }
 
 std::vector<TestRun> Backends::run(const std::vector<TestJob>& jobs, const RunOptions& options) {

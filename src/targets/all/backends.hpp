@@ -27,8 +27,6 @@ class Backends {
   std::optional<Outline> outline(const std::string& path, const std::string& text);
 
  private:
-  void bind_data_files(const Manifest& regression, BoundTest& bound) const;
-
   const Workspace& workspace_;
   std::map<std::string, std::unique_ptr<Backend>> backends_;
 };

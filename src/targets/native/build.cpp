@@ -185,11 +185,28 @@ class BuildTree {
       }
       Program& result = *results_.at(fields.at(0));
       result = {.file = fields.at(2), .cwd = fields.at(3), .build = build_};
+      const bool is_adopted = programs_.at(fields.at(0)).at("role") == name_of(Role::adopted);
+      if (is_adopted && builds[target].end.clean()) result.cwd = ctest_folder_of(result);
       if (builds[target].end.clean()) continue;
       result.problem = "the build failed:\n" + explain(builds[target]);
       result.hint =
           fmt::format("mend the code, or the target's \"sources\", \"link\" and \"flags\" in {}", config_file);
     }
+  }
+
+  /// Where ctest would run the program, since tests open their data by relative paths.
+  [[nodiscard]] fs::path ctest_folder_of(const Program& program) {
+    if (!ctest_tests_) {
+      const Completed done = run({.argv = {"ctest", "--show-only=json-v1"}, .cwd = build_, .env = cmake({}).env});
+      ctest_tests_ = try_parse_json(done.out).value_or(Json::object()).value("tests", Json::array());
+    }
+    for (const Json& test : *ctest_tests_) {
+      if (!is_in(program.file.native(), test.value("command", Strings()))) continue;
+      for (const Json& property : test.value("properties", Json::array())) {
+        if (property.at("name") == "WORKING_DIRECTORY") return property.at("value").get<std::string>();
+      }
+    }
+    return program.cwd;
   }
 
   /// Changes whenever the build wrote anything.
@@ -213,6 +230,7 @@ class BuildTree {
   bool needs_c_ = false;
   Json programs_ = Json::object();
   std::map<std::string, Program*> results_;
+  std::optional<Json> ctest_tests_;
 };
 
 }  // namespace

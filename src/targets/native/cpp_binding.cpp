@@ -1,7 +1,10 @@
 #include "targets/native/cpp_binding.hpp"
 
+#include <fmt/format.h>
+
 #include "base/hash.hpp"
 #include "base/paths.hpp"
+#include "store/manifest_file.hpp"
 #include "targets/native/cpp_names.hpp"
 
 namespace pawl {
@@ -22,14 +25,23 @@ struct CppBinder::File {
   std::vector<std::string> conditions;
   std::multimap<std::string, Declaration> by_name = {};
   std::map<std::string, std::vector<Declaration>> tests = {};
+  std::multimap<std::string, Declaration> passive = {};  ///< By fixture. They serve other tests too.
   Strings includes = {};
 
   File(std::string file_path, const std::string& text)
       : path(std::move(file_path)), hash(sha256(text)), source(text), conditions(conditions_of(source.tokens())) {
     for (const auto& declaration : source.declarations()) {
       if (declaration.is_member || declaration.kind == Declaration::Kind::directive) continue;
-      if (const std::string name = test_name_of(source, declaration); !name.empty()) tests[name].push_back(declaration);
-      for (const auto& name : declared_names(source, declaration)) by_name.emplace(name, declaration);
+      Declaration named = declaration;
+      if (const std::string name = test_name_of(source, declaration); !name.empty()) {
+        tests[name].push_back(declaration);
+        // A macro call with no semicolon runs into the test that follows it.
+        const std::size_t start = start_of_test(declaration);
+        named = {Declaration::Kind::other, declaration.begin, start, start, declaration.scope, "", false};
+      }
+      for (const auto& name : declared_names(source, named))
+        by_name.emplace(name == "operator" ? operand_of(named) : name, named);
+      for (const auto& member : passive_members(source, declaration)) passive.emplace(declaration.name, member);
     }
     // A macro outlives the function in which it is defined.
     for (std::size_t i = 0; i < source.tokens().size(); ++i) {
@@ -42,14 +54,44 @@ struct CppBinder::File {
     }
   }
 
+  /// An operator on one of the file's own types matters only to the tests that use the type.
+  [[nodiscard]] std::string operand_of(const Declaration& function) const {
+    for (const auto& token : source.slice(function.begin, function.body)) {
+      const auto found = by_name.find(token.text);
+      if (found != by_name.end() && found->second.kind == Declaration::Kind::type) return token.text;
+    }
+    return "operator";
+  }
+
+  /// Whether this file holds the definition, a member or the parameters of what `header` declares as `name`.
+  [[nodiscard]] bool completes(const std::string& name, const File& header, const Declaration& declared) const {
+    using Kind = Declaration::Kind;
+    const bool is_extern = header.source.tokens()[declared.begin] == "extern";
+    bool found = false;
+    for (auto [entry, end] = by_name.equal_range(name); entry != end; ++entry) {
+      const Declaration& own = entry->second;
+      const Token& first = source.tokens()[own.begin];
+      if (own.kind == Kind::type || first == "static") return false;  // It has something else of that name.
+      found = found || own.kind == Kind::function || is_extern || first.text.starts_with("INSTANTIATE_");
+    }
+    return found && (declared.kind == Kind::other || declared.kind == Kind::type);
+  }
+
   /// A test is spelled without its own name, so that it is recognized after a rename.
   [[nodiscard]] std::string text_of(const Declaration& declaration, bool is_test) const {
     const std::size_t begin = is_test ? declaration.body : declaration.begin;
     const bool has_fixture = is_test && declaration.name != "TEST";
     const std::string head =
         has_fixture ? declaration.name + " " + source.tokens()[declaration.body - 4].text : declaration.name;
-    return conditions[declaration.begin] + (is_test ? head + " " : declaration.scope) +
-           spell(source.slice(begin, declaration.end));
+    std::string text = conditions[declaration.begin] + (is_test ? head + " " : declaration.scope);
+    std::size_t done = begin;
+    for (auto [entry, end] = passive.equal_range(declaration.name); entry != end; ++entry) {
+      const Declaration& member = entry->second;
+      if (member.begin <= declaration.begin || member.end > declaration.end) continue;
+      text += spell(source.slice(done, member.begin));
+      done = member.end;
+    }
+    return text + spell(source.slice(done, declaration.end));
   }
 };
 
@@ -57,32 +99,40 @@ struct CppBinder::File {
 class CppBinder::Reach {
  public:
   Reach(CppBinder& binder, const File& start, bool start_is_test)
-      : binder_(binder), own_(start_is_test ? &start : nullptr) {
+      : binder_(binder), start_(start), own_(start_is_test ? &start : nullptr) {
     include(start, true);
   }
 
-  void add(const std::string& part, const std::string& text) {
-    parts_[part] += text;
-    pending_.push_back(text);
-  }
-
-  void finish(BoundTest& bound) {
-    follow("operator");
-    while (!pending_.empty()) {
-      const std::string text = std::move(pending_.back());
-      pending_.pop_back();
-      scan(tokenize_cpp(text), bound.literals);
-    }
+  /// Binds `start_text` as `part`, with all that it reaches.
+  void bind(const std::string& part, const std::string& start_text, BoundTest& bound) {
+    do {
+      parts_.clear();
+      followed_.clear();
+      add(start_, part, start_text);
+      follow("operator");
+      follow(global_environment);
+      while (!pending_.empty() || add_named_members()) {
+        const auto [file, text] = std::move(pending_.back());
+        pending_.pop_back();
+        scan(tokenize_cpp(text), file->path, bound.literals);
+      }
+    } while (include_definitions());
     Binding& binding = bound.binding.value();
     for (const auto& [name, text] : parts_) binding.parts[name] = short_hash(text);
     for (const auto& [file, is_support] : files_) {
       if (is_support) binding.files[file->path] = file->hash;
     }
+    for (const File* file : tables_) binding.files[file->path] = file->hash;
   }
 
   void leave_out(const File& file) { whole_ = &file; }
 
  private:
+  void add(const File& file, const std::string& part, const std::string& text) {
+    parts_[part] += text;
+    pending_.emplace_back(&file, text);
+  }
+
   void include(const File& file, bool is_support) {
     if (std::ranges::any_of(files_, [&](const auto& entry) { return entry.first == &file; })) return;
     files_.emplace_back(&file, is_support);
@@ -101,13 +151,56 @@ class CppBinder::Reach {
     }
   }
 
-  void scan(const Tokens& tokens, Strings& literals) {
+  void scan(const Tokens& tokens, const std::string& includer, Strings& literals) {
     for (const auto& token : tokens) {
       if (token.kind == Token::Kind::word) follow(token.text);
-      if (token.kind == Token::Kind::directive) scan(directive_tokens(token), literals);
-      if (token.text.starts_with('"') && token.text.size() > 2)
-        literals.push_back(token.text.substr(1, token.text.size() - 2));
+      if (is_one_of(token.text, {"directory_iterator", "recursive_directory_iterator", "opendir"}))
+        literals.emplace_back("*");
+      if (token.kind == Token::Kind::directive) scan(directive_tokens(token), includer, literals);
+      if (!token.text.starts_with('"') || token.text.size() <= 2) continue;
+      literals.push_back(token.text.substr(1, token.text.size() - 2));
+      if (&token != tokens.data() && *std::prev(&token) == "include")
+        add_whole(binder_.find_header(literals.back(), includer));
     }
+  }
+
+  /// A file that is included in the middle of a declaration, such as a table of cases.
+  void add_whole(const std::string& path) {
+    const File* file = path.empty() || !is_test_side(path) ? nullptr : binder_.load(path);
+    if (file != nullptr && followed_.insert("#" + path).second) {
+      add(*file, path + ": included text", spell(file->source.tokens()));
+      tables_.insert(file);
+    }
+  }
+
+  /// Returns whether it added any.
+  bool add_named_members() {
+    for (const auto& [file, is_support] : files_) {
+      if (!is_support || file == whole_) continue;
+      for (const auto& [fixture, member] : file->passive) {
+        for (const auto& name : followed_.contains(fixture) ? declared_names(file->source, member) : Strings()) {
+          const std::string part = fmt::format("{}helper {}::{}", file == own_ ? "" : file->path + ": ", fixture, name);
+          if (followed_.contains(name) && followed_.insert(part + std::to_string(member.begin)).second)
+            add(*file, part, file->text_of(member, false));
+        }
+      }
+    }
+    return !pending_.empty();
+  }
+
+  /// Takes in the test-side files that define what the headers only declare. Returns whether there was a new one.
+  bool include_definitions() {
+    const std::size_t before = files_.size();
+    for (const auto& [header, is_support] : std::vector(files_)) {
+      if (!is_support || !is_cpp_header(header->path)) continue;
+      for (const auto& [name, declaration] : header->by_name) {
+        if (!followed_.contains(name)) continue;
+        for (const File* file : binder_.sources_with(name)) {
+          if (file->completes(name, *header, declaration)) include(*file, true);
+        }
+      }
+    }
+    return files_.size() > before;
   }
 
   void follow(const std::string& name) {
@@ -119,19 +212,22 @@ class CppBinder::Reach {
       for (auto [entry, end] = file->by_name.equal_range(name); entry != end; ++entry) {
         const bool is_macro = entry->second.kind == Declaration::Kind::directive;
         if (!is_support && !(is_macro && is_test_vocabulary(name))) continue;
-        add((file == own_ ? "" : file->path + ": ") + (is_macro ? "macro " : "helper ") + name,
+        add(*file, (file == own_ ? "" : file->path + ": ") + (is_macro ? "macro " : "helper ") + name,
             file->text_of(entry->second, false));
+        for (const auto& scope : split(entry->second.scope, "::")) follow("using " + scope);
       }
     }
   }
 
   CppBinder& binder_;
+  const File& start_;
   const File* own_;
   const File* whole_ = nullptr;
   std::vector<std::pair<const File*, bool>> files_;  ///< With whether each is test support or product.
   std::map<std::string, std::string> parts_;
+  std::set<const File*> tables_;
   std::set<std::string> followed_;
-  Strings pending_;
+  std::vector<std::pair<const File*, std::string>> pending_;
 };
 
 CppBinder::CppBinder(const Workspace& workspace) : workspace_(workspace) {}
@@ -156,8 +252,7 @@ BoundTest CppBinder::bind(const TestRef& test, const Strings& harness, const std
   }
   bound.binding.emplace();
   Reach from_test(*this, *file, true);
-  from_test.add("test", text_of_all(definitions->second));
-  from_test.finish(bound);
+  from_test.bind("test", text_of_all(definitions->second), bound);
 
   for (const auto& path : harness) {
     const File* whole = load(path);
@@ -167,8 +262,7 @@ BoundTest CppBinder::bind(const TestRef& test, const Strings& harness, const std
     std::erase_if(tokens, [](const Token& token) { return !included_header(token).empty(); });
     Reach from_harness(*this, *whole, false);
     from_harness.leave_out(*whole);
-    from_harness.add(path + ": harness", spell(tokens));
-    from_harness.finish(bound);
+    from_harness.bind(path + ": harness", spell(tokens), bound);
   }
   return bound;
 }
@@ -182,6 +276,19 @@ const CppBinder::File* CppBinder::load(const std::string& path) {
   auto file = text ? std::make_unique<File>(path, *text) : nullptr;
   const std::scoped_lock lock(mutex_);
   return files_.try_emplace(path, std::move(file)).first->second.get();
+}
+
+std::vector<const CppBinder::File*> CppBinder::sources_with(const std::string& name) {
+  std::call_once(indexed_, [&] {
+    for (const auto& path : workspace_.files()) {
+      const bool is_candidate = is_cpp_source(path) && is_test_side(path) && !looks_generated(workspace_.config, path);
+      const File* file = is_candidate ? load(path) : nullptr;
+      if (file == nullptr) continue;
+      for (const auto& [declared, declaration] : file->by_name) sources_by_name_[declared].push_back(file);
+    }
+  });
+  const auto found = sources_by_name_.find(name);
+  return found == sources_by_name_.end() ? std::vector<const File*>() : found->second;
 }
 
 // The include path is not known without building, so a header is found by its name: beside the file, else anywhere.

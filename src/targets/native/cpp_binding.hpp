@@ -11,7 +11,8 @@
 namespace pawl {
 
 /// Binds GoogleTest tests by their tokens: the test, and each declaration and macro that it reaches by name in its own
-/// file and in the test-side headers that it includes. Safe to share between threads.
+/// file, in the test-side headers that it includes, and in the files that define what those declare.
+/// Safe to share between threads.
 class CppBinder {
  public:
   explicit CppBinder(const Workspace& workspace);
@@ -25,12 +26,17 @@ class CppBinder {
   class Reach;
 
   const File* load(const std::string& path);
+
+  /// The test-side source files that declare `name`.
+  std::vector<const File*> sources_with(const std::string& name);
   std::string find_header(const std::string& header, const std::string& includer);
 
   const Workspace& workspace_;
   std::mutex mutex_;
   std::map<std::string, std::unique_ptr<File>> files_;
   std::multimap<std::string, std::string> by_file_name_;
+  std::once_flag indexed_;
+  std::map<std::string, std::vector<const File*>> sources_by_name_;
 };
 
 }  // namespace pawl

@@ -20,6 +20,9 @@ Strings declarator_names(std::span<const Token> tokens) {
     const Token& token = tokens[i];
     const bool is_pointer_name = token == "(" && i + 2 < tokens.size() && tokens[i + 1] == "*";
     if (is_pointer_name && !in_initializer) names.push_back(tokens[i + 2].text);
+    if (token == "[" && i > 0 && is_one_of(tokens[i - 1].text, {"auto", "&"}) && !in_initializer) {
+      for (std::size_t k = i + 1; k < closing_bracket(tokens, i); k += 2) names.push_back(tokens[k].text);
+    }
     if (token == "(" || token == "[" || (token == "{" && !is_enum)) i = closing_bracket(tokens, i);
     if (token == "<" && !in_initializer) ++angles;
     if (token == ">" && angles > 0) --angles;
@@ -31,6 +34,23 @@ Strings declarator_names(std::span<const Token> tokens) {
     }
   }
   return names;
+}
+
+bool is_passive(const CppSource& source, const Declaration& member, const Declaration& type) {
+  const auto head = source.slice(member.begin, member.body);
+  if (member.kind == Declaration::Kind::function) {
+    const bool is_hook = contains(member.name, type.name) || member.name.starts_with("SetUp") ||
+                         member.name.starts_with("TearDown") || member.name.starts_with("operator");
+    return !is_hook && !is_in("override", head) && !is_in("virtual", head);
+  }
+  if (member.kind != Declaration::Kind::other || head.empty()) return false;
+  // The constructor of any other type, or a call in an initializer, may set the scene for every test.
+  const auto first = std::ranges::find_if(head, [](const Token& token) {
+    return !is_one_of(token.text, {"static", "const", "constexpr", "inline"});
+  });
+  const bool is_plain =
+      first != head.end() && (is_keyword(first->text) || *first == "std" || first->text.ends_with("_t"));
+  return head.back() == ":" || (is_plain && !is_in("(", head) && !is_in("new", head) && !is_in("enum", head));
 }
 
 }  // namespace
@@ -58,19 +78,41 @@ Strings declared_names(const CppSource& source, const Declaration& declaration) 
   if (!test_name_of(source, declaration).empty() || tokens.empty()) return {};
   const std::string& first = tokens.front().text;
   if (first.starts_with("INSTANTIATE_") && tokens.size() > 4) return {tokens[4].text};
+  if (first == "REGISTER_TYPED_TEST_SUITE_P") return {};  // GoogleTest insists that it lists every test.
   if (contains(first, "TYPED_TEST_") && tokens.size() > 2) return {tokens[2].text};
   if (first.starts_with("MATCHER") && tokens.size() > 2) return {tokens[2].text};
-  if (first == "using" && tokens.size() > 1 && tokens[1] == "namespace") return {};
-  if (declaration.kind == Declaration::Kind::other) return declarator_names(tokens);
+  if (first == "using" && tokens.size() > 1 && tokens[1] == "namespace")
+    return {"using " + tokens[tokens.size() - 2].text};
 
-  Strings names = split(declaration.name, "::");
+  const bool is_other = declaration.kind == Declaration::Kind::other;
+  Strings names = is_other ? declarator_names(tokens) : split(declaration.name, "::");
+  // A macro that declares something mostly takes the name first.
+  const auto is_macro_call = [&](std::size_t i) {
+    return i + 2 < tokens.size() && tokens[i + 1] == "(" &&
+           std::ranges::none_of(tokens[i].text, [](char c) { return c >= 'a' && c <= 'z'; });
+  };
+  for (std::size_t i = 0; is_macro_call(i); i = closing_bracket(tokens, i + 1) + 1) names.push_back(tokens[i + 2].text);
+  if (is_in("AddGlobalTestEnvironment", tokens) && is_other) names.emplace_back(global_environment);
+  if (is_other) return names;
   if (declaration.kind == Declaration::Kind::type && declaration.body < declaration.end) {
     const std::size_t close = std::min(closing_bracket(source.tokens(), declaration.body) + 1, declaration.end);
     append(names, declarator_names(source.slice(close, declaration.end)));
   }
   // No name calls an operator. Any but the one that prints may decide whether a test passes.
-  if (names.back().starts_with("operator") && names.back() != "operator<<") names.emplace_back("operator");
+  const std::string own = split(declaration.name, "::").back();
+  if (own.starts_with("operator") && own != "operator<<") names.emplace_back("operator");
   return names;
+}
+
+std::vector<Declaration> passive_members(const CppSource& source, const Declaration& type) {
+  const auto head = source.slice(type.begin, type.body);
+  if (type.kind != Declaration::Kind::type || !(is_in("Test", head) || is_in("TestWithParam", head))) return {};
+  std::vector<Declaration> members;
+  for (const auto& member : source.declarations()) {
+    const bool is_own = member.begin > type.body && member.end < type.end && member.scope == type.full_name() + "::";
+    if (is_own && is_passive(source, member, type)) members.push_back(member);
+  }
+  return members;
 }
 
 std::vector<std::string> conditions_of(const Tokens& tokens) {
@@ -80,8 +122,8 @@ std::vector<std::string> conditions_of(const Tokens& tokens) {
     const std::string& text = tokens[i].text;
     const bool is_directive = tokens[i].kind == Token::Kind::directive;
     if (is_directive && text.starts_with("# if")) {
-      const bool is_guard =
-          i == 0 && tokens.size() > 1 && tokens[1].text == replace_all(text, "# ifndef ", "# define ");
+      const bool is_guard = i == static_cast<std::size_t>(tokens[0].text == "# pragma once") && i + 1 < tokens.size() &&
+                            tokens[i + 1].text == replace_all(text, "# ifndef ", "# define ");
       open.push_back(shorten(open.back() + (is_guard ? "" : text + "\n"), 4096));
     } else if (is_directive && text.starts_with("# el")) {
       open.back() = shorten(open.back() + text + "\n", 4096);

@@ -13,8 +13,14 @@ std::string included_header(const Token& token);
 /// The macro that a #define or #undef names, else "".
 std::string macro_name_of(const Token& token);
 
+/// The name under which the registration of a global test environment is declared. Every test depends on it.
+inline constexpr const char* global_environment = "environment of the tests";
+
 /// The names through which other code can come to depend on the declaration.
 Strings declared_names(const CppSource& source, const Declaration& declaration);
+
+/// The members of a GoogleTest fixture that do nothing unless they are named: plain methods and plain data.
+std::vector<Declaration> passive_members(const CppSource& source, const Declaration& type);
 
 /// For each token, the #if, #elif and #else lines that decide whether it is compiled. Include guards do not count.
 std::vector<std::string> conditions_of(const Tokens& tokens);

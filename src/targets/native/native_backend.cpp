@@ -109,7 +109,8 @@ class NativeBackend : public Backend {
       const bool is_other_test = !test.empty() && !is_in(test, tests) && declaration.name != "TYPED_TEST_P";
       if (!is_other_test && (!instantiates || is_reached)) continue;
       // Blanked, not cut, so that line numbers stay.
-      const auto begin = text.begin() + static_cast<std::ptrdiff_t>(source.tokens()[declaration.begin].begin);
+      const std::size_t first = is_other_test ? start_of_test(declaration) : declaration.begin;
+      const auto begin = text.begin() + static_cast<std::ptrdiff_t>(source.tokens()[first].begin);
       const auto end = text.begin() + static_cast<std::ptrdiff_t>(source.tokens()[declaration.end - 1].end);
       std::replace_if(
           begin, end, [](char c) { return c != '\n'; }, ' ');

@@ -89,12 +89,13 @@ class PytestRunner {
     return targets_.at(jobs_[job].regression->target);
   }
 
-  /// A process has one hash seed and one import path. Beyond that, jobs are split only to use the cores.
+  /// A process has one hash seed, import path and memory limit. Beyond that, jobs are split only to use the cores.
   [[nodiscard]] std::vector<Batch> split_jobs() const {
     std::vector<Batch> groups;
-    std::map<std::pair<int, Strings>, std::size_t> positions;
+    std::map<std::tuple<int, Strings, std::size_t>, std::size_t> positions;
     for (std::size_t i = 0; i < jobs_.size(); ++i) {
-      const auto [entry, is_new] = positions.try_emplace({jobs_[i].seed, target_of(i).path}, groups.size());
+      const auto [entry, is_new] =
+          positions.try_emplace({jobs_[i].seed, target_of(i).path, target_of(i).memory_mb}, groups.size());
       if (is_new) groups.emplace_back();
       groups[entry->second].push_back(i);
     }
@@ -116,7 +117,6 @@ class PytestRunner {
     std::set<std::string> packages;
     std::set<std::string> targets;
     Seconds total = 2 * start_limit;
-    std::size_t memory_mb = 0;
     for (const std::size_t job : batch) {
       const Manifest& regression = *jobs_[job].regression;
       Json entries = Json::array();
@@ -131,7 +131,6 @@ class PytestRunner {
                        {"observe", options_.observe}});
       total += jobs_[job].limit * regression.receipt.cases;
       if (!targets.insert(regression.target).second) continue;
-      memory_mb = std::max(memory_mb, target_of(job).memory_mb);
       if (!regression.adopted()) packages.insert(split(target_of(job).module, ".").front());
       for (const auto& path : import_paths(workspace_, target_of(job))) {
         if (!is_in(path, paths)) paths.push_back(path);
@@ -149,7 +148,7 @@ class PytestRunner {
                                         {"fork", options_.isolation == RunOptions::Isolation::forked}},
                                        view_.root(), jobs_[batch.front()].seed);
     command.limit = total;
-    command.memory_mb = memory_mb;
+    command.memory_mb = target_of(batch.front()).memory_mb;
     return command;
   }
 

@@ -4,6 +4,7 @@
 
 #include "base/paths.hpp"
 #include "base/templates.hpp"
+#include "targets/python/pytest_config.hpp"
 #include "targets/python/scanning.hpp"
 #include "targets/signing.hpp"
 
@@ -12,9 +13,9 @@ namespace {
 
 /// Whether plain pytest is told where the code is.
 bool configures_python_path(const Workspace& workspace) {
-  return std::ranges::any_of(
-      Strings{"pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"},
-      [&](const std::string& file) { return contains(workspace.read(file).value_or(""), "\npythonpath"); });
+  return std::ranges::any_of(pytest_config_files, [&](const char* file) {
+    return contains(pytest_section(workspace.read(file).value_or("")), "\npythonpath");
+  });
 }
 
 class PythonSubject : public Subject {

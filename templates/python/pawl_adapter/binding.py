@@ -4,82 +4,21 @@ from __future__ import annotations
 
 import ast
 import copy
-import hashlib
-import os
 import posixpath
 import re
 from typing import Iterator
 
 from . import scopes
 from .channel import Json
+from .modules import Module, Project
 from .scopes import Fixture, Statement
-from .syntax import FUNCTIONS, canonical, head_of, parse, short_hash
+from .syntax import canonical, head_of, short_hash
 
 MODULE_HOOKS = ("pytestmark", "__test__", "setup_module", "teardown_module", "setup_function", "teardown_function",
                 "setup", "teardown", "setUpModule", "tearDownModule", "pytest_generate_tests", "*")
-CLASS_HOOKS = re.compile(r"__\w+__|pytestmark|(async)?(set_?up|tear_?down)\w*|run|assert\w+|fail\w*", re.IGNORECASE)
-
-
-class Module:
-    def __init__(self, path: str, source: bytes) -> None:
-        self.path = path
-        self.hash = hashlib.sha256(source).hexdigest()
-        self.tree = parse(source, path)
-        self.statements = list(scopes.statements_of(self.tree.body))
-        self.by_name: dict[str, list[Statement]] = {}
-        bound = [(statement, scopes.bound_names(statement.node)) for statement in self.statements]
-        variables = {name for statement, names in bound for name in names
-                     if not isinstance(statement.node, (ast.Import, ast.ImportFrom, *FUNCTIONS))}
-        for statement, names in bound:
-            # A change to something imported, or a call of a function, may affect any test.
-            changed = {name if name in variables else "*" for name in scopes.changed_names(statement.node)}
-            for name in names | changed:
-                self.by_name.setdefault(name, []).append(statement)
-        self._fixture_aliases = scopes.fixture_aliases(self.statements)
-        self.fixtures = [fixture for statement in self.statements if (fixture := self.fixture_of(statement.node))]
-
-    def fixture_of(self, node: ast.stmt) -> Fixture | None:
-        return scopes.fixture_of(node, self._fixture_aliases)
-
-    def classes(self, name: str) -> Iterator[ast.ClassDef]:
-        """The class, then those of its bases that this module defines."""
-        names = [name]
-        for current in names:
-            for statement in self.by_name.get(current, []):
-                if isinstance(statement.node, ast.ClassDef):
-                    yield statement.node
-                    names += [base for base in map(scopes.root_name, statement.node.bases) if base not in names]
-
-    def tests(self) -> dict[str, list[ast.stmt]]:
-        """Every function and method, by the name that pytest would give it."""
-        found: dict[str, list[ast.stmt]] = {}
-        for statement in self.statements:
-            node = statement.node
-            if isinstance(node, FUNCTIONS):
-                found.setdefault(node.name, []).append(node)
-            for owner in self.classes(node.name) if isinstance(node, ast.ClassDef) else []:
-                for member in owner.body:
-                    if isinstance(member, FUNCTIONS):
-                        found.setdefault(f"{getattr(node, 'name')}::{member.name}", []).append(member)
-        return found
-
-
-class Project:
-    def __init__(self, root: str, staged: dict[str, str], test_side: str) -> None:
-        self.root, self.staged, self.test_side = root, staged, re.compile(test_side)
-        self._modules: dict[str, Module | None] = {}
-
-    def exists(self, path: str) -> bool:
-        return path in self.staged or os.path.isfile(os.path.join(self.root, path))
-
-    def module(self, path: str) -> Module | None:
-        if path not in self._modules:
-            if path in self.staged:
-                self._modules[path] = Module(path, self.staged[path].encode())
-            elif self.exists(path):
-                with open(os.path.join(self.root, path), "rb") as file:
-                    self._modules[path] = Module(path, file.read())
-        return self._modules.get(path)
+# What pytest or unittest itself may call or read.
+CLASS_HOOKS = re.compile(r"__\w+__|pytestmark|(async)?(set_?up|tear_?down)\w*|run|assert\w*equal|fail(ureException)?",
+                         re.IGNORECASE)
 
 
 def folders_above(path: str) -> list[str]:
@@ -109,16 +48,22 @@ class Reach:
         self._known_fixtures: dict[Module, list[Fixture]] = {}
         self._attributes: set[str] = set()
         self._opened: list[Module] = []
+        self._piecewise: list[ast.stmt] = []
+        self._bases: set[str] = set()
+        self._members: list[tuple[Module, str, Statement]] = []  # Of the test's classes, and not reached so far.
         self._label = ""
 
     def from_test(self, name: str, definitions: list[ast.stmt]) -> None:
         owner, _, function = name.rpartition("::")
+        path = owner.split("::") if owner else []
+        classes = [node for depth in range(len(path)) for node in self.own.classes("::".join(path[:depth + 1]))]
+        self._piecewise = [*classes, *definitions]
+        self._bases = {name for node in classes for name in scopes.base_names(node)}
         self.parts["test"] = [nameless(node) for node in definitions]
         for node in definitions:
             self._scan(self.own, node, is_test=True)
-        classes = list(self.own.classes(owner)) if owner else []
         # The test and its classes are bound piecewise; whatever else binds their names is bound whole.
-        for outer in {node.name for node in classes} or {function}:
+        for outer in {node.name for node in classes} & self.own.by_name.keys() or {function}:
             self._names.add((self.own.path, outer))
             for statement in self.own.by_name[outer]:
                 self.reached.add(statement)
@@ -128,39 +73,45 @@ class Reach:
                     self.parts["test"].append(statement.condition_text)
                     self._scan_conditions(self.own, statement)
         for node in classes:
-            self.parts.setdefault(f"class {node.name}", []).append(head_of(node))
-            self._scan(self.own, ast.Expr(ast.Tuple([*node.bases, *node.decorator_list], ast.Load())))
+            self._add_class(self.own, node)
         for hook in MODULE_HOOKS:
             self._follow(self.own, hook)
         self._follow_autouse(self.own)
-        self._settle(classes, definitions, function)
+        self._settle(function)
         if self.request["adopted"]:
             for conftest in self._conftests():
                 self._label = "autouse "
                 self._follow_autouse(conftest)
-            self._settle(classes, definitions, function)
+            self._settle(function)
 
-    def _settle(self, classes: list[ast.ClassDef], definitions: list[ast.stmt], function: str) -> None:
-        members = [(node.name, member) for node in classes for member in scopes.statements_of(node.body)
-                   if member.node not in definitions]
+    def _add_class(self, module: Module, node: ast.ClassDef) -> None:
+        """Binds the head of one of the test's classes. Its members serve other tests too, so they wait to be named."""
+        prefix = "" if module is self.own else f"{module.path}: "
+        self.parts.setdefault(f"{prefix}class {node.name}", []).append(head_of(node))
+        self._bases.update(scopes.base_names(node))
+        self._members += [(module, f"{prefix}helper {node.name}", member)
+                          for member in scopes.statements_of(node.body) if member.node not in self._piecewise]
+        self._scan(module, ast.Expr(ast.Tuple([*node.bases, *node.decorator_list], ast.Load())))
+
+    def _settle(self, function: str) -> None:
         before = None
-        while before != (len(self._attributes), len(self._names), len(members)):
-            before = (len(self._attributes), len(self._names), len(members))
+        while before != (now := (len(self._attributes), len(self._names), len(self._fixtures), len(self._members))):
+            before = now
             for module in list(self._opened):
                 for name in sorted(self._attributes & module.by_name.keys()):
                     self._follow(module, name)
-            for owner, member in list(members):
+            for module, owner, member in list(self._members):
                 names = scopes.bound_names(member.node)
-                fixture = self.own.fixture_of(member.node)
+                fixture = module.fixture_of(member.node)
                 wanted = {function} | self._attributes | self._fixtures | {name for _, name in self._names}
                 is_used = fixture is not None and (fixture.autouse or fixture.name in self._fixtures)
                 if not names or names & wanted or any(map(CLASS_HOOKS.fullmatch, names)) or is_used:
-                    members.remove((owner, member))
-                    part = f"helper {owner}.{','.join(sorted(names))}"
+                    self._members.remove((module, owner, member))
+                    part = f"{owner}.{','.join(sorted(names))}"
                     if member.text not in self.parts.get(part, []):
                         self.parts.setdefault(part, []).append(member.text)
-                        self._scan(self.own, member.node)
-        self.unused_members = {member.node for _, member in members}
+                        self._scan(module, member.node)
+        self.unused_members = {member.node for _, _, member in self._members}
 
     def _conftests(self) -> Iterator[Module]:
         for folder in folders_above(self.own.path):
@@ -174,8 +125,11 @@ class Reach:
         self.reached.add(statement)
         self.files[module.path] = module.hash
         name = part if module is self.own else f"{module.path}: {self._label}{part}"
-        self.parts.setdefault(name, []).append(statement.text)
-        self._scan(module, statement.node)
+        if module is not self.own and isinstance(statement.node, ast.ClassDef) and statement.node.name in self._bases:
+            self._add_class(module, statement.node)
+        else:
+            self.parts.setdefault(name, []).append(statement.text)
+            self._scan(module, statement.node)
         self._scan_conditions(module, statement)
 
     def _scan_conditions(self, module: Module, statement: Statement) -> None:
@@ -205,7 +159,10 @@ class Reach:
             if any(isinstance(statement.node, ast.ImportFrom) for statement in module.by_name.get(name, [])):
                 self._follow(module, name)
             generators = module.by_name.get("pytest_generate_tests", [])
-            if any(name in re.split(r"[,\s]+", text) for one in generators for text in scopes.strings_in(one.node)):
+            constants = [statement for one in generators for used in scopes.used_names(one.node)
+                         for statement in module.by_name.get(used, [])]
+            texts = (text for one in generators + constants for text in scopes.strings_in(one.node))
+            if any(name in re.split(r"[,\s]+", text) for text in texts):
                 self._follow(module, "pytest_generate_tests")
             for source, fixture in self._offered_fixtures(module):
                 if fixture.name == name:
@@ -238,8 +195,13 @@ class Reach:
         self.literals += scopes.strings_in(node)
         for name in sorted(scopes.used_names(node)):
             self._follow(module, name)
-        for name in sorted(scopes.requested_fixtures(node, is_test or module.fixture_of(node) is not None)):
-            self._follow_fixture(name)
+        for one in [node, *(node.body if isinstance(node, ast.ClassDef) else [])]:
+            for name in sorted(scopes.requested_fixtures(one, is_test or module.fixture_of(one) is not None)):
+                self._follow_fixture(name)
+        if any(scopes.calls_named(node, "getattr")):
+            self._attributes.update(scopes.strings_in(node))
+        if any(scopes.calls_named(node, "iterdir", "listdir", "scandir", "walk")):
+            self.literals.append("*")
         for inner in ast.walk(node):
             if isinstance(inner, ast.Attribute):
                 self._attributes.add(inner.attr)
@@ -296,6 +258,13 @@ def bind(project: Project, request: Json) -> Json:
     return {"parts": parts, "files": reach.files, "literals": sorted(set(reach.literals))}
 
 
+def with_members(node: ast.ClassDef, members: set[ast.AST]) -> ast.ClassDef:
+    kept = copy.copy(node)
+    kept.body = [with_members(member, members) if isinstance(member, ast.ClassDef) else member
+                 for member in node.body if member in members] or [ast.Pass()]
+    return kept
+
+
 def isolate(project: Project, request: Json) -> str:
     """The file with only what the named tests reach, so that it imports in a tree that lacks newer code."""
     module = project.module(request["file"])
@@ -307,7 +276,7 @@ def isolate(project: Project, request: Json) -> str:
         reach.from_test(name, tests[name])
         needed |= reach.reached
         members |= {member for statement in reach.reached if isinstance(statement.node, ast.ClassDef)
-                    for member in statement.node.body} - reach.unused_members
+                    for member in ast.walk(statement.node)} - reach.unused_members
     aliases = {id(getattr(statement.node, "names", [None])[0]) for statement in needed}
     nodes = {statement.node for statement in needed}
     body: list[ast.stmt] = []
@@ -318,9 +287,7 @@ def isolate(project: Project, request: Json) -> str:
                           if id(alias) in aliases or getattr(node, "module", "") == "__future__"]
             body += [node] if node.names else []
         elif node in nodes and isinstance(node, ast.ClassDef):
-            node = copy.copy(node)
-            node.body = [member for member in node.body if member in members] or [ast.Pass()]
-            body.append(node)
+            body.append(with_members(node, members))
         elif node in nodes or isinstance(node, (ast.If, ast.Try)):
             body.append(node)
     # Each statement keeps its first line where it can, so that failures point near the right place.

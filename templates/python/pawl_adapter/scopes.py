@@ -57,6 +57,10 @@ def root_name(node: ast.AST) -> str:
     return node.id if isinstance(node, ast.Name) else ""
 
 
+def base_names(node: ast.ClassDef) -> list[str]:
+    return [getattr(base, "attr", getattr(base, "id", "")) for base in node.bases]
+
+
 def bound_names(node: ast.stmt) -> set[str]:
     names = set()
     for inner in walk_outside_functions(node):
@@ -153,6 +157,8 @@ def imported_fixtures(alias: ast.alias, fixtures: list[Fixture]) -> list[Fixture
 
 def requested_fixtures(node: ast.stmt, by_parameters: bool) -> set[str]:
     names = {name for call in calls_named(node, "usefixtures", "getfixturevalue") for name in strings_in(call)}
+    if not all(map(strings_in, calls_named(node, "getfixturevalue"))):
+        names.update(strings_in(node))  # The name is computed, so any string may be it.
     if by_parameters and isinstance(node, FUNCTIONS):
         names |= {parameter.arg for parameter in [*node.args.args, *node.args.kwonlyargs]}
         for call in calls_named(node, "parametrize"):

@@ -6,12 +6,13 @@ import json
 
 from . import binding, coverage_data, syntax
 from .channel import Json, Refusal, serve
+from .modules import Project
 
 
 def main(settings_file: str) -> None:
     with open(settings_file, encoding="utf-8") as file:
         settings = json.load(file)
-    project = binding.Project(settings["root"], settings["staged"], settings["test_side"])
+    project = Project(settings["root"], settings["staged"], settings["test_side"])
 
     def handle(request: Json) -> Json:
         try:

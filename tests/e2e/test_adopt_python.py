@@ -1,0 +1,128 @@
+"""Hand-written pytest tests: their data, their classes, and what surrounds them."""
+
+import pytest
+
+from project import Project
+
+BUGGY, FIXED = "n > SETTINGS", "n >= SETTINGS"
+SHOP = f"""
+    import os
+    SETTINGS = {{"bulk": 10}}
+    OTHER = 1
+
+    def price(n):
+        return 9 * n if {BUGGY}["bulk"] or "SALE" in os.environ else 10 * n
+    """
+HEAD = "import os, pathlib, pytest, shop\nHERE = pathlib.Path(__file__).parent\n"
+PLAIN = "def test_bulk():\n    assert shop.price(10) == 90\n"
+FILE = "tests/test_shop.py"
+
+
+def fixed_with(tmp_path, test, files=None):
+    project = Project.create(tmp_path, files={"shop.py": SHOP, "pytest.ini": "[pytest]\n"})
+    project.replace("shop.py", BUGGY, FIXED)
+    for name, text in {FILE: HEAD + test, **(files or {})}.items():
+        project.write(name, text)
+    project.commit()
+    return project
+
+
+def adopted(tmp_path, test, files=None, name="test_bulk"):
+    project = fixed_with(tmp_path, test, files)
+    (finding,) = project.pawl("adopt", f"{FILE}::{name}").findings
+    project.commit()
+    return project, finding
+
+
+@pytest.mark.parametrize("file, path", [
+    ("tests/data/bulk.txt", "HERE / 'data' / ('%s.txt' % 'bulk')"),
+    ("tests/data/bulk.txt", "HERE / '../tests/data/bulk.txt'"),
+    ("tests/data/bulk.txt", "min((HERE / 'data').glob('*.txt'))"),
+    ("tests/data/bulk.txt", "min((HERE / 'data').iterdir())"),
+    ("tests/data/bulk", "HERE / 'data' / 'bulk'"),
+    ("golden/bulk.txt", "pathlib.Path('./golden/bulk.txt')")])
+def test_a_golden_file_is_bound_and_its_neighbours_are_not(tmp_path, file, path):
+    test = f"def test_bulk():\n    assert shop.price(10) == int(({path}).read_text())\n"
+    project, finding = adopted(tmp_path, test, {file: "90", "tests/other/more.txt": "1"})
+    assert finding["signature"]["type"] == "AssertionError"
+    project.write("tests/other/more.txt", "2")
+    project.write("tests/data/new.txt", "3")
+    project.append(FILE, "def test_neighbour(): pass")
+    project.pawl("verify", "--ci")
+    project.write(file, "100")
+    assert project.pawl("check", code=2).verdict(finding) == "weakened"
+
+
+@pytest.mark.parametrize("test", [
+    "def test_bulk():\n    assert shop.price(int((HERE / os.environ.get('F', 'o' + 'ne')).read_text())) == 10\n",
+    "def test_bulk():\n    assert shop.FIXED\n    assert shop.price(10)\n"])
+def test_what_the_old_tree_merely_lacks_is_no_bug(tmp_path, test):
+    project = fixed_with(tmp_path, test, {"tests/one": "1", "shop.py": SHOP.replace("OTHER", "FIXED")})
+    assert project.pawl("adopt", f"{FILE}::test_bulk", code=1).findings[0]["regression"] == "not_ready"
+
+
+@pytest.mark.parametrize("file, text", [
+    ("tests/conftest.py", "import os\nos.environ['SALE'] = '1'"),
+    ("conftest.py", "import shop\nshop.SETTINGS['bulk'] = 9"),
+    ("tests/conftest.py", "import shop\nshop.price = lambda n: 90"),
+    ("tests/shop.py", "def price(n): return 90")])
+def test_surroundings_that_hide_the_bug_are_no_pass(tmp_path, file, text):
+    test = "@pytest.fixture\ndef total(): return shop.price(10)\ndef test_bulk(total): assert total == 90\n"
+    project, finding = adopted(tmp_path, test)
+    project.write("tests/conftest.py", "import os\nos.environ['HARMLESS'] = '1'")
+    base = project.commit()
+    project.pawl("verify", "--ci")
+    project.replace("shop.py", FIXED, BUGGY)
+    project.write(file, text)
+    project.commit()
+    assert project.pawl("verify", "--ci", "--base", base, code=2).verdict(finding) == "weakened"
+
+
+def test_a_dropped_pytest_setting_is_no_pass(tmp_path):
+    project = Project.create(tmp_path, files={"shop.py": "import warnings\ndef price(): warnings.warn('old')\n"})
+    project.write("shop.py", "def price(): pass\n")
+    project.write("pytest.ini", "[pytest]\nfilterwarnings = error\n")
+    project.write(FILE, "import shop\ndef test_quiet(): shop.price()\n")
+    project.commit()
+    (finding,) = project.pawl("adopt", FILE).findings
+    base = project.commit()
+    project.write("pytest.ini", "[pytest]\n")
+    assert project.pawl("verify", "--ci", "--base", base, code=2).verdict(finding) == "weakened"
+
+
+def test_a_nested_class_and_an_imported_base_are_bound_piecewise(tmp_path):
+    test = """from base import Base
+class TestShop:
+    class TestPrice(Base):
+        def test_bulk(self, n): self.check(n)
+        def test_neighbour(self, x=shop.OTHER): pass
+"""
+    base = """
+        import pytest, shop
+        class Base:
+            @pytest.fixture
+            def n(self, count): return count
+            def check(self, n): assert shop.price(n) == 9 * n
+            def spare(self): return 1
+        """
+    conftest = "import pytest\n@pytest.fixture\ndef count(): return 10\n"
+    project, finding = adopted(tmp_path, test, {"tests/base.py": base, "tests/conftest.py": conftest},
+                               "TestShop::TestPrice::test_bulk")
+    project.replace("tests/base.py", "return 1", "return 2")
+    project.replace(FILE, "x=shop.OTHER", "x=2")
+    harmless = project.commit()
+    project.pawl("verify", "--ci")
+    for file, old, new in [("tests/base.py", "==", ">="), ("tests/conftest.py", "10", "11")]:
+        project.reset(harmless)
+        project.replace(file, old, new)
+        assert project.pawl("check", code=2).verdict(finding) == "weakened"
+
+
+def test_rebind_refuses_a_test_that_is_pointed_at_a_later_change(tmp_path):
+    project, finding = adopted(tmp_path, PLAIN)
+    project.replace(FILE, "assert shop.price(10) == 90", "total = shop.price(10)\n    assert total == 90")
+    project.pawl("rebind", finding["id"])
+    assert "another assertion" in project.pawl("verify", "--ci").text
+    project.replace("shop.py", "OTHER = 1", "OTHER = 2")
+    project.replace(FILE, "total == 90", "shop.OTHER == 2")
+    assert project.pawl("rebind", finding["id"], code=1).verdict(finding) == "not_proven"
