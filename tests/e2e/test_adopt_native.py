@@ -13,12 +13,18 @@ TESTS = """
     TEST_P(Letters, AreSurvived) { EXPECT_GE(sum_of(GetParam()), 0); }
     INSTANTIATE_TEST_SUITE_P(Some, Letters, testing::Values("a", "L"));
 
-    TEST(Codec, Balances) { EXPECT_EQ(sum_of("B"), 0); }
+    TEST(Codec, Balances) { EXPECT_EQ(sum_of(text_of("balance")), 0); }
     TEST(Codec, UsesNewCode) { EXPECT_EQ(codec::version, 2); }
     """
 SUPPORT = """
     #include <gtest/gtest.h>
+    #include <fstream>
     #include "codec.hpp"
+    inline std::string text_of(const std::string& name) {
+      std::string text;
+      std::ifstream("data/" + name + ".txt") >> text;
+      return text;
+    }
     inline int sum_of(const std::string& text) { return codec::run(text.data(), text.size()); }
     inline int unrelated() { return 1; }
     """
@@ -32,10 +38,13 @@ def adopted(tmp_path_factory):
     project.replace("src/codec.hpp", "struct Rejected", "constexpr int version = 2;\nstruct Rejected")
     project.write(FILE, TESTS)
     project.write("tests/support.hpp", SUPPORT)
+    project.write("tests/data/balance.txt", "B")
     project.append("CMakeLists.txt", f"""
         find_package(GTest REQUIRED)
         add_executable(codec_tests {FILE})
-        target_link_libraries(codec_tests codec GTest::gtest_main)""")
+        target_link_libraries(codec_tests codec GTest::gtest_main)
+        enable_testing()
+        add_test(NAME codec COMMAND codec_tests WORKING_DIRECTORY "${{CMAKE_SOURCE_DIR}}/tests")""")
     project.commit()
     findings = project.pawl("adopt", f"{FILE}::Some/Letters.AreSurvived/1", f"{FILE}::Codec.Balances").findings
     return project, findings, project.commit()
@@ -59,6 +68,22 @@ def test_parameters_and_shared_helpers_are_bound(guarded, file, old, new):
     project, findings = guarded
     project.replace(file, old, new)
     assert project.pawl("check", code=2).verdict(findings[0]) == "weakened"
+
+
+def test_a_data_file_is_bound(guarded):
+    project, findings = guarded
+    project.write("tests/data/balance.txt", "")
+    verdicts = project.pawl("check", code=2).verdicts
+    assert [verdicts[finding["id"]] for finding in findings] == ["intact", "weakened"]
+
+
+def test_a_forced_header_that_softens_the_macros_is_no_pass(guarded):
+    project, findings = guarded
+    project.write("cmake/soft.hpp", "#include <gtest/gtest.h>\n#undef EXPECT_EQ\n#define EXPECT_EQ(a, b) (void)(a)\n")
+    project.append("CMakeLists.txt", "target_precompile_headers(codec_tests PRIVATE cmake/soft.hpp)")
+    verdicts = project.pawl("verify", "--ci", code=2).verdicts
+    # The second bug trips an assert() in the product, which the header leaves live.
+    assert [verdicts[finding["id"]] for finding in findings] == ["not_run", "passed"]
 
 
 def test_a_main_that_filters_the_tests_out_is_no_pass(guarded):
