@@ -21,6 +21,7 @@ from .watch import Watch
 Wrapper = Generator[None, Any, None]
 SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
 SPAWNS = {"os.fork", "os.exec", "os.posix_spawn", "os.system", "subprocess.Popen", "ctypes.dlopen"}
+DEADLINE_SLACK = 0.02
 
 
 class Receipts:
@@ -35,6 +36,7 @@ class Receipts:
         self._recorder = Recorder(self._places) if settings["coverage"] else None
         self._case: Json = {}
         self._number = 0
+        self._ends = 0.0
         if self._recorder:
             sys.addaudithook(lambda event, _: self._case.update(opaque=True) if event in SPAWNS else None)
         self._deadline(settings["start_limit"])
@@ -44,7 +46,11 @@ class Receipts:
 
     def _deadline(self, seconds: float) -> None:
         """A thread of C ends the process, so this works where signals and the interpreter do not."""
-        faulthandler.dump_traceback_later(seconds, exit=True, file=self._out)
+        now = time.monotonic()
+        # Each call starts a new thread, so quick tests share a deadline that errs a little long.
+        if not 0 <= self._ends - now - seconds <= DEADLINE_SLACK:
+            self._ends = now + seconds + DEADLINE_SLACK
+            faulthandler.dump_traceback_later(seconds + DEADLINE_SLACK, exit=True, file=self._out)
 
     def _numbers_of(self, item: Any) -> list[int]:
         owners = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
@@ -101,6 +107,7 @@ class Receipts:
 
     def _run_in_fork(self, number: int, item: Any) -> None:
         faulthandler.cancel_dump_traceback_later()
+        self._ends = 0.0
         child = os.fork()
         if child == 0:
             self._recorder = Recorder(self._places) if self._settings["coverage"] else None
@@ -167,6 +174,11 @@ class Receipts:
     def pytest_runtest_makereport(self, call: Any) -> Wrapper:
         yield  # Only now has pytest moved a unittest failure to where it can be seen.
         self._note(call.excinfo and call.excinfo.value, call.when)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: Any) -> tuple[str, str, str] | None:
+        """Nobody reads the dots, and each one wakes pawl."""
+        return ("", "", "") if report.passed else None
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if hasattr(report, "wasxfail") or (report.failed and "failure" not in self._case):
