@@ -146,6 +146,39 @@ TEST(CppBinding, FollowsDefinitionsTablesAndNamespacesIntoOtherFiles) {
   for (const char* other : {"7", "8"}) EXPECT_EQ(parts_with(other, "9"), original) << other;
 }
 
+TEST(CppBinding, ALocalVariableHidesItsNamesake) {
+  const auto is_bound = [](const std::string& body, const std::string& namesake = "int limit = ") {
+    const std::string test = ";\nTEST(S, T) { " + body + " }";
+    return parts_of(namesake + "1" + test) != parts_of(namesake + "2" + test);
+  };
+  for (const char* body : {"const int limit = 3; use(limit);", "std::string limit{}; { use(limit); }"})
+    EXPECT_FALSE(is_bound(body)) << body;
+  for (const char* body : {"use(limit); int limit = 3;", "{ int limit = 3; } use(limit);", "limit = 3;",
+                           "for (int limit = 0;;) {} use(limit);", "int limit = 3; use(::limit);",
+                           "\n#if 0\nint limit = 3;\n#endif\nuse(limit);"})
+    EXPECT_TRUE(is_bound(body)) << body;
+  EXPECT_TRUE(is_bound("int limit = 3;", "#define limit other"));
+}
+
+TEST(CppBinding, HoldsTheMacrosThatATestTakesFromCMake) {
+  const TempDir root;
+  write_file(root.path() / "a_test.cpp", "TEST(S, T) { EXPECT_NEAR(codec::half(1), 0.5, SLACK); }");
+  const auto parts_with = [&](const std::string& cmake) {
+    write_file(root.path() / "CMakeLists.txt", cmake);
+    const Workspace workspace{root.path(), root.path(), root.path(), {}};
+    return CppBinder(workspace).bind({"a_test.cpp", "S.T"}, {}, "").binding.value().parts;
+  };
+  const Binding::Hashes original = parts_with("target_compile_definitions(t PRIVATE SLACK=0.1)");
+  for (const char* same :
+       {"TARGET_COMPILE_DEFINITIONS (t\r\n PUBLIC OTHER=2 # SLACK=3)\r\n \"SLACK=0.1\")",
+        "add_definitions(-DSLACK=0.1)",
+        "add_compile_definitions(SLACK=0.1)\n#[[\n-DSLACK=3 ]] target_compile_definitions(codec PRIVATE NDEBUG)"})
+    EXPECT_EQ(parts_with(same), original) << same;
+  for (const char* changed : {"target_compile_definitions(t PRIVATE SLACK=0.9)", "",
+                              "add_compile_definitions(SLACK=0.1)\nset(CMAKE_CXX_FLAGS \"-DSLACK=9 -O2\")"})
+    EXPECT_NE(parts_with(changed), original) << changed;
+}
+
 TEST(ShellTokens, LayoutIsNoChangeAndQuotedTextIs) {
   const std::string script = normalize_shell("a 'x  y' || { b; c; }\ncase $s in\n 0 | 1) ;;\n *) d ;;\nesac\n");
   EXPECT_EQ(

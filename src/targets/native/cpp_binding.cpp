@@ -114,7 +114,9 @@ class CppBinder::Reach {
       while (!pending_.empty() || add_named_members()) {
         const auto [file, text] = std::move(pending_.back());
         pending_.pop_back();
-        scan(tokenize_cpp(text), file->path, bound.literals);
+        const Tokens tokens = tokenize_cpp(text);
+        scan(tokens, text == start_text && own_ != nullptr ? local_names(tokens) : Strings(), file->path,
+             bound.literals);
       }
     } while (include_definitions());
     Binding& binding = bound.binding.value();
@@ -123,6 +125,12 @@ class CppBinder::Reach {
       if (is_support) binding.files[file->path] = file->hash;
     }
     for (const File* file : tables_) binding.files[file->path] = file->hash;
+  }
+
+  void bind_cmake_macros(Binding& binding) const {
+    for (const auto& [name, values] : binder_.cmake_macros()) {
+      if (followed_.contains(name)) binding.parts["CMake's macro " + name] = short_hash(compact_json(values));
+    }
   }
 
   void leave_out(const File& file) { whole_ = &file; }
@@ -151,12 +159,19 @@ class CppBinder::Reach {
     }
   }
 
-  void scan(const Tokens& tokens, const std::string& includer, Strings& literals) {
+  [[nodiscard]] bool is_macro(const std::string& name) const {
+    return std::ranges::any_of(files_, [&](const auto& file) {
+      const auto [first, last] = file.first->by_name.equal_range(name);
+      return std::any_of(first, last, [](const auto& one) { return one.second.kind == Declaration::Kind::directive; });
+    });
+  }
+
+  void scan(const Tokens& tokens, const Strings& locals, const std::string& includer, Strings& literals) {
     for (const auto& token : tokens) {
-      if (token.kind == Token::Kind::word) follow(token.text);
+      if (token.kind == Token::Kind::word && (!is_in(token.text, locals) || is_macro(token.text))) follow(token.text);
       if (is_one_of(token.text, {"directory_iterator", "recursive_directory_iterator", "opendir"}))
         literals.emplace_back("*");
-      if (token.kind == Token::Kind::directive) scan(directive_tokens(token), includer, literals);
+      if (token.kind == Token::Kind::directive) scan(directive_tokens(token), {}, includer, literals);
       if (!token.text.starts_with('"') || token.text.size() <= 2) continue;
       literals.push_back(token.text.substr(1, token.text.size() - 2));
       if (&token != tokens.data() && *std::prev(&token) == "include")
@@ -253,6 +268,7 @@ BoundTest CppBinder::bind(const TestRef& test, const Strings& harness, const std
   bound.binding.emplace();
   Reach from_test(*this, *file, true);
   from_test.bind("test", text_of_all(definitions->second), bound);
+  if (harness.empty()) from_test.bind_cmake_macros(*bound.binding);
 
   for (const auto& path : harness) {
     const File* whole = load(path);
@@ -289,6 +305,16 @@ std::vector<const CppBinder::File*> CppBinder::sources_with(const std::string& n
   });
   const auto found = sources_by_name_.find(name);
   return found == sources_by_name_.end() ? std::vector<const File*>() : found->second;
+}
+
+const MacroValues& CppBinder::cmake_macros() {
+  std::call_once(cmake_read_, [&] {
+    for (const auto& path : workspace_.files()) {
+      if (is_cmake_file(path) && !is_regression_file(workspace_.config, path))
+        add_cmake_macros(workspace_.read(path).value_or(""), cmake_macros_);
+    }
+  });
+  return cmake_macros_;
 }
 
 // The include path is not known without building, so a header is found by its name: beside the file, else anywhere.

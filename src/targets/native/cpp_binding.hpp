@@ -7,11 +7,13 @@
 
 #include "targets/backend.hpp"
 #include "targets/cpp_source.hpp"
+#include "targets/native/cmake_macros.hpp"
 
 namespace pawl {
 
 /// Binds GoogleTest tests by their tokens: the test, and each declaration and macro that it reaches by name in its own
-/// file, in the test-side headers that it includes, and in the files that define what those declare.
+/// file, in the test-side headers that it includes, and in the files that define what those declare. The project's
+/// CMake files build a test that has no harness, so the macros that it takes from them are bound too.
 /// Safe to share between threads.
 class CppBinder {
  public:
@@ -29,6 +31,7 @@ class CppBinder {
 
   /// The test-side source files that declare `name`.
   std::vector<const File*> sources_with(const std::string& name);
+  const MacroValues& cmake_macros();
   std::string find_header(const std::string& header, const std::string& includer);
 
   const Workspace& workspace_;
@@ -37,6 +40,8 @@ class CppBinder {
   std::multimap<std::string, std::string> by_file_name_;
   std::once_flag indexed_;
   std::map<std::string, std::vector<const File*>> sources_by_name_;
+  std::once_flag cmake_read_;
+  MacroValues cmake_macros_;
 };
 
 }  // namespace pawl

@@ -1,5 +1,7 @@
 #include "targets/native/cpp_names.hpp"
 
+#include <set>
+
 namespace pawl {
 namespace {
 
@@ -113,6 +115,26 @@ std::vector<Declaration> passive_members(const CppSource& source, const Declarat
     if (is_own && is_passive(source, member, type)) members.push_back(member);
   }
   return members;
+}
+
+Strings local_names(const Tokens& function) {
+  if (std::ranges::any_of(function, [](const Token& token) { return token.text.starts_with('#'); })) return {};
+  Strings locals;
+  std::set<std::string> seen;
+  int depth = 0;
+  for (std::size_t i = 1; i + 1 < function.size(); ++i) {
+    const std::string& name = function[i].text;
+    const std::string& before = function[i - 1].text;
+    if (name == "extern") return {};
+    if (name == "{" || name == "(") ++depth;
+    if (name == "}" || name == ")") --depth;
+    if (is_one_of(before, {"::", "->", "."})) std::erase(locals, name);
+    const bool is_type = is_keyword(before) || before.ends_with("_t") ||
+                         (i > 2 && function[i - 2] == "::" && !is_one_of(before, {"new", "*", "~"}));
+    const bool declares = depth == 1 && is_type && is_one_of(function[i + 1].text, {"=", "{"});
+    if (function[i].kind == Token::Kind::word && seen.insert(name).second && declares) locals.push_back(name);
+  }
+  return locals;
 }
 
 std::vector<std::string> conditions_of(const Tokens& tokens) {

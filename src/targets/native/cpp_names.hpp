@@ -22,6 +22,9 @@ Strings declared_names(const CppSource& source, const Declaration& declaration);
 /// The members of a GoogleTest fixture that do nothing unless they are named: plain methods and plain data.
 std::vector<Declaration> passive_members(const CppSource& source, const Declaration& type);
 
+/// The variables of a function's outermost block, where every use of the name surely means the variable.
+Strings local_names(const Tokens& function);
+
 /// For each token, the #if, #elif and #else lines that decide whether it is compiled. Include guards do not count.
 std::vector<std::string> conditions_of(const Tokens& tokens);
 
