@@ -20,6 +20,8 @@
 extern "C" {
 int __real_main(int argc, char** argv);
 void __sanitizer_print_stack_trace() __attribute__((weak));
+void __asan_init() __attribute__((weak));
+int __sanitizer_get_module_and_offset_for_pc(void* pc, char* module, size_t size, void** offset) __attribute__((weak));
 PawlRun* pawl_run = nullptr;
 }
 
@@ -87,6 +89,14 @@ __attribute__((noinline)) void scrub_stack() {
   explicit_bzero(area, sizeof area);
 }
 
+// Otherwise each child that reports reads the memory map a dozen times. Only ASan renews its list after a dlopen().
+void list_modules_once() {
+  if (__asan_init == nullptr || __sanitizer_get_module_and_offset_for_pc == nullptr) return;
+  char module[1];
+  void* offset = nullptr;
+  __sanitizer_get_module_and_offset_for_pc(__builtin_return_address(0), module, sizeof module, &offset);
+}
+
 int run_request(char* request, char* program) {
   close(kChannel);
   char* fields[6];
@@ -131,6 +141,7 @@ extern "C" int __wrap_main(int argc, char** argv) {
   unsetenv("PAWL_SERVER");
   static FILE* in = fdopen(kChannel, "r");
   static FILE* out = fdopen(kChannel, "w");
+  list_modules_once();
   answer(out, 0);  // The greeting holds what static initializers executed.
   static char request[1U << 14U];
   while (fgets(request, sizeof request, in) != nullptr) {

@@ -240,3 +240,26 @@ def test_a_build_failure_and_a_missing_compiler_are_explained(tmp_path):
     before = project.state()
     assert f"{SOURCE}:" in project.pawl("save", "run", project.inputs("P"), code=2).json["errors"][0]
     assert project.state() == before
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_a_crash_in_a_library_that_the_harness_opens_is_located(tmp_path, compiler):
+    project = Project.create(tmp_path, files={
+        "pawl.json": {"targets": {"host": {"kind": "native", "harness": ["fuzz.cpp"], "link": ["host"]}}},
+        "CMakeLists.txt": """
+            cmake_minimum_required(VERSION 3.20)
+            project(host CXX)
+            add_library(plugin MODULE plugin.cpp)
+            add_library(host host.cpp)
+            add_dependencies(host plugin)
+            target_compile_definitions(host PRIVATE PLUGIN="$<TARGET_FILE:plugin>")""",
+        "plugin.cpp": 'extern "C" int last(const unsigned char* data, unsigned long size) { return data[size]; }',
+        "host.cpp": """
+            #include <dlfcn.h>
+            int run(const unsigned char* data, unsigned long size) {
+              return size ? reinterpret_cast<decltype(&run)>(dlsym(dlopen(PLUGIN, RTLD_NOW), "last"))(data, size) : 0;
+            }""",
+        "fuzz.cpp": """
+            int run(const unsigned char*, unsigned long);
+            extern "C" int LLVMFuzzerTestOneInput(const unsigned char* d, unsigned long n) { return run(d, n); }"""})
+    assert project.save("host", "x", env={"CXX": compiler})["signature"]["file"] == "plugin.cpp"

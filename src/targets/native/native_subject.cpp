@@ -48,6 +48,7 @@ class NativeSubject : public Subject {
 
   Observation probe(const Input& input, const ProbeOptions& options) override {
     const fs::path file = scratch_.path() / std::to_string(::gettid());
+    fs::remove(file);  // ext4 starts writing a file to disk when it is overwritten.
     write_file(file, input.bytes);
     ForkedRun run = server_.value().run({file, options.check_leaks}, options.limit);
     Observation seen{.failure = sign_run(run, symbols_.value(), target_.skip_frames)};
