@@ -133,9 +133,7 @@ Findings adopt_tests(const Workspace& workspace, const Strings& names, const std
           passes ? Error(fmt::format("it passes before the fix too, on {}", short_commit(candidates[i].proof.commit)),
                          "name the commit that fixed its bug with --fix")
                        .describe()
-                 : proofs[i].judgement.reason + (contains(proofs[i].judgement.reason, "\nnext: ")
-                                                     ? ""
-                                                     : fmt::format("\nnext: {}", new_names_hint))));
+                 : with_next_step(proofs[i].judgement.reason, new_names_hint)));
       continue;
     }
     candidates[i].signature = proofs[i].red.run.failure.value();

@@ -59,8 +59,10 @@ void note_attempt(const Manifest& regression, const Suspect& suspect, OldRun att
   } else if (suspect.is_recorded) {
     result.judgement.reason =
         fmt::format("on the buggy commit {}: {}", commit, judge_run(regression, attempt.run).reason);
-    if (regression.kind == "command" && !contains(result.judgement.reason, "\nnext: "))
-      result.judgement.reason += "\nnext: old commits lack git-ignored files; a target's \"build\" can make them";
+    if (regression.kind == "command") {
+      result.judgement.reason = with_next_step(
+          result.judgement.reason, "old commits lack git-ignored files; a target's \"build\" can make them");
+    }
     result.red = std::move(attempt);
   }
 }

@@ -198,7 +198,7 @@ class Rebinder {
                         ? "make the test fail without the fix, or `pawl retire` it if this is no bug any more"
                         : "mend that") +
         "; or accept it anyway with --unproven --reason ...";
-    change.entry->judge(judgement.verdict, contains(cause, "\nnext: ") ? cause : Error(cause, hint).describe());
+    change.entry->judge(judgement.verdict, with_next_step(cause, hint));
     change.entry = nullptr;
   }
 

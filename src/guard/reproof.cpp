@@ -57,7 +57,7 @@ bool only_swapped_in_original(const Workspace& workspace, const Manifest& today,
 void refuse(Inspected& entry, Verdict verdict, const std::string& cause) {
   const std::string hint = fmt::format(
       "undo the change; if it is right and cannot be proven, `pawl rebind {} --unproven --reason ...`", entry.row.id);
-  entry.judge(verdict, contains(cause, "\nnext: ") ? cause : Error(cause, hint).describe());
+  entry.judge(verdict, with_next_step(cause, hint));
 }
 
 bool is_green(const Inspected& entry) { return entry.intact() || entry.row.judgement.verdict == Verdict::passed; }
