@@ -19,12 +19,10 @@ Strings test_files_in(const Workspace& workspace, const std::string& path) {
   if (contains(path, "::") || !fs::is_directory(path)) return {path};
   const auto folder = relative_to(workspace.root, fs::canonical(path));
   if (!folder) throw Error("--also: " + path + " lies outside the project", "name a folder of its tests");
-  static const RE2 pytest_file(R"((^|/)(test_[^/]*|[^/]*_test)\.py$)");
   Strings files;
   for (const auto& file : workspace.files()) {
     if ((*folder != "." && !is_below(file, *folder)) || looks_generated(workspace.config, file)) continue;
-    if (RE2::PartialMatch(file, pytest_file) ||
-        (is_cpp_source(file) && contains(read_file(workspace.root / file), "TEST")))
+    if (is_pytest_module(file) || (is_cpp_source(file) && contains(read_file(workspace.root / file), "TEST")))
       files.push_back(workspace.root / file);
   }
   if (files.empty())

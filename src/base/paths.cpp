@@ -66,6 +66,11 @@ bool is_cpp_header(std::string_view path) {
 
 bool is_cmake_file(std::string_view path) { return path.ends_with("CMakeLists.txt") || path.ends_with(".cmake"); }
 
+bool is_pytest_module(std::string_view path) {
+  static const RE2 pattern(R"((^|/)(test_[^/]*|[^/]*_test)\.py$)");
+  return RE2::PartialMatch(re2::StringPiece(path.data(), path.size()), pattern);
+}
+
 bool is_test_side(std::string_view path) {
   static const RE2 pattern(test_side_pattern);
   return RE2::PartialMatch(re2::StringPiece(path.data(), path.size()), pattern);

@@ -26,6 +26,9 @@ bool is_cpp_source(std::string_view path);
 bool is_cpp_header(std::string_view path);
 bool is_cmake_file(std::string_view path);
 
+/// Whether pytest collects the file by default.
+bool is_pytest_module(std::string_view path);
+
 inline constexpr const char* test_side_pattern =
     R"((^|/)((unit_?)?tests?|testing|fuzz(ers?|ing)?)/|(^|/)tests?[_-]?(data|files|cases|utils?|helpers?|support|lib|common)[/.])"
     R"(|(^|/)(conftest\.py|tests?[_.][^/]*)$|[_-](unit)?tests?\.\w+$)";

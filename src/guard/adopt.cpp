@@ -60,12 +60,16 @@ Finding refused(const Manifest& manifest, const std::string& reason) {
           .signature = manifest.signature};
 }
 
+bool fails_in_own_code(const Manifest& test) {
+  return test.signature.file == test.test.file || is_test_side(test.signature.file);
+}
+
 /// Whether the test stopped in its own code, at a name that came with the fix. Then it never got as far as the bug.
 bool lacks_new_name(const Manifest& test) {
   const Signature& failure = test.signature;
   const bool is_absent = is_one_of(failure.type, {"ImportError", "ModuleNotFoundError"}) ||
                          (failure.type == "AttributeError" && failure.message.starts_with("module "));
-  return is_absent && (failure.file == test.test.file || is_test_side(failure.file));
+  return is_absent && fails_in_own_code(test);
 }
 
 /// The same for what may also be the bug itself, such as a result of None or a file that was never written.
@@ -73,7 +77,7 @@ bool may_lack_something(const Manifest& test) {
   const Signature& failure = test.signature;
   const bool is_absent = is_one_of(failure.type, {"AttributeError", "FileNotFoundError"}) ||
                          contains(failure.message, "unexpected keyword argument");
-  return is_absent && (failure.file == test.test.file || is_test_side(failure.file));
+  return is_absent && fails_in_own_code(test);
 }
 
 void write_manifests(const Workspace& workspace, const std::vector<Manifest*>& manifests, Findings& result) {

@@ -1,7 +1,6 @@
 #include "guard/surroundings.hpp"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include "base/paths.hpp"
 #include "guard/proof.hpp"
@@ -13,8 +12,7 @@ namespace pawl {
 namespace {
 
 bool is_python_support(const std::string& file) {
-  static const RE2 test_module(R"((^|/)(test_[^/]*|[^/]*_test)\.py$)");
-  return file.ends_with(".py") && !RE2::PartialMatch(file, test_module) && is_test_side(file);
+  return file.ends_with(".py") && !is_pytest_module(file) && is_test_side(file);
 }
 
 /// The support files and settings that differ from the base's, each with its text there; "" stands for no file.
