@@ -5,6 +5,7 @@
 #include "base/hash.hpp"
 #include "guard/drift.hpp"
 #include "guard/hand_written.hpp"
+#include "guard/integrity.hpp"
 #include "guard/judging.hpp"
 #include "guard/proof.hpp"
 #include "guard/prove.hpp"
@@ -218,7 +219,8 @@ Strings with_targets_as_ids(const Workspace& workspace, const Strings& names) {
   if (std::ranges::none_of(names, is_target)) return names;
   Strings ids = names;
   std::erase_if(ids, is_target);
-  for (const auto& entry : inspect_manifests(workspace, manifest_paths(workspace.root, workspace.config))) {
+  for (const auto& file : manifest_paths(workspace.root, workspace.config)) {
+    const Inspected entry = read_entry(workspace, file);
     if (entry.manifest && !entry.manifest->retired && is_in(entry.manifest->target, names)) ids.push_back(entry.row.id);
   }
   if (ids.empty()) throw Error(join(names, ", ") + " has no regression to rebind", "`pawl list` shows what there is");
