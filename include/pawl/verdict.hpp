@@ -25,13 +25,14 @@ enum class Verdict {
   not_run,
   invalid,
   inconclusive,
+  edited,
 };
 
 namespace detail {
-inline constexpr std::array<std::string_view, 16> verdict_names{
-    "passed",     "intact",  "retired",    "proven",      "reproduced", "failed_differently",
-    "timed_out",  "drifted", "not_proven", "missing",     "moved",      "weakened",
-    "redirected", "not_run", "invalid",    "inconclusive"};
+inline constexpr std::array<std::string_view, 17> verdict_names{
+    "passed",     "intact",  "retired",    "proven",       "reproduced", "failed_differently",
+    "timed_out",  "drifted", "not_proven", "missing",      "moved",      "weakened",
+    "redirected", "not_run", "invalid",    "inconclusive", "edited"};
 }  // namespace detail
 
 constexpr std::string_view to_string(Verdict verdict) {
@@ -47,7 +48,7 @@ constexpr std::optional<Verdict> parse_verdict(std::string_view name) {
 
 /// 0: all is well. 1: a test is red. 2: the guard itself is broken.
 constexpr int exit_code(Verdict verdict) {
-  if (verdict <= Verdict::proven) return 0;
+  if (verdict <= Verdict::proven || verdict == Verdict::edited) return 0;
   return verdict <= Verdict::not_proven ? 1 : 2;
 }
 

@@ -18,7 +18,8 @@ void number_arcs(const Workspace& workspace, Audit& audit) {
   std::map<Arc, std::uint32_t> numbers;
   for (auto& test : audit.tests) {
     const auto arcs = audit.in_scope(std::exchange(test.coverage, {}), test_files);
-    if (test.first_run.verdict != Verdict::passed) test.left_out = "it did not pass: " + test.first_run.reason;
+    if (test.first_run.verdict != Verdict::passed)
+      test.left_out = "it did not pass: " + test.first_run.reason.describe();
     if (test.left_out.empty() && !arcs) test.left_out = "its coverage in that phase is unknown";
     if (test.left_out.empty() && arcs && arcs->empty()) test.left_out = "it executed nothing within the scope";
     if (!test.left_out.empty() || !arcs) continue;
@@ -69,29 +70,30 @@ void find_overlaps(Audit& audit) {
 
 }  // namespace
 
-Audit run_audit(const Workspace& workspace, const AuditOptions& options, const Reviews& reviews) {
+Audit run_audit(const Services& services, const AuditOptions& options, const Reviews& reviews) {
   const Json baseline = options.baseline.empty() ? Json() : read_audit_file(options.baseline);
   Audit audit{.scope = options.scope};
+  audit.scope.layout = services.layout();
   const auto timed = [&](const char* name, const auto& step) {
     const Stopwatch watch;
     step();
     audit.stats[name] = watch.elapsed();
   };
   timed("collect_seconds", [&] {
-    options.import_file.empty() ? collect_coverage(workspace, options.also, audit)
-                                : import_coverage(workspace, options.import_file, audit);
+    options.import_file.empty() ? collect_coverage(services, options.also, audit)
+                                : import_coverage(services, options.import_file, audit);
   });
   timed("analysis_seconds", [&] {
     std::ranges::sort(audit.tests, {}, &AuditedTest::name);  // So that IDs do not depend on the order of the flags.
-    number_arcs(workspace, audit);
+    number_arcs(services.workspace, audit);
     find_overlaps(audit);
   });
   if (audit.arcs.empty())
     audit.report.warnings.emplace_back(
         "no passing test executed any code within the scope; check --source, --omit and --coverage-phase");
-  if (options.stability_runs > 0) timed("stability_seconds", [&] { check_stability(workspace, options, audit); });
+  if (options.stability_runs > 0) timed("stability_seconds", [&] { check_stability(services, options, audit); });
   try {
-    if (options.mutations > 0) timed("mutation_seconds", [&] { check_fault_detection(workspace, options, audit); });
+    if (options.mutations > 0) timed("mutation_seconds", [&] { check_fault_detection(services, options, audit); });
   } catch (const Error& error) {
     audit.report.errors.push_back(error.describe());
   }

@@ -2,11 +2,12 @@
 
 #include "audit/evidence.hpp"
 #include "audit/reviews.hpp"
+#include "guard/services.hpp"
 #include "store/workspace.hpp"
 
 namespace pawl {
 
 /// Gathers evidence for a review of the tests. Writes nothing in the checkout.
-Audit run_audit(const Workspace& workspace, const AuditOptions& options, const Reviews& reviews);
+Audit run_audit(const Services& services, const AuditOptions& options, const Reviews& reviews);
 
 }  // namespace pawl

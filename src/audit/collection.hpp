@@ -1,14 +1,14 @@
 #pragma once
 
 #include "audit/evidence.hpp"
-#include "targets/backend.hpp"
+#include "guard/services.hpp"
 
 namespace pawl {
 
 /// Adds the intact Python and native regressions, and the ordinary tests below `also`, and runs them with coverage.
-void collect_coverage(const Workspace& workspace, const Strings& also, Audit& audit);
+void collect_coverage(const Services& services, const Strings& also, Audit& audit);
 
 /// How a test's run counts in an audit. An ordinary test has no receipt to meet, so its mocks are its own affair.
-Judgement judge_audited(const AuditedTest& test, const TestRun& run);
+Judgement judge_audited(const AuditedTest& test, const TestRun& run, const Layout& layout);
 
 }  // namespace pawl

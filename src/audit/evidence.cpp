@@ -12,7 +12,7 @@ bool Scope::includes(const std::string& file) const {
     return folder.empty() || folder == "." || is_below(file, folder) ||
            ::fnmatch(pattern.c_str(), file.c_str(), 0) == 0;
   };
-  const bool chosen = source.empty() ? !is_test_side(file) && !file.starts_with("site-packages/")
+  const bool chosen = source.empty() ? !layout.is_test_side(file) && !file.starts_with("site-packages/")
                                      : std::ranges::any_of(source, matches);
   return chosen && std::ranges::none_of(omit, matches);
 }

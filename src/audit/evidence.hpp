@@ -18,6 +18,8 @@ struct Scope {
   std::string phase = "call";
 
   /// Without `source`, everything but the tests.
+  Layout layout = {};
+
   [[nodiscard]] bool includes(const std::string& file) const;
   bool operator==(const Scope&) const = default;
 };

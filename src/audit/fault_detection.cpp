@@ -5,9 +5,7 @@
 #include "audit/collection.hpp"
 #include "audit/mutants.hpp"
 #include "base/progress.hpp"
-#include "guard/judging.hpp"
 #include "store/mirror.hpp"
-#include "suite/budget.hpp"
 
 namespace pawl {
 namespace {
@@ -26,7 +24,7 @@ bool reaches(const Coverage& coverage, const Mutant& mutant) {
 
 std::string outcome_of(const TestRun& run, const Mutant& mutant) {
   if (run.outcome == TestRun::Outcome::timed_out) return "timeout";
-  if (ended_green(run)) return reaches(run.coverage, mutant) ? "survived" : "not_reached";
+  if (run.ended_green()) return reaches(run.coverage, mutant) ? "survived" : "not_reached";
   return run.failure && !run.failed_in_fixture && reaches(run.coverage, mutant) ? "killed" : "error";
 }
 
@@ -50,11 +48,11 @@ void require_small_enough(const Workspace& workspace, std::size_t limit_mb) {
 
 class Laboratory {
  public:
-  Laboratory(const Workspace& workspace, const AuditOptions& options, Audit& audit)
-      : options_(options),
+  Laboratory(const Services& services, const AuditOptions& options, Audit& audit)
+      : tools_(services.tools),
+        options_(options),
         audit_(audit),
-        copy_(copy_workspace(workspace, folder_.path(), "mutants", Mirror::Ignored::link)),
-        budgets_(workspace, 5) {}
+        copy_(copy_workspace(services.workspace, folder_.path(), "mutants")) {}
 
   void run() {
     run_unchanged_copy();
@@ -69,11 +67,10 @@ class Laboratory {
     std::vector<TestJob> jobs;
     for (const std::size_t test : tests) {
       const Manifest& manifest = audit_.tests[test].manifest;
-      jobs.push_back({&manifest, 1, measured ? budgets_.limit_for(manifest) : default_limit(copy_, manifest)});
+      jobs.push_back({&manifest, 1, measured ? limits_.at(test) : time_limit(copy_.config, manifest)});
     }
     audit_.stats["mutant_test_runs"] += measured ? static_cast<double>(jobs.size()) : 0;
-    return Backends(copy_).run(jobs,
-                               {.isolation = RunOptions::Isolation::forked, .coverage = true, .fail_fast = fail_fast});
+    return tools_.run(copy_, jobs, {.coverage = true, .fail_fast = fail_fast});
   }
 
   /// Shows that the copy is sound, and which lines each test executes when no other has run before it.
@@ -88,12 +85,13 @@ class Laboratory {
     LinesByFile covered;
     for (std::size_t i = 0; i < runs.size(); ++i) {
       const AuditedTest& test = audit_.tests[tests[i]];
-      if (const Judgement judgement = judge_audited(test, runs[i]); judgement.verdict != Verdict::passed) {
+      if (const Judgement judgement = judge_audited(test, runs[i], copy_.config.layout);
+          judgement.verdict != Verdict::passed) {
         throw Error(fmt::format("no mutant was run, because {} does not pass alone in an unchanged copy: {}", test.name,
-                                judgement.reason),
+                                judgement.reason.describe()),
                     "make it independent of other tests and of the project's path, or audit without it");
       }
-      budgets_.record(test.manifest, runs[i].seconds);
+      limits_[tests[i]] = std::min(time_limit(copy_.config, test.manifest), 5 + 10 * runs[i].seconds);
       for (const auto* executed : {&runs[i].coverage.lines, &runs[i].coverage.lines_at_start}) {
         for (const auto& [file, lines] : *executed) {
           if (audit_.scope.includes(file) && !test_files.contains(file))
@@ -101,7 +99,7 @@ class Laboratory {
         }
       }
     }
-    audit_.mutants = sample_mutants(copy_, covered, options_.mutations, options_.seed);
+    audit_.mutants = sample_mutants(copy_, tools_, covered, options_.mutations, options_.seed);
     for (auto& mutant : audit_.mutants) {
       for (std::size_t i = 0; i < runs.size(); ++i) {
         if (options_.run_all_tests || runs[i].coverage.opaque || reaches(runs[i].coverage, mutant))
@@ -186,7 +184,7 @@ class Laboratory {
       const std::vector<TestRun> runs = run_tests(open, options_.caught_only, true);
       std::vector<std::size_t> skipped;
       for (std::size_t i = 0; i < runs.size(); ++i) {
-        if (options_.caught_only && runs[i].reason == TestRun().reason) {
+        if (options_.caught_only && runs[i].reason.cause == Cause::cut_short) {
           skipped.push_back(open[i]);
         } else {
           outcomes[open[i]] = outcome_of(runs[i], mutant);
@@ -198,11 +196,12 @@ class Laboratory {
     return outcomes;
   }
 
+  Toolbox& tools_;
   const AuditOptions& options_;
   Audit& audit_;
   TempDir folder_;
   Workspace copy_;
-  Budgets budgets_;
+  std::map<std::size_t, Seconds> limits_;  ///< For each test, from how long it took in the unchanged copy.
   Stopwatch watch_;
 };
 
@@ -220,9 +219,9 @@ void name_blind_regressions(Audit& audit) {
 
 }  // namespace
 
-void check_fault_detection(const Workspace& workspace, const AuditOptions& options, Audit& audit) {
-  require_small_enough(workspace, options.max_copy_mb);
-  Laboratory(workspace, options, audit).run();
+void check_fault_detection(const Services& services, const AuditOptions& options, Audit& audit) {
+  require_small_enough(services.workspace, options.max_copy_mb);
+  Laboratory(services, options, audit).run();
   name_blind_regressions(audit);
   if (const auto left = std::ranges::count(audit.mutants, "unchecked", &Mutant::outcome); left > 0) {
     audit.report.notes.push_back(count_of(left, "mutant") + " left unchecked; raise --check-timeout");

@@ -6,16 +6,17 @@
 #include "base/paths.hpp"
 #include "guard/inspection.hpp"
 #include "store/manifest_file.hpp"
-#include "targets/python/pytest_receipt.hpp"
-#include "targets/python/python_backend.hpp"
 
 namespace pawl {
 namespace {
 
 class Importer {
  public:
-  Importer(const Workspace& workspace, std::string file)
-      : workspace_(workspace), file_(std::move(file)), evidence_(parse_json(read_file(file_), file_)) {}
+  Importer(const Services& services, std::string file)
+      : services_(services),
+        workspace_(services.workspace),
+        file_(std::move(file)),
+        evidence_(parse_json(read_file(file_), file_)) {}
 
   void run(Audit& audit) {
     if (evidence_.at("schema") != "pawl.evidence/v1") refuse("of an unknown schema");
@@ -27,7 +28,7 @@ class Importer {
       if (!text || sha256(*text) != source.at("sha256"))
         refuse("stale: " + source["file"].get<std::string>() + " has changed since the run began");
     }
-    const Json data = read_coverage_data(workspace_, data_file);
+    const Json data = services_.tools.read_coverage_data(data_file);
     if (data.at("branch") != true) refuse("line-only: the run had no --cov-branch");
     read_cases();
     read_contexts(data.at("contexts"));
@@ -74,7 +75,7 @@ class Importer {
         if (const auto path = relative_to(recorded_root, recorded_root / file.key()))
           files.push_back(Json::array({*path, file.value()}));
       }
-      add_python_arcs(files, context.ends_with("|run") ? "call" : context.substr(bar + 1), found->second.coverage);
+      found->second.coverage.add_line_arcs(files, context.ends_with("|run") ? "call" : context.substr(bar + 1));
       any = true;
     }
     if (!any) refuse("without test contexts: the run had no --cov-context=test");
@@ -92,7 +93,7 @@ class Importer {
   /// The cases of a parametrised test count as one test. A phase that any of them lacks is unknown for all.
   void add_tests(Audit& audit) {
     Inspection inspection;
-    inspection.entries = inspect_manifests(workspace_, manifest_paths(workspace_.root, workspace_.config));
+    inspection.entries = inspect_manifests(services_, manifest_paths(workspace_.root, workspace_.config));
     std::map<TestRef, const Manifest*> regressions;
     for (const Manifest* manifest : inspection.manifests()) {
       if (!manifest->retired) regressions[manifest->test] = manifest;
@@ -105,12 +106,12 @@ class Importer {
       const Judgement judgement = judge_case(one);
       if (const auto [entry, is_new] = positions.try_emplace(test, audit.tests.size()); is_new) {
         const Manifest* regression = regressions.contains(test) ? regressions[test] : nullptr;
-        const Manifest plain{.kind = "python",
-                             .test = test,
-                             .binding = {{{"test", sha256(workspace_.read(test.file).value_or(""))}}, {}}};
+        Manifest plain =
+            services_.tools.may_hold_tests(test.file) ? services_.tools.hand_written(test) : Manifest{.test = test};
+        plain.binding.parts["test"] = sha256(workspace_.read(test.file).value_or(""));
         audit.tests.push_back({regression == nullptr ? test.label() : regression->id,
                                regression == nullptr ? plain : *regression, regression != nullptr, judgement,
-                               line_of_test(workspace_, test), one.seconds, std::move(one.coverage)});
+                               services_.tools.line_of(workspace_, test), one.seconds, std::move(one.coverage)});
         continue;
       }
       AuditedTest& whole = audit.tests[positions[test]];
@@ -120,9 +121,10 @@ class Importer {
                     [&arcs = one.coverage.arcs](const auto& phase) { return !arcs.contains(phase.first); });
       for (auto& [phase, arcs] : whole.coverage.arcs) arcs.merge(one.coverage.arcs[phase]);
     }
-    audit.report = inspection.finish(workspace_, "audit");
+    audit.report = inspection.finish(services_, "audit");
   }
 
+  const Services& services_;
   const Workspace& workspace_;
   std::string file_;
   Json evidence_;
@@ -131,9 +133,9 @@ class Importer {
 
 }  // namespace
 
-void import_coverage(const Workspace& workspace, const std::string& evidence_file, Audit& audit) {
+void import_coverage(const Services& services, const std::string& evidence_file, Audit& audit) {
   try {
-    Importer(workspace, evidence_file).run(audit);
+    Importer(services, evidence_file).run(audit);
   } catch (const Json::exception& error) {
     throw Error(fmt::format("{} is not an evidence file: {}", evidence_file, json_problem(error)),
                 "name the file given to --pawl-evidence");

@@ -35,10 +35,11 @@ std::optional<std::pair<std::string, std::string>> change_for(const Tokens& toke
   return std::nullopt;
 }
 
-void add_mutants_of(Backends& backends, const std::string& file, const std::string& text, const std::set<int>& lines,
+void add_mutants_of(const Toolbox& tools, const std::string& file, const std::string& text, const std::set<int>& lines,
                     std::vector<Mutant>& all) {
-  const Tokens tokens = backends[file.ends_with(".py") ? "python" : "native"].tokenize(text);
-  const Outline outline = backends.outline(file, text).value_or(Outline());
+  Language* language = tools.language_of(file);
+  const Tokens tokens = language == nullptr ? Tokens() : language->tokenize(text);
+  const Outline outline = tools.outline(file, text).value_or(Outline());
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     const Token& token = tokens[i];
     const auto change = lines.contains(token.line) ? change_for(tokens, i, text) : std::nullopt;
@@ -54,12 +55,13 @@ void add_mutants_of(Backends& backends, const std::string& file, const std::stri
 
 }  // namespace
 
-std::vector<Mutant> sample_mutants(const Workspace& workspace, const LinesByFile& lines, std::size_t count, int seed) {
-  Backends backends(workspace);
+std::vector<Mutant> sample_mutants(const Workspace& workspace, const Toolbox& tools, const LinesByFile& lines,
+                                   std::size_t count, int seed) {
+  const Strings files = workspace.files();
   std::vector<Mutant> all;
   for (const auto& [file, covered] : lines) {
-    if (!fs::is_symlink(workspace.root / file) && std::ranges::binary_search(workspace.files(), file)) {
-      add_mutants_of(backends, file, read_file(workspace.root / file), covered, all);
+    if (!fs::is_symlink(workspace.root / file) && std::ranges::binary_search(files, file)) {
+      add_mutants_of(tools, file, read_file(workspace.root / file), covered, all);
     }
   }
   shuffle_with_seed(all, seed);

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "audit/evidence.hpp"
-#include "targets/all/backends.hpp"
+#include "targets/all/toolbox.hpp"
 
 namespace pawl {
 
 /// Up to `count` one-token changes on the given lines, spread evenly over files, functions and kinds of change.
-std::vector<Mutant> sample_mutants(const Workspace& workspace, const LinesByFile& lines, std::size_t count, int seed);
+std::vector<Mutant> sample_mutants(const Workspace& workspace, const Toolbox& tools, const LinesByFile& lines,
+                                   std::size_t count, int seed);
 
 }  // namespace pawl

@@ -4,8 +4,6 @@
 
 #include "audit/collection.hpp"
 #include "base/random.hpp"
-#include "suite/budget.hpp"
-#include "targets/all/backends.hpp"
 
 namespace pawl {
 namespace {
@@ -29,8 +27,12 @@ Positions choose_candidates(const Audit& audit, std::size_t most) {
 
 class StabilityCheck {
  public:
-  StabilityCheck(const Workspace& workspace, const AuditOptions& options, Audit& audit)
-      : workspace_(workspace), options_(options), audit_(audit), budgets_(workspace), test_files_(audit.test_files()) {}
+  StabilityCheck(const Services& services, const AuditOptions& options, Audit& audit)
+      : tools_(services.tools),
+        workspace_(services.workspace),
+        options_(options),
+        audit_(audit),
+        test_files_(audit.test_files()) {}
 
   void run(const Positions& candidates) {
     for (int round = 0; round < options_.stability_runs; ++round) {
@@ -62,16 +64,16 @@ class StabilityCheck {
     std::vector<TestJob> jobs;
     for (const std::size_t position : positions) {
       const Manifest& manifest = audit_.tests[position].manifest;
-      jobs.push_back({&manifest, 1, std::min(budgets_.limit_for(manifest), left)});
+      jobs.push_back({&manifest, 1, std::min(time_limit(workspace_.config, manifest), left)});
     }
-    const std::vector<TestRun> runs = Backends(workspace_).run(jobs, {.isolation = isolation, .coverage = true});
+    const std::vector<TestRun> runs = tools_.run(workspace_, jobs, {.isolation = isolation, .coverage = true});
     for (std::size_t i = 0; i < runs.size(); ++i) compare(positions[i], runs[i], how);
   }
 
   void compare(std::size_t position, const TestRun& run, const std::string& how) {
     AuditedTest& test = audit_.tests[position];
     if (test.stability == "unstable") return;
-    const Judgement judgement = judge_audited(test, run);
+    const Judgement judgement = judge_audited(test, run, workspace_.config.layout);
     const std::set<Arc> arcs = audit_.in_scope(run.coverage, test_files_).value_or(std::set<Arc>());
     const bool same_arcs =
         std::ranges::equal(arcs, test.arcs, {}, {}, [&](std::uint32_t arc) -> const Arc& { return audit_.arcs[arc]; });
@@ -81,17 +83,17 @@ class StabilityCheck {
     }
     // A crash of a neighbour loses the coverage of a whole process.
     const bool no_evidence = judgement.verdict == Verdict::timed_out ||
-                             (judgement.verdict == Verdict::not_run && !run.skipped_cases) ||
+                             (judgement.verdict == Verdict::not_run && run.absence.empty()) ||
                              (judgement.verdict == Verdict::passed && arcs.empty() && run.coverage.opaque);
     test.stability = no_evidence ? "inconclusive" : "unstable";
-    test.stability_detail =
-        fmt::format("{}: {}", how, judgement.verdict == Verdict::passed ? "it executed other arcs" : judgement.reason);
+    test.stability_detail = fmt::format(
+        "{}: {}", how, judgement.verdict == Verdict::passed ? "it executed other arcs" : judgement.reason.describe());
   }
 
+  Toolbox& tools_;
   const Workspace& workspace_;
   const AuditOptions& options_;
   Audit& audit_;
-  Budgets budgets_;
   std::set<std::string> test_files_;
   Stopwatch watch_;
   std::map<std::size_t, int> agreeing_;
@@ -99,8 +101,8 @@ class StabilityCheck {
 
 }  // namespace
 
-void check_stability(const Workspace& workspace, const AuditOptions& options, Audit& audit) {
-  StabilityCheck(workspace, options, audit).run(choose_candidates(audit, options.max_candidates));
+void check_stability(const Services& services, const AuditOptions& options, Audit& audit) {
+  StabilityCheck(services, options, audit).run(choose_candidates(audit, options.max_candidates));
   const Positions all = choose_candidates(audit, audit.tests.size());
   const auto unchecked =
       std::ranges::count_if(all, [&](std::size_t test) { return audit.tests[test].stability == "unchecked"; });

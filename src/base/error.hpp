@@ -20,11 +20,6 @@ class Error : public std::runtime_error {
   std::string hint_;
 };
 
-/// The reason with `hint` as its next step, unless it has one already.
-inline std::string with_next_step(const std::string& reason, const std::string& hint) {
-  return reason.find("\nnext: ") == std::string::npos ? Error(reason, hint).describe() : reason;
-}
-
 /// Unwinds the stack after Ctrl-C or SIGTERM, so that destructors end children and remove temporary files.
 class Interrupted : public std::runtime_error {
  public:

@@ -84,6 +84,25 @@ void write_if_changed(const fs::path& path, std::string_view bytes) {
   if (fs::is_symlink(path) || try_read_file(path) != bytes) write_file(path, bytes);
 }
 
+FileState read_state(const fs::path& path) {
+  const fs::file_status status = fs::symlink_status(path);
+  if (fs::is_symlink(status)) return {fs::read_symlink(path), FileState::Kind::link};
+  if (!fs::is_regular_file(status)) return FileState::absent();
+  const bool is_program = (status.permissions() & fs::perms::owner_exec) != fs::perms::none;
+  return {read_file(path), is_program ? FileState::Kind::program : FileState::Kind::plain};
+}
+
+bool write_state(const fs::path& path, const FileState& state) {
+  if (read_state(path) == state) return false;
+  fs::remove_all(path);
+  if (state.kind == FileState::Kind::absent) return true;
+  fs::create_directories(path.parent_path());
+  if (state.kind == FileState::Kind::link) fs::create_symlink(state.bytes, path);
+  if (state.is_file()) write_file(path, state.bytes);
+  if (state.kind == FileState::Kind::program) fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add);
+  return true;
+}
+
 void write_atomically(const fs::path& path, std::string_view bytes) {
   const fs::path draft = fmt::format("{}.{}.tmp", path.string(), ::gettid());
   try {

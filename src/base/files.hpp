@@ -33,6 +33,24 @@ class Descriptor {
   int fd_;
 };
 
+/// What stands at one path of a tree.
+struct FileState {
+  enum class Kind { plain, program, link, absent };
+
+  std::string bytes = {};  ///< For a link, where it leads.
+  Kind kind = Kind::plain;
+
+  static FileState absent() { return {"", Kind::absent}; }
+  [[nodiscard]] bool is_file() const { return kind == Kind::plain || kind == Kind::program; }
+  bool operator==(const FileState&) const = default;
+};
+
+/// A folder counts as absent.
+FileState read_state(const fs::path& path);
+
+/// Leaves an equal file alone, so that build tools see no change. Returns whether anything was written.
+bool write_state(const fs::path& path, const FileState& state);
+
 /// An error for the current `errno`, such as "cannot write x: No space left on device".
 Error system_error(std::string_view action, const fs::path& path);
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -18,7 +19,7 @@ namespace pawl {
 using GitFiles = std::map<std::string, std::string, std::less<>>;
 
 /// A read-only view of the repository around a project. Paths start at the project root, which may lie below the top.
-/// Commits and blobs are hex IDs. Use it from one thread at a time.
+/// Commits and blobs are hex IDs. Safe to share between threads.
 class Git {
  public:
   /// Nothing if `root` is in no repository; an Error if there is one that cannot be read.
@@ -38,6 +39,16 @@ class Git {
   /// Only those that this clone has.
   [[nodiscard]] Strings parents(const std::string& commit) const;
   [[nodiscard]] std::optional<std::string> merge_base(const std::string& one, const std::string& other) const;
+  [[nodiscard]] bool is_ancestor(const std::string& older, const std::string& newer) const;
+
+  /// The first line of the commit's message.
+  [[nodiscard]] std::string subject(const std::string& commit) const;
+
+  /// The commit of each tag.
+  [[nodiscard]] std::map<std::string, std::string> tags() const;
+
+  /// The local or remote branch that `revision` is, or for HEAD the one that is checked out; else "".
+  [[nodiscard]] std::string branch_named(const std::string& revision) const;
   [[nodiscard]] Strings remotes() const;
   [[nodiscard]] bool is_shallow() const;
 
@@ -54,10 +65,18 @@ class Git {
   /// with "../".
   [[nodiscard]] std::set<std::string> changed_since(const std::string& commit) const;
 
-  /// Writes the whole tree of `commit`, with its submodules, into `folder`.
-  void export_commit(const std::string& commit, const fs::path& folder) const;
+  /// The files that differ between two commits, those in submodules that are checked out included.
+  [[nodiscard]] std::set<std::string> changed_between(const std::string& one, const std::string& other) const;
+
+  /// What a checkout of `commit` would hold at `path`. Throws if this clone lacks the blob or its LFS content.
+  [[nodiscard]] FileState checked_out(const std::string& commit, const std::string& path) const;
 
  private:
+  [[nodiscard]] std::string from_root(const std::string& path) const;
+  [[nodiscard]] std::unique_ptr<Git> submodule(const std::string& path) const;
+  [[nodiscard]] std::set<std::string> changed(const std::string& commit, const std::string& other) const;
+
+  mutable std::recursive_mutex mutex_;
   git_repository* repository_;
   fs::path top_;
   std::string prefix_;
@@ -65,12 +84,6 @@ class Git {
 
 /// The ID that git would give a blob of these bytes.
 std::string blob_id(std::string_view bytes);
-
-/// Removed and added lines in diff notation, at most `limit`.
-std::string short_diff(std::string_view before, std::string_view after, std::size_t limit);
-
-/// Applies the change from `ancestor` to `theirs` onto `ours`; nothing on a conflict.
-std::optional<std::string> merge_texts(std::string_view ancestor, std::string_view ours, std::string_view theirs);
 
 /// The nearest folder at or above `start` that holds `.git`.
 std::optional<fs::path> find_git_top(const fs::path& start);

@@ -1,10 +1,7 @@
 #include "base/paths.hpp"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 #include <sys/stat.h>
-
-#include "base/text.hpp"
 
 namespace pawl {
 namespace {
@@ -12,11 +9,6 @@ namespace {
 [[noreturn]] void refuse_path(std::string_view path) {
   throw Error(fmt::format("the path {} leaves the repository", preview(path)),
               "use a path below the project root, with no '..' and no symlink to the outside");
-}
-
-std::string_view extension_of(std::string_view path) {
-  const auto dot = path.rfind('.');
-  return dot == std::string_view::npos ? "" : path.substr(dot + 1);
 }
 
 }  // namespace
@@ -58,22 +50,19 @@ std::string way_up(std::string_view file) {
   return depth == 0 ? "." : join(Strings(depth, ".."), "/");
 }
 
-bool is_cpp_source(std::string_view path) { return is_one_of(extension_of(path), {"c", "cc", "cpp", "cxx", "C"}); }
-
-bool is_cpp_header(std::string_view path) {
-  return is_one_of(extension_of(path), {"h", "hh", "hpp", "hxx", "inc", "inl", "ipp", "tpp"});
+std::string_view extension_of(std::string_view path) {
+  const auto dot = path.find_last_of("./");
+  return dot == std::string_view::npos || path[dot] == '/' ? "" : path.substr(dot + 1);
 }
 
-bool is_cmake_file(std::string_view path) { return path.ends_with("CMakeLists.txt") || path.ends_with(".cmake"); }
-
-bool is_pytest_module(std::string_view path) {
-  static const RE2 pattern(R"((^|/)(test_[^/]*|[^/]*_test)\.py$)");
-  return RE2::PartialMatch(re2::StringPiece(path.data(), path.size()), pattern);
+Strings folders_above(const std::string& file) {
+  Strings folders;
+  for (fs::path folder = file; !folder.empty();) folders.push_back(folder = folder.parent_path());
+  return folders;
 }
 
-bool is_test_side(std::string_view path) {
-  static const RE2 pattern(test_side_pattern);
-  return RE2::PartialMatch(re2::StringPiece(path.data(), path.size()), pattern);
+bool is_document(std::string_view file) {
+  return is_one_of(extension_of(file), {"txt", "md", "rst", "html", "css", "png", "jpg", "gif", "svg", "pdf", "po"});
 }
 
 }  // namespace pawl

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/files.hpp"
+#include "base/text.hpp"
 
 namespace pawl {
 
@@ -22,18 +23,13 @@ bool is_below(std::string_view path, std::string_view folder);
 /// The way from the folder of `file` back to the root, such as "../..".
 std::string way_up(std::string_view file);
 
-bool is_cpp_source(std::string_view path);
-bool is_cpp_header(std::string_view path);
-bool is_cmake_file(std::string_view path);
+/// What follows the last dot of the file's name.
+std::string_view extension_of(std::string_view path);
 
-/// Whether pytest collects the file by default.
-bool is_pytest_module(std::string_view path);
+/// "a/b", "a" and "" for "a/b/c".
+Strings folders_above(const std::string& file);
 
-inline constexpr const char* test_side_pattern =
-    R"((^|/)((unit_?)?tests?|testing|fuzz(ers?|ing)?)/|(^|/)tests?[_-]?(data|files|cases|utils?|helpers?|support|lib|common)[/.])"
-    R"(|(^|/)(conftest\.py|tests?[_.][^/]*)$|[_-](unit)?tests?\.\w+$)";
-
-/// Whether, by the usual naming, the file belongs to the tests and not to the product.
-bool is_test_side(std::string_view path);
+/// Whether the name is that of prose or a picture.
+bool is_document(std::string_view file);
 
 }  // namespace pawl

@@ -3,19 +3,44 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <fmt/format.h>
 #include <cstdio>
+#include <mutex>
 
 #include "base/process.hpp"
 #include "base/text.hpp"
 
 namespace pawl {
+namespace {
+
+std::mutex bar_mutex;
+std::string bar;
+
+}  // namespace
 
 void show_progress(std::string_view activity) {
   static const bool on_terminal = ::isatty(STDERR_FILENO) != 0 && env_value("TERM") != "dumb";
   if (!on_terminal) return;
   winsize size{};
   const std::size_t width = ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 8 ? size.ws_col : 80;
-  std::fputs(("\r\033[K" + shorten(printable(activity), width - 4)).c_str(), stderr);
+  const std::scoped_lock lock(bar_mutex);
+  std::fputs(("\r\033[K" + shorten(bar + printable(activity), width - 4)).c_str(), stderr);
+}
+
+ProgressBar::~ProgressBar() {
+  const std::scoped_lock lock(bar_mutex);
+  bar.clear();
+}
+
+void ProgressBar::advance(std::size_t steps) {
+  constexpr std::size_t width = 20;
+  const std::size_t done = done_ += steps;
+  {
+    const std::scoped_lock lock(bar_mutex);
+    const std::string filled(width * done / std::max<std::size_t>(total_, 1), '#');
+    bar = fmt::format("[{:<{}}] {}/{} ", filled, width, done, count_of(total_, unit_));
+  }
+  show_progress("");
 }
 
 }  // namespace pawl

@@ -1,10 +1,28 @@
 #pragma once
 
+#include <atomic>
+#include <string>
 #include <string_view>
 
 namespace pawl {
 
 /// Shows what pawl is doing on one self-replacing line of stderr, if that is a terminal. "" clears the line.
 void show_progress(std::string_view activity);
+
+/// While this lives, the line shows a bar for a long task, and the activities of its parts after that.
+class ProgressBar {
+ public:
+  ProgressBar(std::size_t total, std::string unit) : total_(total), unit_(std::move(unit)) { advance(0); }
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  void advance(std::size_t steps);
+
+ private:
+  std::size_t total_;
+  std::string unit_;
+  std::atomic<std::size_t> done_{0};
+};
 
 }  // namespace pawl

@@ -8,7 +8,6 @@
 #include "capture/triage.hpp"
 #include "store/target_config.hpp"
 #include "store/transaction.hpp"
-#include "targets/all/backends.hpp"
 
 namespace pawl {
 namespace {
@@ -32,7 +31,8 @@ const TargetConfig* find_configured(const Config& config, const std::string& nam
 }
 
 /// A name that the config lacks may be a Python module, which needs no config.
-Opened open_target(const Workspace& workspace, const std::string& text) {
+Opened open_target(const Services& services, const std::string& text) {
+  const Workspace& workspace = services.workspace;
   const std::string name = text.substr(0, text.find(':'));
   const auto& targets = workspace.config.targets;
   const TargetConfig* configured = find_configured(workspace.config, name);
@@ -45,11 +45,10 @@ Opened open_target(const Workspace& workspace, const std::string& text) {
     if (!opened.callable.empty()) opened.callable.insert(0, opened.submodule + ".");
   }
   try {
-    opened.subject = Backends(workspace)[opened.target.kind].open(opened.target);
+    opened.subject = services.tools.kind(opened.target.kind).open(workspace, opened.target);
     opened.subject->prepare();
-  } catch (const Error& error) {
-    const bool is_absent = !contains(error.hint(), "mend the module");
-    if (!is_implicit || targets.empty() || !is_absent) throw;
+  } catch (const NoSuchTarget&) {
+    if (!is_implicit || targets.empty()) throw;
     throw Error(fmt::format("{} has no target '{}', and it is no Python module either", config_file, name),
                 suggest(name, keys_of(targets)));
   }
@@ -72,25 +71,21 @@ Finding unrunnable(const Opened& opened, const Error& problem, const std::vector
           .inputs = inputs.size()};
 }
 
-void conclude(const Workspace& workspace, Opened opened, std::vector<Finding> findings, bool save, const Strings& tags,
-              Findings& result) {
+/// `scan` is null for inputs that the user gave.
+void conclude(const Services& services, Opened opened, std::vector<Finding> findings, const ScanOptions* scan,
+              const CaptureOptions& options, Findings& result) {
   std::ranges::stable_sort(findings, {}, &Finding::status);
-  const auto needs_no_input = [](const Finding& one) {
-    return one.kind == "command" && one.status == Status::supported && one.signature.kind == "exit" &&
-           one.witness.empty();
-  };
-  if (std::ranges::any_of(findings, needs_no_input)) {
-    result.notes.push_back(
-        opened.target.name +
-        R"(: it fails on empty input too; check "ok_exit", and that "argv" has {input} if it reads a file)");
-  }
-  if (save) save_findings(workspace, opened.target, std::move(opened.subject), tags, findings, result);
+  for (const auto& remark : services.tools.kind(opened.target.kind).remarks(findings, scan != nullptr))
+    result.notes.push_back(opened.target.name + ": " + remark);
+  if (scan == nullptr || scan->save)
+    save_findings(services, opened.target, std::move(opened.subject), options, findings, result);
   append(result.findings, findings);
 }
 
-void scan_one(const Workspace& workspace, const std::string& name, const ScanOptions& scan,
-              const CaptureOptions& options, Findings& result) {
-  Opened opened = open_target(workspace, name);
+void scan_one(const Services& services, const std::string& name, const ScanOptions& scan, const CaptureOptions& options,
+              Findings& result) {
+  const Workspace& workspace = services.workspace;
+  Opened opened = open_target(services, name);
   if (const auto problem = opened.callable.empty() ? std::nullopt : opened.subject->why_not_ready(opened.callable))
     throw Error(*problem);
   Strings folders = scan.inputs;
@@ -99,30 +94,30 @@ void scan_one(const Workspace& workspace, const std::string& name, const ScanOpt
                        opened.callable, scan.exclude, opened.submodule};
   const SearchResult found = opened.subject->search(search);
   for (const auto& note : found.notes) result.notes.push_back(opened.target.name + ":" + note);
-  Triage sorted = triage(workspace, opened.target, *opened.subject, found.candidates, options.minimize_time);
+  Triage sorted = triage(workspace, opened.target, *opened.subject, found.candidates, {options.minimize_time});
   const auto unconfirmed =
-      std::ranges::count_if(sorted.passing, [](const std::string& origin) { return origin.starts_with("crash-"); });
+      std::ranges::count_if(sorted.passing, [](const Input& input) { return input.origin.starts_with("crash-"); });
   if (unconfirmed > 0) {
     result.warnings.push_back(
         fmt::format("{}: {} stopped the fuzzer but did not fail alone; the harness may keep state between inputs",
                     opened.target.name, count_of(unconfirmed, "input")));
   }
-  if (opened.target.kind == "native" && !sorted.findings.empty()) {
-    result.notes.push_back(opened.target.name +
-                           ": shallow bugs hide deeper ones from a fuzzer, so scan again after fixing these");
-  }
-  conclude(workspace, std::move(opened), std::move(sorted.findings), scan.save, options.tags, result);
+  conclude(services, std::move(opened), std::move(sorted.findings), &scan, options, result);
 }
 
 }  // namespace
 
-Findings save_inputs(const Workspace& workspace, const std::string& target, const Strings& paths,
+Findings save_inputs(const Services& services, const std::string& target, const Strings& paths,
                      const CaptureOptions& options) {
+  const Workspace& workspace = services.workspace;
   finish_interrupted_write(workspace.root);
+  for (const auto& [flag, revision] : {std::pair{"--since", options.late.since}, {"--fix", options.late.fix}}) {
+    if (!revision.empty()) services.history.require_commit(flag, revision);
+  }
   Findings result;
   std::vector<Input> given = read_inputs(paths, result.errors);
   if (given.empty() && !result.errors.empty()) return result;
-  Opened opened = open_target(workspace, target);
+  Opened opened = open_target(services, target);
   if (const auto problem = opened.subject->why_not_ready(opened.callable)) {
     result.findings.push_back(unrunnable(opened, *problem, given));
     return result;
@@ -136,35 +131,49 @@ Findings save_inputs(const Workspace& workspace, const std::string& target, cons
       result.errors.push_back(input.origin + ": " + error.describe());
     }
   }
-  Triage sorted = triage(workspace, opened.target, *opened.subject, inputs, options.minimize_time);
+  Triage sorted = triage(workspace, opened.target, *opened.subject, inputs, {options.minimize_time});
+  const bool looks_back = !options.late.since.empty() || !options.late.fix.empty();
+  if (looks_back && !sorted.passing.empty()) {
+    TriageOptions late{options.minimize_time};
+    for (const auto& finding : sorted.findings) late.taken.insert(finding.id);
+    Triage fixed = triage_in_history(services, opened.target, *opened.subject, sorted.passing, options.late, late,
+                                     result.warnings);
+    append(sorted.findings, fixed.findings);
+    sorted.passing = std::move(fixed.passing);
+  }
   if (!sorted.passing.empty()) {
-    const std::string cause = fmt::format("{} did not fail: {}", count_of(sorted.passing.size(), "input"),
-                                          shorten(join(sorted.passing, ", "), 300));
-    result.notes.push_back(sorted.findings.empty()
-                               ? Error(cause, "check the target, and that the bug is not fixed already").describe()
-                               : cause);
+    Strings origins;
+    for (const auto& input : sorted.passing) origins.push_back(input.origin);
+    const Reason cause(
+        fmt::format("{} did not fail{}: {}", count_of(origins.size(), "input"),
+                    looks_back ? " on any commit that was tried" : "", shorten(join(origins, ", "), 300)),
+        looks_back ? "name an older revision, or the fix with --fix"
+                   : "check the target; if the bug is fixed already, add --since REV or --fix REV");
+    result.notes.push_back(sorted.findings.empty() ? cause.describe() : cause.text);
   }
   if (given.empty())
     result.notes.push_back(Error(join(paths, ", ") + " holds no input", "name the files that fail").describe());
-  conclude(workspace, std::move(opened), std::move(sorted.findings), true, options.tags, result);
+  conclude(services, std::move(opened), std::move(sorted.findings), nullptr, options, result);
   return result;
 }
 
-Findings scan_targets(const Workspace& workspace, const Strings& targets, const ScanOptions& scan,
+Findings scan_targets(const Services& services, const Strings& targets, const ScanOptions& scan,
                       const CaptureOptions& options) {
   Findings result;
+  const Workspace& workspace = services.workspace;
   Strings names;
   ScanOptions own = scan;
   for (const auto& name : targets) {
     // After a native or command target, a folder holds its inputs.
     const auto previous = workspace.config.targets.find(names.empty() ? "" : names.back());
-    const bool is_folder = previous != workspace.config.targets.end() && previous->second.kind != "python" &&
+    const bool is_folder = previous != workspace.config.targets.end() &&
+                           services.tools.kind(previous->second.kind).takes_corpus() &&
                            !workspace.config.targets.contains(name) && fs::is_directory(name);
     (is_folder ? own.inputs : names).push_back(name);
   }
   for (const auto& [name, target] :
        targets.empty() ? workspace.config.targets : std::map<std::string, TargetConfig>()) {
-    if (target.kind != "command" || !target.corpus.empty() || !scan.inputs.empty() ||
+    if (!services.tools.kind(target.kind).needs_corpus() || !target.corpus.empty() || !scan.inputs.empty() ||
         workspace.config.targets.size() == 1) {
       names.push_back(name);
     } else {
@@ -176,7 +185,7 @@ Findings scan_targets(const Workspace& workspace, const Strings& targets, const 
                 "name a Python module, or add a target to pawl.json, which `pawl init` writes");
   for (const auto& name : names) {
     try {
-      scan_one(workspace, name, own, options, result);
+      scan_one(services, name, own, options, result);
     } catch (const Error& error) {
       result.errors.push_back(error.describe());
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "capture/late_inputs.hpp"
 #include "model/finding.hpp"
 #include "store/workspace.hpp"
 
@@ -8,6 +9,8 @@ namespace pawl {
 struct CaptureOptions {
   Seconds minimize_time = 10;
   Strings tags;
+  Strings refs;
+  LateSearch late;
 };
 
 struct ScanOptions {
@@ -19,11 +22,11 @@ struct ScanOptions {
 };
 
 /// Runs the inputs at `paths` through TARGET or TARGET:callable, and saves what fails.
-Findings save_inputs(const Workspace& workspace, const std::string& target, const Strings& paths,
+Findings save_inputs(const Services& services, const std::string& target, const Strings& paths,
                      const CaptureOptions& options);
 
 /// Searches the named targets, or all, for failures.
-Findings scan_targets(const Workspace& workspace, const Strings& targets, const ScanOptions& scan,
+Findings scan_targets(const Services& services, const Strings& targets, const ScanOptions& scan,
                       const CaptureOptions& options);
 
 }  // namespace pawl

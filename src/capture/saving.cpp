@@ -2,13 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "base/grouping.hpp"
 #include "base/hash.hpp"
-#include "guard/judging.hpp"
-#include "guard/old_tree.hpp"
+#include "guard/receipts.hpp"
 #include "store/bundles.hpp"
 #include "store/manifest_file.hpp"
-#include "targets/all/backends.hpp"
-#include "targets/native/native_subject.hpp"
 
 namespace pawl {
 namespace {
@@ -24,25 +22,28 @@ void give_up(Finding& finding, const std::string& reason) {
 /// Regressions that exist only as staged files until each has been seen to fail.
 class Drafts {
  public:
-  Drafts(const Workspace& workspace, const TargetConfig& target)
-      : workspace_(workspace), staged_(workspace), target_(target) {}
+  Drafts(const Services& services, const TargetConfig& target)
+      : services_(services), workspace_(services.workspace), staged_(workspace_), target_(target) {}
 
-  void add(Finding& finding, Subject& subject, const Strings& tags) {
+  void add(Finding& finding, Subject& subject, const CaptureOptions& options) {
     Manifest& manifest = finding.manifest.emplace(Manifest{.id = finding.id,
                                                            .kind = finding.kind,
                                                            .target = finding.target,
                                                            .call = finding.call,
-                                                           .tags = tags,
+                                                           .tags = options.tags,
                                                            .signature = finding.signature,
-                                                           .basis = finding.basis});
+                                                           .basis = finding.basis,
+                                                           .refs = options.refs});
     subject.place(manifest);
     manifest.witness.value().sha256 = sha256(finding.witness);
     const std::string& original = finding.originals.front();
     if (target_.keep_original && original.size() <= max_embedded_original)
       manifest.original = {sha256(original), to_base64(original)};
     try {
-      staged_.staged[manifest.test.file] = subject.render(manifest, finding.witness, false);
-      staged_.staged[manifest.witness.value().file] = finding.witness;
+      const std::string test = subject.render(manifest, finding.witness, false);
+      manifest.rendered = sha256(test);
+      staged_.staged[manifest.test.file] = {test};
+      staged_.staged[manifest.witness.value().file] = {finding.witness};
       findings_.push_back(&finding);
     } catch (const Error& error) {
       give_up(finding, error.describe());
@@ -50,38 +51,34 @@ class Drafts {
   }
 
   void see_them_fail() {
-    if (findings_.empty()) return;
-    Backends backends(staged_);
-    const std::vector<BoundTest> bound = backends.bind(manifests());
+    const std::vector<BoundTest> bound = services_.tools.bind(staged_, manifests_of(findings_));
     for (std::size_t i = 0; i < bound.size(); ++i) {
       Manifest& manifest = findings_[i]->manifest.value();
       manifest.binding = bound[i].binding.value_or(Binding());
       manifest.generated = manifest.binding.test_digest();
+      if (!bound[i].binding)
+        give_up(*findings_[i], "the generated test cannot be bound: " + bound[i].problem.describe());
     }
-    const std::vector<TestRun> runs = backends.run(single_jobs(staged_, manifests()), {.observe = true});
-    for (std::size_t i = 0; i < runs.size(); ++i) {
-      Manifest& manifest = findings_[i]->manifest.value();
-      manifest.receipt = runs[i].seen;
-      if (!bound[i].binding) {
-        give_up(*findings_[i], "the generated test cannot be bound: " + bound[i].problem);
-      } else if (!shows_bug(manifest, runs[i])) {
-        give_up(*findings_[i], "the generated test did not fail as the input did: " +
-                                   (ended_green(runs[i]) ? "it passed" : judge_run(manifest, runs[i]).reason));
-      }
-    }
+    fail_today(open_findings(false));
+    prove_for_their_fixes(open_findings(true));
     std::erase_if(findings_, [](const Finding* finding) { return !finding->manifest; });
   }
 
   /// Records the commit, and whether the bug is in it or only in uncommitted work.
-  void record_proof(const Git& git) {
+  void record_commit(const Git& git) {
     const auto head = git.resolve("HEAD");
-    if (!head || findings_.empty()) return;
-    std::vector<OldRun> runs;
-    if (has_uncommitted_code(git, *head)) runs = run_on_commit(staged_, git, *head, "", manifests());
-    for (std::size_t i = 0; i < findings_.size(); ++i) {
-      Manifest& manifest = findings_[i]->manifest.value();
-      manifest.proof = {*head, runs.empty() || shows_bug(manifest, runs[i].run), ""};
-    }
+    const std::vector<Finding*> unfixed = open_findings(false);
+    if (!head || unfixed.empty()) return;
+    const std::vector<Claim> claims = claims_of(unfixed);
+    const auto is_code = [&](const std::string& file) {
+      return file != config_file && !is_regression_file(workspace_.config, file);
+    };
+    const bool is_dirty = std::ranges::any_of(services_.history.files_of({*head, ""}), is_code);
+    const std::vector<TestRun> runs =
+        is_dirty ? services_.prover.run_on(staged_, *head, claims) : std::vector<TestRun>();
+    for (std::size_t i = 0; i < unfixed.size(); ++i)
+      unfixed[i]->manifest.value().proof = {*head, !is_dirty || services_.prover.shows(staged_, claims[i], runs[i]),
+                                            ""};
   }
 
   void write(Transaction& transaction) {
@@ -100,8 +97,9 @@ class Drafts {
     if (!contains(clean_text(rules), git_attributes))
       transaction.write(attributes,
                         rules + (rules.empty() || rules.ends_with('\n') ? "" : "\n") + std::string(git_attributes));
-    const std::string cmake = workspace_.config.tests + "/regressions.cmake";
-    if (target_.kind == "native" && !workspace_.read(cmake)) transaction.write(cmake, regressions_cmake(cmake));
+    for (const auto& [file, text] : services_.tools.kind(target_.kind).companion_files(workspace_.config)) {
+      if (!workspace_.read(file)) transaction.write(file, text);
+    }
   }
 
  private:
@@ -109,20 +107,55 @@ class Drafts {
     using Error::Error;
   };
 
-  [[nodiscard]] std::vector<const Manifest*> manifests() const {
+  [[nodiscard]] std::vector<Finding*> open_findings(bool fixed) const {
+    return where(findings_,
+                 [&](const Finding* finding) { return finding->manifest && finding->fixed.has_value() == fixed; });
+  }
+
+  static std::vector<const Manifest*> manifests_of(const std::vector<Finding*>& findings) {
     std::vector<const Manifest*> list;
-    list.reserve(findings_.size());
-    for (const Finding* finding : findings_) list.push_back(&finding->manifest.value());
+    list.reserve(findings.size());
+    for (const Finding* finding : findings) list.push_back(&finding->manifest.value());
     return list;
   }
 
-  [[nodiscard]] bool has_uncommitted_code(const Git& git, const std::string& head) const {
-    try {
-      return std::ranges::any_of(git.changed_since(head), [&](const std::string& file) {
-        return file != config_file && !is_regression_file(workspace_.config, file);
-      });
-    } catch (const Error&) {
-      return true;  // With a sparse index libgit2 cannot tell, so the commit is tried.
+  static std::vector<Claim> claims_of(const std::vector<Finding*>& findings) {
+    std::vector<Claim> claims;
+    claims.reserve(findings.size());
+    for (const Finding* finding : findings)
+      claims.push_back({finding->manifest.value(), finding->signature, finding->fixed.value_or(Proof())});
+    return claims;
+  }
+
+  void fail_today(const std::vector<Finding*>& findings) const {
+    const std::vector<TestRun> runs =
+        services_.tools.run(staged_, single_jobs(staged_.config, manifests_of(findings)), {.observe = true});
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      Manifest& manifest = findings[i]->manifest.value();
+      manifest.receipt = runs[i].seen;
+      if (shows_bug(manifest, runs[i], services_.layout())) continue;
+      give_up(*findings[i],
+              "the generated test did not fail as the input did: " +
+                  (runs[i].ended_green() ? "it passed"
+                                         : verdict_of(manifest, runs[i], services_.layout()).reason.describe()));
+    }
+  }
+
+  void prove_for_their_fixes(const std::vector<Finding*>& findings) const {
+    const std::vector<Claim> claims = claims_of(findings);
+    std::vector<Evidence> evidence = services_.prover.prove(staged_, claims, {.wants_undo = true});
+    for (std::size_t i = 0; i < findings.size(); ++i) {
+      // Later changes may have led the input past the fixed code. It failed on the old commit all the same.
+      if (evidence[i].outcome == Evidence::Outcome::passes_without_fix)
+        evidence[i] = services_.prover.prove(staged_, {claims[i]}, {.by_undo = false}).front();
+      if (!evidence[i].holds()) {
+        give_up(*findings[i], explain(claims[i], evidence[i], services_.layout())
+                                  .within("the generated test is not proved: ")
+                                  .describe());
+        continue;
+      }
+      findings[i]->manifest.value().proof = claims[i].proof;
+      take_evidence(services_, evidence[i], findings[i]->manifest.value());
     }
   }
 
@@ -136,17 +169,18 @@ class Drafts {
     const Strings files{manifest.witness.value().file, manifest.test.file};
     for (const auto& file : files) {
       const auto present = workspace_.read(file);
-      if (present && *present != staged_.staged.at(file)) {
+      if (present && *present != staged_.staged.at(file).bytes) {
         throw Obstacle(file + " exists with other content and no manifest; pawl will not overwrite it",
                        "restore its manifest from git, or delete the file and save again");
       }
     }
-    for (const auto& file : files) transaction.write(file, staged_.staged.at(file));
+    for (const auto& file : files) transaction.write(file, staged_.staged.at(file).bytes);
     manifest.record_control("save");
     transaction.write(manifest_path(workspace_.config, manifest.id), manifest_text(manifest));
     finding.regression = Regression::saved;
   }
 
+  const Services& services_;
   const Workspace& workspace_;
   Workspace staged_;
   const TargetConfig& target_;
@@ -175,23 +209,24 @@ void note_consequences(const Workspace& workspace, const Git* git, const std::ve
 
 }  // namespace
 
-void save_findings(const Workspace& workspace, const TargetConfig& target, std::unique_ptr<Subject> subject,
-                   const Strings& tags, std::vector<Finding>& findings, Findings& result) {
+void save_findings(const Services& services, const TargetConfig& target, std::unique_ptr<Subject> subject,
+                   const CaptureOptions& options, std::vector<Finding>& findings, Findings& result) {
   if (findings.empty()) return;
-  Drafts drafts(workspace, target);
+  const Workspace& workspace = services.workspace;
+  Drafts drafts(services, target);
   for (auto& finding : findings) {
     if (finding.status == Status::supported && finding.regression == Regression::none)
-      drafts.add(finding, *subject, tags);
+      drafts.add(finding, *subject, options);
   }
   subject.reset();
   drafts.see_them_fail();
-  std::unique_ptr<Git> git;
+  const Git* git = nullptr;
   try {
-    git = Git::open(workspace.root);
+    git = services.history.git();
   } catch (const Error& error) {
     result.warnings.push_back(error.describe());
   }
-  if (git) drafts.record_proof(*git);
+  if (git != nullptr) drafts.record_commit(*git);
 
   Transaction transaction(workspace.root);
   drafts.write(transaction);
@@ -200,7 +235,7 @@ void save_findings(const Workspace& workspace, const TargetConfig& target, std::
   store.flush_index(transaction);
   transaction.commit();
   append(result.warnings, store.warnings());
-  note_consequences(workspace, git.get(), findings, result);
+  note_consequences(workspace, git, findings, result);
 }
 
 }  // namespace pawl

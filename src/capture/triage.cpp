@@ -28,8 +28,8 @@ using Group = std::vector<const Failing*>;
 
 class Examiner {
  public:
-  Examiner(const Workspace& workspace, const TargetConfig& target, Subject& subject, Seconds minimize_time)
-      : workspace_(workspace), target_(target), subject_(subject), minimize_time_(minimize_time) {}
+  Examiner(const Workspace& workspace, const TargetConfig& target, Subject& subject, const TriageOptions& options)
+      : workspace_(workspace), target_(target), subject_(subject), options_(options) {}
 
   Finding examine(Group group) {
     // One input that shows a defect outweighs any number that show the same line working as documented.
@@ -85,9 +85,24 @@ class Examiner {
     return finding;
   }
 
+  /// Whether the regression's test fails as the finding does. If it passes, the finding is a second bug in that place.
+  [[nodiscard]] bool covers(const Manifest& regression, const Finding& finding) const {
+    const auto witness =
+        regression.retired || !regression.witness ? std::nullopt : workspace_.read(regression.witness->file);
+    if (!witness || *witness == finding.witness) return true;
+    const Input input{*witness, regression.call};
+    const auto failure = subject_.probe(input, {target_.input_limit()}).failure;
+    return failure && failure->key == finding.signature.key && (!options_.is_cured || options_.is_cured(input));
+  }
+
+  /// Gives the finding the first ID of its signature that is free, or whose regression covers it.
   bool find_regression(Finding& finding) const {
     try {
-      finding.manifest = load_manifest(workspace_.root, workspace_.config, finding.id);
+      for (int number = 2;; ++number) {
+        finding.manifest = load_manifest(workspace_.root, workspace_.config, finding.id);
+        if (finding.manifest ? covers(*finding.manifest, finding) : !options_.taken.contains(finding.id)) break;
+        finding.id = finding_id(target_.name, fmt::format("{}#{}", finding.signature.key, number));
+      }
     } catch (const Error& error) {
       finding.regression = Regression::not_ready;
       finding.reason = error.describe();
@@ -123,10 +138,10 @@ class Examiner {
     const StillFails still_fails = [&](const std::string& bytes) {
       const Observation seen = subject_.probe({bytes, finding.call}, {limit, finding.signature.type == "memory-leak"});
       return seen.failure && seen.failure->key == finding.signature.key && seen.nature == start.seen.nature &&
-             seen.property == start.seen.property;
+             seen.property == start.seen.property && (!options_.is_cured || options_.is_cured({bytes, finding.call}));
     };
-    const std::string small =
-        minimize(finding.witness, still_fails, subject_.takes_json_only(), minimize_time_, finding.minimization);
+    const std::string small = minimize(finding.witness, still_fails, subject_.takes_json_only(), options_.minimize_time,
+                                       finding.minimization);
     if (small == finding.witness) return;
     if (const auto [matching, signature] = replay(finding, small, std::nullopt); matching == finding.replays) {
       finding.witness = small;
@@ -139,13 +154,13 @@ class Examiner {
   const Workspace& workspace_;
   const TargetConfig& target_;
   Subject& subject_;
-  Seconds minimize_time_;
+  const TriageOptions& options_;
 };
 
 }  // namespace
 
 Triage triage(const Workspace& workspace, const TargetConfig& target, Subject& subject,
-              const std::vector<Input>& inputs, Seconds minimize_time) {
+              const std::vector<Input>& inputs, const TriageOptions& options) {
   std::vector<Failing> runs(inputs.size());
   std::atomic<std::size_t> done{0};
   parallel_for(inputs.size(), workspace.threads, [&](std::size_t i) {
@@ -160,7 +175,7 @@ Triage triage(const Workspace& workspace, const TargetConfig& target, Subject& s
   std::map<std::string, std::size_t> positions;
   for (const auto& run : runs) {
     if (!run.seen.failure) {
-      result.passing.push_back(run.input->origin);
+      result.passing.push_back(*run.input);
       continue;
     }
     const auto [entry, is_new] = positions.try_emplace(run.signature().key, groups.size());
@@ -168,7 +183,7 @@ Triage triage(const Workspace& workspace, const TargetConfig& target, Subject& s
     groups[entry->second].push_back(&run);
   }
   result.findings.resize(groups.size());
-  Examiner examiner(workspace, target, subject, minimize_time);
+  Examiner examiner(workspace, target, subject, options);
   parallel_for(groups.size(), workspace.threads,
                [&](std::size_t i) { result.findings[i] = examiner.examine(groups[i]); });
   return result;

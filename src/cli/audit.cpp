@@ -65,9 +65,10 @@ int audit_and_write(const AuditFlags& flags, Session& session) {
     throw Error(form + " exists, and may hold reviews", "to add to it, give it as --suppressions too");
   }
   const Reviews reviews = flags.suppressions.empty() ? Reviews() : read_reviews(flags.suppressions);
-  const Audit audit = run_audit(session.workspace(), flags.options, reviews);
+  const Audit audit = run_audit(session.services(), flags.options, reviews);
   session.show([&](Page& page) { write_audit(page, audit); }, [&] { return audit_json(audit); });
-  if (!flags.html.empty()) write_output(flags.html, html_page(session.workspace(), audit.report, audit_json(audit)));
+  if (!flags.html.empty())
+    write_output(flags.html, html_page(session.workspace(), session.services().tools, audit.report, audit_json(audit)));
   if (!form.empty()) write_output(form, pretty_json(review_template(reviews, audit)));
   return audit.exit_code();
 }

@@ -23,6 +23,7 @@ Action define_check(CLI::App& command, Session& session);
 Action define_plan(CLI::App& command, Session& session);
 Action define_verify(CLI::App& command, Session& session);
 Action define_prove(CLI::App& command, Session& session);
+Action define_bisect(CLI::App& command, Session& session);
 Action define_rebind(CLI::App& command, Session& session);
 Action define_retire(CLI::App& command, Session& session);
 Action define_audit(CLI::App& command, Session& session);

@@ -5,7 +5,7 @@ namespace pawl {
 
 Action define_doctor(CLI::App& /*command*/, Session& session) {
   return [&session] {
-    const std::vector<Diagnosis> diagnoses = diagnose(session.workspace());
+    const std::vector<Diagnosis> diagnoses = diagnose(session.workspace(), session.services().tools);
     Json tools = Json::array();
     for (const auto& one : diagnoses) {
       tools.push_back({{"name", one.name},

@@ -17,18 +17,19 @@ struct CommandEntry {
   const char* summary;
 };
 
-constexpr std::array<CommandEntry, 16> command_table{{
+constexpr std::array<CommandEntry, 17> command_table{{
     {"init", define_init, "Detect harnesses and packages, and write pawl.json"},
     {"scan", define_scan, "Search for failures by running your code on generated input"},
     {"save", define_save, "Turn failing inputs into minimized regression tests"},
-    {"adopt", define_adopt, "Guard existing GoogleTest or pytest tests that fail without their fix"},
+    {"adopt", define_adopt, "Guard the tests that you have, if they fail without their fix"},
     {"list", define_list, "List the findings"},
     {"show", define_show, "Show the evidence for one finding"},
     {"check", define_check, "Check that no regression is missing, moved or weakened; runs nothing"},
     {"plan", define_plan, "Print the jobs that `verify --ci` would run"},
     {"verify", define_verify, "Check and run every regression (--ci), or run one finding"},
     {"prove", define_prove, "Show that each test fails on its buggy commit and passes today"},
-    {"rebind", define_rebind, "Accept an edit or a move of a test that still fails on its buggy commit"},
+    {"bisect", define_bisect, "Name the commits that brought and fixed a bug, and the tags in between"},
+    {"rebind", define_rebind, "Accept an edit or a move of a test that still catches its bug"},
     {"retire", define_retire, "Remove a regression, and leave a record of why"},
     {"audit", define_audit, "Report which tests overlap, are unstable, or notice sampled faults"},
     {"report", define_report, "Merge the reports of shards, or write the state of the guard as one HTML page"},
@@ -76,6 +77,7 @@ int run_command_line(int argc, char** argv) {
       ->option_text("N");
   app.add_option("--json", session.json_path, "Also write the result as JSON; with -, stdout holds only that")
       ->option_text("PATH");
+  app.add_flag("--verbose", session.verbose, "List every test, however many there are");
   std::string format;  // For the build, which installs what this prints.
   app.add_option("--describe", format)->check(CLI::IsMember({"man", "bash", "zsh"}))->group("");
   std::map<std::string, Action> actions;

@@ -10,7 +10,7 @@ Action define_prove(CLI::App& command, Session& session) {
   command.add_flag("--revert", *revert,
                    "Undo the fix on today's code, which exposes a test that later changes made blind");
   add_ci_outputs(command, session);
-  return [ids, revert, &session] { return session.show(prove_regressions(session.workspace(), *ids, *revert)); };
+  return [ids, revert, &session] { return session.show(prove_regressions(session.services(), *ids, *revert)); };
 }
 
 }  // namespace pawl

@@ -10,23 +10,33 @@ Action define_rebind(CLI::App& command, Session& session) {
     RebindOptions options;
   };
   const auto flags = std::make_shared<Flags>();
-  command.add_option("ID", flags->ids, "The regressions whose tests changed or moved, or a target for all of its own")
-      ->required();
+  auto* ids = command.add_option("ID", flags->ids,
+                                 "The regressions whose tests changed or moved, or a target for all of its own");
   auto* pin = command.add_flag("--pin", flags->options.pin,
                                "Add an assertion on what the input does now that the bug is fixed");
-  command.add_flag("--original", flags->options.original, "Use the original input in place of the minimized one")
-      ->excludes(pin);
+  auto* original =
+      command.add_flag("--original", flags->options.original, "Use the original input in place of the minimized one")
+          ->excludes(pin);
   auto* unproven = command.add_flag("--unproven", flags->unproven,
                                     "Accept the test without seeing it fail; every report will say so");
   command.add_option("--reason", flags->options.unproven, "Why it cannot be proven")
       ->needs(unproven)
       ->option_text("TEXT");
-  command.add_option("--test", flags->options.test, "Where the test is now, if it was both moved and edited")
-      ->option_text("FILE::TEST");
+  auto* test =
+      command.add_option("--test", flags->options.test, "Where the test is now, if it was both moved and edited")
+          ->option_text("FILE::TEST");
+  command
+      .add_flag("--all", flags->options.all,
+                "Accept every edit, move and successor that can be proved, and refresh each undo")
+      ->excludes(ids, pin, original, unproven, test);
+  command.add_option("--base", flags->options.base, "Look for successors among the changes since this revision")
+      ->option_text("REV");
   return [flags, &session] {
+    if (flags->ids.empty() && !flags->options.all)
+      throw Error("rebind needs an ID, or --all", "`pawl check` shows what changed");
     if (flags->unproven && trim(flags->options.unproven).empty())
       throw Error("--unproven needs a reason", "say why the change cannot be proven, with --reason");
-    return session.show(rebind_regressions(session.workspace(), flags->ids, flags->options));
+    return session.show(rebind_regressions(session.services(), flags->ids, flags->options));
   };
 }
 

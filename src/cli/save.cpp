@@ -13,11 +13,19 @@ Action define_save(CLI::App& command, Session& session) {
   command.add_option("TARGET", flags->target, "A target; for Python, TARGET:callable")->required();
   command.add_option("PATH", flags->paths, "Inputs, folders of them, or AFL++ output folders")->required();
   add_repeated(command, "--tag", flags->capture.tags, "TAG", "Tag the new regressions");
+  add_repeated(command, "--ref", flags->capture.refs, "TEXT", "Record an issue or a CVE in the new regressions");
+  auto* since = command
+                    .add_option("--since", flags->capture.late.since,
+                                "For inputs that fail no more, find their fixes after this revision")
+                    ->option_text("REV");
+  command.add_option("--fix", flags->capture.late.fix, "The commit that cured inputs that fail no more")
+      ->excludes(since)
+      ->option_text("REV");
   command.add_option("--minimize-time", flags->capture.minimize_time, "Seconds to minimize each finding (default 10)")
       ->check(CLI::NonNegativeNumber)
       ->option_text("S");
   return [flags, &session] {
-    const Findings result = save_inputs(session.workspace(), flags->target, flags->paths, flags->capture);
+    const Findings result = save_inputs(session.services(), flags->target, flags->paths, flags->capture);
     return session.show(result, result.findings.empty() || result.any_not_ready());
   };
 }

@@ -7,6 +7,7 @@
 
 #include "base/process.hpp"
 #include "base/progress.hpp"
+#include "proof/pair_prover.hpp"
 #include "report/ci_formats.hpp"
 #include "report/json_output.hpp"
 
@@ -19,10 +20,23 @@ void stream_to(const std::string& path, std::string_view text, std::ios::openmod
   if (!(std::ofstream(path, mode) << text << std::flush)) throw system_error("write", path);
 }
 
+void add_to_step_summary(const std::string& markdown) {
+  if (const std::string file = env_value("GITHUB_STEP_SUMMARY"); is_on_github() && !file.empty())
+    stream_to(file, markdown, std::ios::app);
+}
+
 }  // namespace
 
 const Workspace& Session::workspace() {
   return workspace_ ? *workspace_ : workspace_.emplace(Workspace::open(".", threads));
+}
+
+const Services& Session::services() {
+  if (services_) return *services_;
+  Toolbox& tools = tools_.emplace(workspace());
+  History& history = history_.emplace(workspace());
+  prover_ = make_prover(tools, tools, history);
+  return services_.emplace(Services{workspace(), tools, history, *prover_});
 }
 
 void Session::print(const std::function<void(Page&)>& write, bool is_error) const {
@@ -49,13 +63,14 @@ void Session::show(const std::function<void(Page&)>& write, const std::function<
 }
 
 int Session::show(const Findings& findings, bool found) const {
-  show([&](Page& page) { write_findings(page, findings); },
+  show([&](Page& page) { write_findings(page, findings, verbose); },
        [&] { return findings_json(findings, workspace_.value().config); });
+  if (findings.survey) add_to_step_summary(github_summary(findings));
   return findings.errors.empty() ? static_cast<int>(found) : 2;
 }
 
 int Session::show(const Report& report) const {
-  show([&](Page& page) { write_report(page, report); }, [&] { return report_json(report); });
+  show([&](Page& page) { write_report(page, report, verbose); }, [&] { return report_json(report); });
   write_ci_files(report);
   return report.exit_code();
 }
@@ -67,8 +82,7 @@ void Session::write_ci_files(const Report& report) const {
   if (!sarif_path.empty()) write_output(sarif_path, sarif_json(report, prefix));
   if (!is_on_github() || report.command == "plan") return;
   (json_path == "-" ? std::cerr : std::cout) << github_annotations(report, prefix) << std::flush;
-  if (const std::string summary = env_value("GITHUB_STEP_SUMMARY"); !summary.empty())
-    stream_to(summary, github_summary(report), std::ios::app);
+  add_to_step_summary(github_summary(report));
 }
 
 int Session::fail(const std::string& command, const std::string& message) const {
@@ -76,6 +90,7 @@ int Session::fail(const std::string& command, const std::string& message) const 
   const Report report{.command = command, .errors = {message}};
   Json json = is_one_of(command, {"scan", "save", "adopt", "list", "show"}) ? findings_json({.errors = {message}}, {})
                                                                             : report_json(report);
+  if (command == "bisect") (json = bisection_json({}))["errors"] = {message};
   if (command == "audit") json = {{"schema", "pawl.audit/v1"}, {"overlaps", Json::array()}, {"errors", {message}}};
   try {
     if (!json_path.empty()) write_json(json);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/json.hpp"
+#include "guard/services.hpp"
 #include "model/finding.hpp"
 #include "model/report.hpp"
 #include "report/terminal.hpp"
@@ -20,7 +21,10 @@ class Session {
   std::string junit_path;
   std::string sarif_path;
 
+  bool verbose = false;
+
   const Workspace& workspace();
+  const Services& services();
 
   /// Prints a result for people, and as JSON if that was asked for. Neither is built unless it is needed.
   void show(const std::function<void(Page&)>& write, const std::function<Json()>& json) const;
@@ -38,6 +42,10 @@ class Session {
   void write_ci_files(const Report& report) const;
 
   std::optional<Workspace> workspace_;
+  std::optional<Toolbox> tools_;
+  std::optional<History> history_;
+  std::unique_ptr<Prover> prover_;
+  std::optional<Services> services_;
 };
 
 /// Writes a file that the user named. It may be a device or a pipe, such as /dev/stdout.

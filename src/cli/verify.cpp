@@ -24,7 +24,7 @@ Action define_verify(CLI::App& command, Session& session) {
   command.add_flag("--allow-unsafe-artifacts", flags->allowed, "Agree to run the stored inputs of that one finding");
   add_ci_outputs(command, session);
   return [flags, &session] {
-    if (flags->ci) return session.show(verify_all(session.workspace(), flags->options));
+    if (flags->ci) return session.show(verify_all(session.services(), flags->options));
     if (flags->id.empty())
       throw Error("verify needs a finding's ID, or --ci", "`pawl verify --ci` runs every regression");
     if (!flags->allowed) {
@@ -33,7 +33,7 @@ Action define_verify(CLI::App& command, Session& session) {
           "and which no review has seen; pawl is no sandbox",
           "add --allow-unsafe-artifacts to agree, or run the committed tests with `pawl verify --ci`");
     }
-    return session.show(verify_one(session.workspace(), flags->id));
+    return session.show(verify_one(session.services(), flags->id));
   };
 }
 

@@ -1,12 +1,10 @@
 #pragma once
 
-#include "model/finding.hpp"
-#include "store/workspace.hpp"
+#include "guard/adoption.hpp"
 
 namespace pawl {
 
-/// Guards each hand-written test that fails before its fix and passes today. An empty `fix` is the commit that added
-/// the test.
-Findings adopt_tests(const Workspace& workspace, const Strings& names, const std::string& fix, const Strings& tags);
+/// Guards each named test that fails without its fix and passes with it.
+Findings adopt_tests(const Services& services, const Strings& names, const AdoptOptions& options);
 
 }  // namespace pawl

@@ -5,11 +5,11 @@
 #include "base/parallel.hpp"
 #include "store/bundles.hpp"
 #include "store/manifest_file.hpp"
-#include "targets/all/backends.hpp"
 
 namespace pawl {
 
-void mark_drifted(const Workspace& workspace, std::vector<Inspected>& entries) {
+void mark_drifted(const Services& services, std::vector<Inspected>& entries) {
+  const Workspace& workspace = services.workspace;
   struct Suspect {
     Inspected* entry;
     Input original;
@@ -28,8 +28,7 @@ void mark_drifted(const Workspace& workspace, std::vector<Inspected>& entries) {
   for (const auto& group : by_target) {
     const TargetConfig target = workspace.target_of(group.first.first, group.first.second).value();
     try {
-      Backends backends(workspace);
-      const auto subject = backends[target.kind].open(target);
+      const auto subject = services.tools.kind(target.kind).open(workspace, target);
       subject->prepare();
       const auto fails = [&](const Input& input) {
         const Observation seen = subject->probe(input, {target.input_limit()});
@@ -42,10 +41,9 @@ void mark_drifted(const Workspace& workspace, std::vector<Inspected>& entries) {
           return;
         entry->judge(
             Verdict::drifted,
-            Error("the original input passes now, but the minimized one does not: " + entry->row.judgement.reason,
+            Error("the original input passes now, but the minimized one does not: " + entry->row.judgement.reason.text,
                   fmt::format("finish the fix; or, if the minimized input is invalid, `pawl rebind {} --original`",
-                              regression.id))
-                .describe());
+                              regression.id)));
       });
     } catch (const Error&) {
       continue;  // The verdicts are red already; only their refinement is lost.

@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "base/parallel.hpp"
+#include "guard/edit_diff.hpp"
 #include "guard/history_check.hpp"
 #include "guard/integrity.hpp"
 #include "store/manifest_file.hpp"
@@ -22,26 +22,16 @@ void merge_duplicates(std::vector<Inspected>& entries) {
   for (std::size_t i = 1; i < entries.size(); ++i) {
     if (entries[i].row.id != entries[i - 1].row.id) continue;
     entries[i - 1].judge(Verdict::invalid, Error(entries[i - 1].file + " and " + entries[i].file + " have the same ID",
-                                                 "delete the duplicate")
-                                               .describe());
+                                                 "delete the duplicate"));
     entries.erase(entries.begin() + static_cast<std::ptrdiff_t>(i--));
   }
 }
 
 }  // namespace
 
-int line_of_test(const Workspace& workspace, const TestRef& test) {
-  const std::string text = workspace.read(test.file).value_or("");
-  const auto at =
-      text.find(test.file.ends_with(".py") ? "def " + test.short_name() + "(" : " " + test.short_name() + ")");
-  return at == std::string::npos
-             ? 1
-             : 1 + static_cast<int>(std::count(text.begin(), text.begin() + static_cast<std::ptrdiff_t>(at), '\n'));
-}
-
-void Inspected::judge(Verdict verdict, const std::string& reason) {
+void Inspected::judge(Verdict verdict, const Reason& reason) {
   row.judgement = {verdict, reason};
-  if (manifest) row.file = Row::of(*manifest, file, {verdict}).file;
+  if (manifest) row.file = Row::of(verdict == Verdict::moved ? *manifest : current(), file, {verdict}).file;
 }
 
 std::vector<const Manifest*> Inspection::manifests() const {
@@ -54,35 +44,49 @@ std::vector<const Manifest*> Inspection::manifests() const {
 
 Inspected& Inspection::entry(const std::string& id) { return *std::ranges::lower_bound(entries, id, {}, id_of_entry); }
 
-Report Inspection::finish(const Workspace& workspace, const std::string& command) {
+Report Inspection::finish(const Services& services, const std::string& command) {
   report.command = command;
   report.rows.reserve(entries.size());
   for (auto& one : entries) {
     Row& row = report.rows.emplace_back(std::move(one.row));
     if (exit_code(row.judgement.verdict) != 0 && row.file == row.test.file && row.line == 1)
-      row.line = line_of_test(workspace, row.test);
+      row.line = services.tools.line_of(services.workspace, row.test);
   }
   return std::move(report);
 }
 
-std::vector<Inspected> inspect_manifests(const Workspace& workspace, const Strings& files) {
-  std::vector<Inspected> entries(files.size());
-  parallel_for(files.size(), workspace.threads, [&](std::size_t i) { entries[i] = read_entry(workspace, files[i]); });
-  check_bindings(workspace, entries);
+std::vector<Inspected> inspect_manifests(const Services& services, const Strings& files, const std::string& base) {
+  std::vector<Inspected> entries = read_entries(services, files);
+  check_bindings(services, base, entries);
   return entries;
 }
 
-Inspection inspect(const Workspace& workspace, const CheckOptions& options) {
-  auto reading = std::async(std::launch::async, [&] { return Committed(workspace, options.base); });
-  Inspection inspection;
-  inspection.entries = inspect_manifests(workspace, manifest_paths(workspace.root, workspace.config));
-  merge_duplicates(inspection.entries);
-  Committed committed = reading.get();
-  compare_with_history(workspace, committed, options.strict, inspection);
-  sort_by_id(inspection.entries);
+Inspection inspect(const Services& services, const CheckOptions& options) {
+  const Workspace& workspace = services.workspace;
+  auto reading = std::async(std::launch::async, [&] { return Committed(services, options.base); });
+  Inspection inspection{.entries = read_entries(services, manifest_paths(workspace.root, workspace.config)),
+                        .strict = options.strict};
+  const Committed committed = reading.get();
+  inspection.git = committed.git;
+  inspection.base = committed.base.value_or(committed.head.value_or(""));
   inspection.report.base = committed.base.value_or("");
-  inspection.git = std::move(committed.git);
+  check_bindings(services, inspection.base, inspection.entries);
+  merge_duplicates(inspection.entries);
+  compare_with_history(services, committed, inspection);
+  show_edits(services, inspection);
+  sort_by_id(inspection.entries);
   return inspection;
+}
+
+Strings manifests_named(const Workspace& workspace, const Strings& prefixes) {
+  Strings ids = manifest_paths(workspace.root, workspace.config);
+  for (auto& id : ids) id = fs::path(id).stem();
+  Strings files;
+  for (const auto& prefix : prefixes) {
+    if (const std::string file = manifest_path(workspace.config, resolve_id(prefix, ids)); !is_in(file, files))
+      files.push_back(file);
+  }
+  return files;
 }
 
 }  // namespace pawl

@@ -4,10 +4,10 @@
 
 namespace pawl {
 
-/// Reads one manifest and checks its witness.
-Inspected read_entry(const Workspace& workspace, const std::string& file);
+/// Reads each manifest, and checks its witness.
+std::vector<Inspected> read_entries(const Services& services, const Strings& files);
 
-/// Compares each test with its binding: missing, moved or weakened.
-void check_bindings(const Workspace& workspace, std::vector<Inspected>& entries);
+/// Compares each test with its binding: missing, moved, weakened or edited.
+void check_bindings(const Services& services, const std::string& base, std::vector<Inspected>& entries);
 
 }  // namespace pawl

@@ -1,51 +1,50 @@
 #include "guard/prove.hpp"
 
 #include "guard/inspection.hpp"
-#include "guard/judging.hpp"
-#include "guard/proof.hpp"
-#include "guard/revert.hpp"
 #include "store/manifest_file.hpp"
-#include "targets/all/backends.hpp"
 
 namespace pawl {
 
-Report prove_regressions(const Workspace& workspace, const Strings& prefixes, bool revert) {
+Report prove_regressions(const Services& services, const Strings& prefixes, bool revert) {
+  const Workspace& workspace = services.workspace;
   Inspection inspection;
-  inspection.entries = inspect_manifests(workspace, prefixes.empty() ? manifest_paths(workspace.root, workspace.config)
-                                                                     : manifests_named(workspace, prefixes));
+  inspection.entries = inspect_manifests(services, prefixes.empty() ? manifest_paths(workspace.root, workspace.config)
+                                                                    : manifests_named(workspace, prefixes));
   if (inspection.entries.empty()) throw Error("there is no regression to prove", "save or adopt one first");
   std::vector<Inspected*> entries;
   std::vector<const Manifest*> regressions;
   for (auto& entry : inspection.entries) {
     if (!entry.row.unproven.empty())
       inspection.report.warnings.push_back(entry.row.id + " was rebound without proof: " + entry.row.unproven);
-    if (!entry.intact()) continue;
+    if (!entry.can_run()) continue;
     entries.push_back(&entry);
-    regressions.push_back(&entry.manifest.value());
+    regressions.push_back(&entry.current());
   }
-  const auto git = Git::open(workspace.root);
-  const std::vector<TestRun> today = Backends(workspace).run(single_jobs(workspace, regressions), {});
-  const std::vector<Proven> proofs = fail_on_buggy_commits(workspace, git.get(), regressions);
+  const std::vector<TestRun> today = services.tools.run(workspace, single_jobs(workspace.config, regressions), {});
+  std::vector<Inspected*> passing;
+  std::vector<Claim> claims;
   for (std::size_t i = 0; i < entries.size(); ++i) {
-    Judgement judgement = judge_run(*regressions[i], today[i]);
-    if (judgement.verdict == Verdict::passed) {
-      judgement = revert && proofs[i].holds() ? fail_with_fix_undone(workspace, *git, *regressions[i], proofs[i].commit)
-                                              : proofs[i].judgement;
-    }
-    entries[i]->row.judgement = judgement;
+    const Manifest& regression = *regressions[i];
+    entries[i]->row.judgement = verdict_of(regression, today[i], services.layout());
+    // The receipt of an edited test is out of date.
+    if (entries[i]->today ? today[i].passed == 0 || today[i].failure : entries[i]->verdict() != Verdict::passed)
+      continue;
+    passing.push_back(entries[i]);
+    claims.push_back({regression, regression.signature, regression.proof});
   }
-  return inspection.finish(workspace, "prove");
-}
-
-Strings manifests_named(const Workspace& workspace, const Strings& prefixes) {
-  Strings ids = manifest_paths(workspace.root, workspace.config);
-  for (auto& id : ids) id = fs::path(id).stem();
-  Strings files;
-  for (const auto& prefix : prefixes) {
-    if (const std::string file = manifest_path(workspace.config, resolve_id(prefix, ids)); !is_in(file, files))
-      files.push_back(file);
+  const std::vector<Evidence> evidence =
+      services.prover.prove(workspace, claims, {.by_undo = revert, .by_commits = !revert});
+  for (std::size_t i = 0; i < claims.size(); ++i) {
+    Judgement& judgement = passing[i]->row.judgement = verdict_of(claims[i], evidence[i], services.layout());
+    if (!revert || !judgement.reason.next.empty()) continue;
+    if (judgement.verdict == Verdict::inconclusive) judgement.reason.next = "use plain `pawl prove`";
+    if (judgement.verdict != Verdict::not_proven || evidence[i].pair != Evidence::Pair::undo) continue;
+    judgement.reason.text += ": later changes have made it blind";
+    judgement.reason.next = claims[i].test.adopted()
+                                ? "make the test reach the bug again, or retire it if the bug cannot return"
+                                : "save an input that reaches the bug today, or try `pawl rebind --original`";
   }
-  return files;
+  return inspection.finish(services, "prove");
 }
 
 }  // namespace pawl

@@ -1,14 +1,12 @@
 #pragma once
 
+#include "guard/services.hpp"
 #include "model/report.hpp"
-#include "store/workspace.hpp"
 
 namespace pawl {
 
-/// Shows that each test fails without its fix and passes today. No `prefixes` means every regression.
-Report prove_regressions(const Workspace& workspace, const Strings& prefixes, bool revert);
-
-/// The manifest files that the ID prefixes name, each once.
-Strings manifests_named(const Workspace& workspace, const Strings& prefixes);
+/// Shows that each test passes today, and fails on its buggy commit or, with `revert`, with its fix undone.
+/// No `prefixes` means every regression.
+Report prove_regressions(const Services& services, const Strings& prefixes, bool revert);
 
 }  // namespace pawl

@@ -2,22 +2,17 @@
 
 #include <fmt/format.h>
 
-#include "base/paths.hpp"
 #include "guard/hand_written.hpp"
 #include "guard/inspection.hpp"
-#include "guard/judging.hpp"
-#include "guard/proof.hpp"
-#include "guard/prove.hpp"
 #include "store/bundles.hpp"
 #include "store/manifest_file.hpp"
-#include "targets/all/backends.hpp"
 
 namespace pawl {
 namespace {
 
-Manifest find_successor(const Workspace& workspace, const std::string& name) {
-  if (contains(name, "::")) return bind_hand_written(workspace, {name}).at(0);
-  const Inspected entry = inspect_manifests(workspace, manifests_named(workspace, {name})).front();
+Manifest find_successor(const Services& services, const std::string& name) {
+  if (contains(name, "::")) return bind_hand_written(services, {name}).at(0);
+  const Inspected entry = inspect_manifests(services, manifests_named(services.workspace, {name})).front();
   if (!entry.intact())
     throw Error(
         fmt::format("{} is {}, so it can supersede nothing", entry.row.id, to_string(entry.row.judgement.verdict)),
@@ -26,30 +21,22 @@ Manifest find_successor(const Workspace& workspace, const std::string& name) {
 }
 
 /// Whether `successor` notices the bug of `retiring`: it fails there with that bug, or in an assertion of its own.
-Judgement try_successor(const Workspace& workspace, const Manifest& retiring, const Manifest& successor) {
+Judgement try_successor(const Services& services, const Manifest& retiring, const Manifest& successor) {
   if (successor.test == retiring.test) throw Error("a regression cannot supersede itself", "name another test");
-  Manifest trial = successor;
-  trial.id = retiring.id;
-  trial.proof = retiring.proof;
-  trial.signature = {};
-  const Proven proof = fail_on_buggy_commits(workspace, Git::open(workspace.root).get(), {&trial}).front();
-  if (!proof.holds()) return proof.judgement;
-  trial.signature = proof.red.run.failure.value();
-  const bool fails_itself =
-      trial.adopted() && (trial.signature.file == trial.test.file || is_test_side(trial.signature.file));
-  if (!fails_itself && !retiring.is_bug(trial.signature)) {
-    return {Verdict::not_proven, "on the buggy commit it fails with another bug: " + trial.signature.headline()};
-  }
-  const Judgement today = judge_run(trial, settle_receipts(workspace, {&trial}, {proof.red}).front());
-  return today.verdict == Verdict::passed ? proof.judgement
-                                          : Judgement{today.verdict, "it does not pass today: " + today.reason};
+  Claim claim{.test = successor, .bug = retiring.signature, .proof = retiring.proof, .any_assertion = true};
+  claim.test.id = retiring.id;
+  const Evidence evidence = services.prover.prove(services.workspace, {claim}, {}).front();
+  Judgement judgement = verdict_of(claim, evidence, services.layout());
+  if (evidence.outcome == Evidence::Outcome::another_bug) judgement.verdict = Verdict::not_proven;
+  return judgement;
 }
 
 /// Whether the generated file holds tests that someone added, which are not pawl's to delete.
-bool is_shared(const Workspace& workspace, const Manifest& manifest) {
+bool is_shared(const Services& services, const Manifest& manifest) {
   try {
-    const Strings tests = Backends(workspace)[manifest.kind].list_tests(manifest.test.file);
-    return std::ranges::any_of(tests, [&](const std::string& name) { return name != manifest.test.name; });
+    const std::string text = services.workspace.read(manifest.test.file).value_or("");
+    const auto tests = services.tools.framework(manifest).list_tests(manifest.test.file, text);
+    return std::ranges::any_of(tests, [&](const ListedTest& test) { return test.name != manifest.test.name; });
   } catch (const Error&) {
     return true;
   }
@@ -57,8 +44,9 @@ bool is_shared(const Workspace& workspace, const Manifest& manifest) {
 
 }  // namespace
 
-Report retire_regression(const Workspace& workspace, const std::string& prefix, const std::string& reason,
+Report retire_regression(const Services& services, const std::string& prefix, const std::string& reason,
                          const std::string& superseded_by) {
+  const Workspace& workspace = services.workspace;
   if (trim(reason).empty())
     throw Error("retiring a regression needs a reason", "say why it is no longer needed, with --reason");
   finish_interrupted_write(workspace.root);
@@ -68,18 +56,18 @@ Report retire_regression(const Workspace& workspace, const std::string& prefix, 
   Report report{.command = "retire"};
   Retirement retirement{std::string(trim(reason)), timestamp(), ""};
   if (!superseded_by.empty() && !manifest.retired) {
-    const Manifest successor = find_successor(workspace, superseded_by);
+    const Manifest successor = find_successor(services, superseded_by);
     retirement.superseded_by = contains(superseded_by, "::") ? successor.test.label() : successor.id;
-    if (const Judgement judgement = try_successor(workspace, manifest, successor);
+    if (const Judgement judgement = try_successor(services, manifest, successor);
         judgement.verdict != Verdict::proven) {
-      const std::string cause =
-          fmt::format("not retired, because {} does not cover it: {}", retirement.superseded_by, judgement.reason);
+      const Reason cause =
+          judgement.reason.within(fmt::format("not retired, because {} does not cover it: ", retirement.superseded_by));
       report.rows.push_back(Row::of(manifest, file, {judgement.verdict, cause}));
       return report;
     }
   }
 
-  const bool keeps_test = manifest.adopted() || is_shared(workspace, manifest);
+  const bool keeps_test = manifest.adopted() || is_shared(services, manifest);
   Transaction transaction(workspace.root);
   manifest = load_manifest(workspace.root, workspace.config, id).value();
   FindingStore store(workspace.root);

@@ -1,88 +1,106 @@
 #include "guard/surroundings.hpp"
 
-#include <fmt/format.h>
-
 #include "base/paths.hpp"
-#include "guard/proof.hpp"
 #include "store/manifest_file.hpp"
-#include "targets/all/backends.hpp"
-#include "targets/python/pytest_config.hpp"
 
 namespace pawl {
 namespace {
 
-bool is_python_support(const std::string& file) {
-  return file.ends_with(".py") && !is_pytest_module(file) && is_test_side(file);
+std::string top_of(const std::string& file) {
+  return file.substr(0, file.find('/', file.starts_with("../") ? file.find_first_not_of("./") : 0));
 }
 
-/// The support files and settings that differ from the base's, each with its text there; "" stands for no file.
-FileTexts changed_surroundings(const Workspace& workspace, const Git& git, const std::string& base) {
-  std::set<std::string> files;
-  for (const auto& file : workspace.files()) {
-    if (is_python_support(file) || is_pytest_config(file)) files.insert(file);
+std::set<std::string> homes_of(const Manifest& regression) {
+  std::set<std::string> homes;
+  for (const auto& hunk : regression.proof.undo) homes.insert(top_of(hunk.file));
+  const Signature& bug = regression.signature;
+  const bool may_be_a_check = regression.adopted() && bug.kind == "assertion";
+  if (!may_be_a_check) homes.insert(top_of(bug.file));
+  for (const auto& entry :
+       regression.adopted() && !regression.proof.undo.empty() ? std::vector<Site>() : regression.receipt.entries) {
+    if (!may_be_a_check || entry.file != bug.file) homes.insert(top_of(entry.file));
   }
-  for (const auto& [file, blob] : git.files(base)) {
-    if (fs::path(file).filename() == "conftest.py") files.insert(file);
-  }
-  FileTexts changed;
-  for (const auto& file : files) {
-    if (fs::is_symlink(workspace.root / file)) continue;
-    const auto meaning = [&](const std::string& text) {
-      return file.ends_with(".py") ? clean_text(text) : pytest_section(text);
-    };
-    std::string before = git.read(base, file).value_or("");
-    if (meaning(before) != meaning(workspace.read(file).value_or(""))) changed[file] = std::move(before);
-  }
-  return changed;
+  return homes;
 }
 
 }  // namespace
 
-void check_surroundings(const Workspace& workspace, Inspection& inspection) {
-  std::vector<Inspected*> entries;
-  for (auto& entry : inspection.entries) {
-    const bool ran = entry.row.judgement.verdict == Verdict::passed && entry.manifest.value().kind == "python";
-    if (ran && !entry.is_new && entry.row.unproven.empty()) entries.push_back(&entry);
+bool is_product_file(const std::string& file, const Manifest& regression,
+                     const std::map<std::string, std::string>& loaded, const Layout& layout) {
+  const std::set<std::string> homes = homes_of(regression);
+  std::set<std::string> seen;
+  for (auto at = loaded.find(file); at != loaded.end() && seen.insert(at->first).second; at = loaded.find(at->second)) {
+    const bool is_the_runners = at->second == at->first;
+    if (is_the_runners || layout.is_test_side(at->first) || at->first == regression.test.file) return false;
+    if (homes.contains(top_of(at->first))) return true;
   }
-  if (entries.empty() || inspection.base.empty()) return;
-  const FileTexts before = changed_surroundings(workspace, *inspection.git, inspection.base);
-  if (before.empty()) return;
+  return false;
+}
 
-  Workspace today = workspace;
-  for (const auto& [file, text] : before) today.staged[file] = workspace.read(file).value_or("");
-  std::vector<Manifest> trials;
-  for (const Inspected* entry : entries) {
-    // What a binding lists is what is laid on the old code.
-    Manifest& trial = trials.emplace_back(entry->manifest.value());
-    for (const auto& [file, text] : before) {
-      if (file.ends_with(".py")) trial.binding.files[file] = "";
+const std::set<std::string>& Surroundings::changed_since(const std::string& base) {
+  if (!changed_.contains(base)) {
+    std::set<std::string> files = services_.history.files_of({base, ""});
+    std::erase_if(files, [&](const std::string& file) {
+      // A generated test counts, since people add to those files.
+      return is_regression_file(services_.config(), file) && !services_.tools.may_hold_tests(file);
+    });
+    changed_[base] = std::move(files);
+  }
+  return changed_[base];
+}
+
+bool Surroundings::has_changed_data(const std::string& base) {
+  return std::ranges::any_of(changed_since(base), [&](const std::string& file) {
+    return file != config_file && services_.tools.language_of(file) == nullptr &&
+           !is_one_of(extension_of(file), {"md", "rst"});
+  });
+}
+
+bool Surroundings::means_the_same(const Manifest& regression, const std::string& file, const std::string& base) {
+  const auto meaning = [&](const FileState& state) {
+    if (auto own = services_.tools.framework(regression).ambient_meaning(file, state.bytes)) return *own;
+    Language* language = services_.tools.language_of(file);
+    return language != nullptr ? language->meaning(state.bytes)
+                               : (state.is_file() ? "+" : "-") + clean_text(state.bytes);
+  };
+  const auto [entry, is_new] = same_.try_emplace({regression.kind, file, base}, false);
+  try {
+    if (is_new)
+      entry->second = meaning(services_.history.state(base, file)) == meaning(services_.workspace.state(file));
+  } catch (const Error&) {
+    return false;  // What cannot be read counts as changed.
+  }
+  return entry->second;
+}
+
+Strings Surroundings::changed_for(const Manifest& regression, const std::map<std::string, std::string>& loaded,
+                                  const std::string& base) {
+  const Workspace& workspace = services_.workspace;
+  const Framework& framework = services_.tools.framework(regression);
+  const std::set<std::string>& changed = changed_since(base);
+  const Strings runner_files = changed.empty() ? Strings() : framework.runner_files(regression.test);
+  Strings found;
+  for (const auto& file : changed) {
+    if (file == config_file) {
+      if (!configs_.contains(base)) configs_[base] = services_.history.config_at(base);
+      const auto& old = configs_[base];
+      if (!old || framework.build_settings(*old, regression) != framework.build_settings(workspace.config, regression))
+        found.push_back(file);
+      continue;
     }
+    if (file != regression.test.file && looks_generated(workspace.config, file)) continue;
+    // A run cannot show the loss of a file that it used only where it found one.
+    const auto is_lost_support = [&] {
+      return workspace.config.layout.is_test_side(file) && !fs::exists(workspace.root / file) &&
+             !services_.tools.may_hold_tests(file) && !loaded.empty();
+    };
+    const bool can_reach =
+        loaded.contains(file)
+            ? !is_product_file(file, regression, loaded, workspace.config.layout)
+            : is_in(file, runner_files) || framework.is_build_file(workspace, regression, file) || is_lost_support();
+    if (can_reach && !means_the_same(regression, file, base)) found.push_back(file);
   }
-  const std::vector<Proven> proofs = fail_on_buggy_commits(today, inspection.git.get(), addresses_of(trials));
-  std::vector<Inspected*> blind;
-  std::vector<const Manifest*> controls;
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    if (proofs[i].judgement.verdict != Verdict::not_proven) continue;
-    blind.push_back(entries[i]);
-    std::erase_if(trials[i].binding.files,
-                  [&](const auto& file) { return before.contains(file.first) && before.at(file.first).empty(); });
-    controls.push_back(&trials[i]);
-  }
-
-  // A bug in a dependency, for one, is gone from old commits too. Only a proof that held at the base can be lost.
-  Workspace at_base = workspace;
-  at_base.staged = before;
-  const std::vector<Proven> earlier = fail_on_buggy_commits(at_base, inspection.git.get(), controls);
-  for (std::size_t i = 0; i < blind.size(); ++i) {
-    if (!earlier[i].holds()) continue;
-    blind[i]->judge(Verdict::weakened,
-                    Error(fmt::format("the change to {} hides the bug: with it, the test passes on the buggy commit {}",
-                                      shorten(join(keys_of(before), ", "), 300), short_commit(earlier[i].commit)),
-                          fmt::format("keep the change away from this test, or accept it with `pawl rebind {} "
-                                      "--unproven --reason ...`",
-                                      blind[i]->row.id))
-                        .describe());
-  }
+  return found;
 }
 
 }  // namespace pawl

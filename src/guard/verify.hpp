@@ -18,12 +18,12 @@ struct VerifyOptions {
   bool fail_fast = false;
 };
 
-Report check_all(const Workspace& workspace, const CheckOptions& options);
+Report check_all(const Services& services, const CheckOptions& options);
 
 /// The static check, and the jobs that `verify_all` would run.
-Report plan_all(const Workspace& workspace, const VerifyOptions& options);
+Report plan_all(const Services& services, const VerifyOptions& options);
 
 /// The static check, then the jobs of the intact regressions. Writes nothing in the checkout.
-Report verify_all(const Workspace& workspace, const VerifyOptions& options);
+Report verify_all(const Services& services, const VerifyOptions& options);
 
 }  // namespace pawl

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/json.hpp"
+
 namespace pawl {
 
 /// In Python, a jump between two lines; a negative one is the entry or exit of the function that starts there.
@@ -28,6 +30,9 @@ struct Coverage {
 
   /// Whether it ran project code that cannot be seen: a child process or an extension module.
   bool opaque = false;
+
+  /// Adds `[[file, [from, to, ...]], ...]`, as coverage.py counts, as one phase of the test.
+  void add_line_arcs(const Json& files, const std::string& phase);
 };
 
 /// A source file as function bodies and the rest, without formatting and comments.

@@ -12,6 +12,10 @@ std::string_view to_string(Regression regression) {
   return std::array{"none", "saved", "known", "not_ready"}.at(static_cast<std::size_t>(regression));
 }
 
+std::string_view to_string(PassedOver::Why why) {
+  return std::array{"passes_without_fix", "new_api", "fails_today", "inconclusive"}.at(static_cast<std::size_t>(why));
+}
+
 Finding finding_of(const Manifest& manifest) {
   return {.id = manifest.id,
           .kind = manifest.kind,

@@ -45,7 +45,31 @@ struct Finding {
   std::string witness;
   Strings originals;
   std::string log;
+  std::optional<Proof> fixed;  ///< The commits around the fix, for an input that fails no more.
   std::optional<Manifest> manifest;
+};
+
+/// A test that a change brought, and that guards no fix.
+struct PassedOver {
+  enum class Why { passes_without_fix, new_api, fails_today, inconclusive };
+
+  TestRef test;
+  std::string commit;  ///< "" for uncommitted work.
+  Why why = Why::inconclusive;
+  std::string reason;
+};
+
+/// What `adopt --since` has to say besides its findings.
+struct Survey {
+  struct Change {
+    std::string commit;
+    std::string subject;
+  };
+
+  bool dry_run = false;
+  std::size_t changes = 0;  ///< How many were looked at.
+  std::vector<PassedOver> passed_over;
+  std::vector<Change> unguarded;  ///< They changed the product, and none of their tests fails without that.
 };
 
 /// The result of a command that finds, saves or lists.
@@ -54,6 +78,7 @@ struct Findings {
   Strings notes;
   Strings warnings;
   Strings errors;
+  std::optional<Survey> survey;
 
   [[nodiscard]] bool any_not_ready() const {
     return std::ranges::any_of(findings, [](const Finding& one) { return one.regression == Regression::not_ready; });
@@ -62,6 +87,7 @@ struct Findings {
 
 std::string_view to_string(Status status);
 std::string_view to_string(Regression regression);
+std::string_view to_string(PassedOver::Why why);
 
 /// The finding that a manifest stands for, in a clone that has no store.
 Finding finding_of(const Manifest& manifest);

@@ -1,9 +1,9 @@
 #include "model/manifest.hpp"
 
 #include <re2/re2.h>
+#include <array>
 
 #include "base/hash.hpp"
-#include "base/paths.hpp"
 
 namespace pawl {
 namespace {
@@ -37,23 +37,31 @@ std::string Binding::test_digest() const {
   return own.digest();
 }
 
-Strings Binding::differences(const Binding& today) const {
-  Strings found;
+std::string PartChange::describe() const {
+  return part + std::array{" changed", " is gone", " is new"}.at(static_cast<std::size_t>(kind));
+}
+
+std::vector<PartChange> Binding::differences(const Binding& today) const {
+  std::vector<PartChange> found;
   for (const auto& [name, hash] : parts) {
     const auto now = today.parts.find(name);
     if (now == today.parts.end()) {
-      found.push_back(name + " is gone");
+      found.push_back({name, PartChange::Kind::gone});
     } else if (now->second != hash) {
-      found.push_back(name + " changed");
+      found.push_back({name, PartChange::Kind::changed});
     }
   }
   for (const auto& [name, hash] : today.parts) {
-    // A conftest serves many tests, and gains fixtures for others. What a new one does shows in the receipt.
-    // A folder of test data gains files for new cases, too.
+    // Shared fixtures serve many tests, and a folder of data gains files for new cases. A new one of either belongs to
+    // the test's surroundings.
     if (!parts.contains(name) && !contains(name, ": autouse ") && !name.ends_with(": data"))
-      found.push_back(name + " is new");
+      found.push_back({name, PartChange::Kind::added});
   }
   return found;
+}
+
+bool Manifest::is_own_failure(const Signature& failure, const Layout& layout) const {
+  return failure.file == test.file || layout.is_test_side(failure.file);
 }
 
 void Manifest::record_control(const std::string& action, const std::string& unproven) {
@@ -68,19 +76,19 @@ const Control* Manifest::current_control() const {
 
 bool Manifest::same_guard(const Manifest& other) const {
   const auto guard = [](const Manifest& m) {
-    return std::tie(m.kind, m.target, m.call, m.signature, m.witness, m.test, m.binding, m.receipt, m.proof);
+    return std::tie(m.kind, m.target, m.call, m.signature, m.witness, m.test, m.binding, m.receipt, m.proof,
+                    m.time_limit);
   };
   const auto original_hash = [](const Manifest& m) { return m.original ? m.original->sha256 : ""; };
   return guard(*this) == guard(other) && original_hash(*this) == original_hash(other);
 }
 
-bool Manifest::is_bug(const Signature& seen) const {
+bool Manifest::is_bug(const Signature& seen, const Layout& layout) const {
   if (seen.key == signature.key) return true;
   if (seen.kind != signature.kind || seen.type != signature.type) return false;
   if (signature.file.empty()) return seen.file.empty() && fits_masked(signature.message, seen.message);
   // A hand-written test fails in its own assertion, which an honest edit may reword or move.
-  const auto in_tests = [this](const std::string& file) { return file == test.file || is_test_side(file); };
-  return adopted() && in_tests(signature.file) && in_tests(seen.file);
+  return adopted() && is_own_failure(signature, layout) && is_own_failure(seen, layout);
 }
 
 }  // namespace pawl

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "model/layout.hpp"
 #include "model/signature.hpp"
 
 namespace pawl {
@@ -32,6 +33,21 @@ struct Original {
   std::string base64;  ///< Dropped by bulk loading, to bound memory.
 };
 
+/// One way in which a binding differs from another.
+struct PartChange {
+  enum class Kind { changed, gone, added };
+
+  std::string part;
+  Kind kind = Kind::changed;
+
+  [[nodiscard]] bool is_setting() const { return part.starts_with("setting "); }
+
+  /// The other file that the part belongs to, or "" for the test's own and for a setting.
+  [[nodiscard]] std::string file() const { return contains(part, ": ") ? part.substr(0, part.find(": ")) : ""; }
+  [[nodiscard]] std::string describe() const;
+  bool operator==(const PartChange&) const = default;
+};
+
 /// Everything that a test depends on, as hashes.
 struct Binding {
   using Hashes = std::map<std::string, std::string>;
@@ -43,13 +59,15 @@ struct Binding {
   /// Of the bytes of each file that was consulted; "" where a file would have counted but was absent.
   Hashes files;
 
+  /// The version of the binder. Hashes from different versions say nothing about each other.
+  int binder = 1;
+
   [[nodiscard]] std::string digest() const;
 
   /// Over the parts in the test's own file.
   [[nodiscard]] std::string test_digest() const;
 
-  /// "helper f changed" and the like, for each way in which `today` differs from this.
-  [[nodiscard]] Strings differences(const Binding& today) const;
+  [[nodiscard]] std::vector<PartChange> differences(const Binding& today) const;
 
   bool operator==(const Binding&) const = default;
 };
@@ -63,14 +81,35 @@ struct Receipt {
   std::string check;          ///< The UBSan check, or the name of the assertion macro.
   int cases = 1;              ///< Of a parametrised test.
   Strings allowed;            ///< Stubs and detector opt-outs in spite of which the test failed.
+  std::string compiler;       ///< gcc or clang, for a check in which they differ.
+  Strings defines;            ///< The -D options that decided which of the failing code was compiled.
 
   bool operator==(const Receipt&) const = default;
 };
 
+/// One change of a fix, as whole lines.
+struct Hunk {
+  enum class Scope { lines, added_file, removed_file };
+
+  std::string file;  ///< Where to look first.
+  Strings fixed;
+  Strings buggy;
+  Strings above = {};  ///< The neighbours choose between equal lines, and place a hunk that has no fixed ones.
+  Strings below = {};
+  Scope scope = Scope::lines;
+
+  bool operator==(const Hunk&) const = default;
+};
+
+/// The hunks of a fix whose reversal brings its bug back.
+using Undo = std::vector<Hunk>;
+
+/// Where the bug can be seen.
 struct Proof {
-  std::string commit;      ///< HEAD when the failure was seen, or the parent of an adopted test's fix.
+  std::string commit;      ///< HEAD when the failure was seen, or the commit before the fix.
   bool on_commit = false;  ///< Whether the failure occurs on that commit's tree.
-  std::string fix;         ///< Known for adopted tests only.
+  std::string fix;         ///< "" if it had not been committed.
+  Undo undo = {};
 
   bool operator==(const Proof&) const = default;
 };
@@ -116,12 +155,22 @@ struct Manifest {
   TestRef test;
   Binding binding;
   std::string generated;  ///< The `test_digest` of the test as pawl wrote it.
+  std::string rendered;   ///< The SHA-256 of that text.
   Receipt receipt;
   Proof proof;
+  int time_limit = 0;   ///< Seconds, for a hand-written test that hung without its fix or is slow with it.
+  std::string subject;  ///< Of the fix's commit.
+  Strings refs;         ///< Issues, advisories and the like.
   std::vector<Control> controls;
   std::optional<Retirement> retired;
 
   [[nodiscard]] bool adopted() const { return !witness; }
+
+  /// Whether the test's own code is still what pawl wrote.
+  [[nodiscard]] bool is_as_generated() const { return !adopted() && binding.test_digest() == generated; }
+
+  /// Whether the failure stands in the code of tests, as a failed assertion of a hand-written test does.
+  [[nodiscard]] bool is_own_failure(const Signature& failure, const Layout& layout) const;
 
   /// Appends a control for the present test, witness and binding.
   void record_control(const std::string& action, const std::string& unproven = "");
@@ -133,7 +182,7 @@ struct Manifest {
   [[nodiscard]] bool same_guard(const Manifest& other) const;
 
   /// Whether `seen` is the bug that this regression guards.
-  [[nodiscard]] bool is_bug(const Signature& seen) const;
+  [[nodiscard]] bool is_bug(const Signature& seen, const Layout& layout) const;
 };
 
 }  // namespace pawl

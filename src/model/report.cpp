@@ -4,8 +4,8 @@ namespace pawl {
 namespace {
 
 int severity(const Judgement& judgement) {
-  if (judgement.verdict == Verdict::intact) return 0;
-  if (judgement.reason == skipped_by_fail_fast) return 2;
+  if (judgement.verdict == Verdict::intact || judgement.verdict == Verdict::edited) return 0;
+  if (judgement.reason.cause == Cause::fail_fast) return 2;
   return 1 + 2 * exit_code(judgement.verdict);
 }
 
@@ -21,7 +21,9 @@ Row Row::of(const Manifest& manifest, const std::string& manifest_file, Judgemen
           .title = manifest.adopted() ? manifest.test.label() : manifest.signature.headline(),
           .test = manifest.test,
           .file = test_is_there ? manifest.test.file : manifest_file,
-          .unproven = manifest.controls.empty() || manifest.retired ? "" : manifest.controls.back().unproven};
+          .unproven = manifest.controls.empty() || manifest.retired ? "" : manifest.controls.back().unproven,
+          .subject = manifest.subject,
+          .refs = manifest.refs};
 }
 
 void Row::worsen(const Judgement& other) {
@@ -31,7 +33,7 @@ void Row::worsen(const Judgement& other) {
 int Report::exit_code() const {
   int code = errors.empty() ? 0 : 2;
   for (const auto& row : rows) {
-    const bool skipped = row.judgement.reason == skipped_by_fail_fast;
+    const bool skipped = row.judgement.reason.cause == Cause::fail_fast;
     code = std::max(code, skipped ? 1 : pawl::exit_code(row.judgement.verdict));
   }
   return code;

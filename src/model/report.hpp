@@ -5,13 +5,14 @@
 #include <vector>
 
 #include "model/manifest.hpp"
+#include "model/reason.hpp"
 #include "pawl/verdict.hpp"
 
 namespace pawl {
 
 struct Judgement {
   Verdict verdict = Verdict::intact;
-  std::string reason = {};
+  Reason reason = {};
 };
 
 /// One regression's line in a report.
@@ -25,6 +26,10 @@ struct Row {
   int line = 1;
   std::string unproven = {};
   double seconds = 0;
+  std::string subject = {};
+  Strings refs = {};
+  bool reproved = false;                  ///< It differs from its manifest or the base's, and was proved again.
+  std::optional<TestRef> successor = {};  ///< The test that catches the bug of this missing one.
 
   static Row of(const Manifest& manifest, const std::string& manifest_file, Judgement judgement);
 
@@ -60,7 +65,5 @@ struct Report {
 
   [[nodiscard]] int exit_code() const;
 };
-
-inline constexpr std::string_view skipped_by_fail_fast = "skipped by --fail-fast";
 
 }  // namespace pawl

@@ -8,7 +8,22 @@
 namespace pawl {
 
 void Signature::seal(std::string_view identity) {
-  key = hash_fields({kind, type, file, function, std::string(identity)}).substr(0, 32);
+  statement = identity;
+  key = hash_fields({kind, type, file, function, statement}).substr(0, 32);
+}
+
+bool Signature::is_renamed(Signature recorded) const {
+  const std::string recorded_key = recorded.key;
+  recorded.seal(statement);
+  return kind == recorded.kind && type == recorded.type && file.empty() == recorded.file.empty() &&
+         recorded.key == recorded_key;
+}
+
+bool Signature::operator==(const Signature& other) const {
+  const auto stored = [](const Signature& one) {
+    return std::tie(one.kind, one.type, one.message, one.file, one.line, one.function, one.key);
+  };
+  return stored(*this) == stored(other);
 }
 
 std::string Signature::basis() const {

@@ -25,6 +25,9 @@ struct Signature {
   /// The same for every input that hits the same bug, and after lines shift.
   std::string key;
 
+  /// What `seal` was given. It is not stored.
+  std::string statement;
+
   /// Sets `key`. `identity` is the terminal statement, or the masked message where there is no location.
   void seal(std::string_view identity);
 
@@ -35,7 +38,10 @@ struct Signature {
   /// "heap-buffer-overflow in parse (src/a.c:7)".
   [[nodiscard]] std::string headline() const;
 
-  bool operator==(const Signature&) const = default;
+  /// Whether this failure, which was just seen, is `recorded` with its file or function under another name.
+  [[nodiscard]] bool is_renamed(Signature recorded) const;
+
+  bool operator==(const Signature& other) const;
 };
 
 std::string finding_id(std::string_view target, std::string_view key);

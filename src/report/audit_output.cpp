@@ -124,7 +124,7 @@ void write_audit(Page& page, const Audit& audit) {
   for (const auto& row : audit.report.rows) {
     if (exit_code(row.judgement.verdict) == 2)
       line("broken", Page::Tone::broken,
-           fmt::format("{} is {}: {}", row.id, to_string(row.judgement.verdict), row.judgement.reason));
+           fmt::format("{} is {}: {}", row.id, to_string(row.judgement.verdict), row.judgement.reason.describe()));
   }
   std::map<std::string, std::size_t> outcomes;
   for (const auto& mutant : audit.mutants) {

@@ -15,7 +15,8 @@ namespace {
 bool is_problem(const Row& row) { return exit_code(row.judgement.verdict) != 0; }
 
 std::string message_of(const Row& row) {
-  return printable(fmt::format("{} is {}: {}", row.id, to_string(row.judgement.verdict), row.judgement.reason));
+  return printable(fmt::format("{}{} is {}: {}", row.id, row.subject.empty() ? "" : " (" + row.subject + ")",
+                               to_string(row.judgement.verdict), row.judgement.reason.describe()));
 }
 
 std::string xml_text(std::string_view text) {
@@ -72,7 +73,8 @@ std::string junit_xml(const Report& report, const std::string& prefix) {
   };
   for (const auto& row : report.rows) {
     const Verdict verdict = row.judgement.verdict;
-    const bool did_not_run = verdict == Verdict::retired || (verdict == Verdict::intact && report.command != "check");
+    const bool did_not_run = verdict == Verdict::retired ||
+                             ((verdict == Verdict::intact || verdict == Verdict::edited) && report.command != "check");
     const char* outcome =
         did_not_run ? "skipped" : std::array<const char*, 3>{nullptr, "failure", "error"}.at(exit_code(verdict));
     pugi::xml_node test = add_case(row.target.empty() ? "pawl" : row.target, row.id + " " + row.test.name, outcome,
@@ -155,9 +157,10 @@ std::string github_summary(const Report& report) {
   std::string text = fmt::format("### pawl {}\n\n{}\n\n", report.command, summary_of(report));
   std::string table;
   for (const auto& row : report.rows) {
-    if ((!is_problem(row) && row.judgement.verdict != Verdict::retired) || table.size() > max_bytes / 2) continue;
+    if ((!is_problem(row) && row.judgement.reason.empty()) || table.size() > max_bytes / 2) continue;
     table += fmt::format("| `{}` | {} | {} | {} |\n", to_string(row.judgement.verdict), markdown_text(row.id),
-                         markdown_text(fmt::format("{}:{}", row.file, row.line)), markdown_text(row.judgement.reason));
+                         markdown_text(fmt::format("{}:{}", row.file, row.line)),
+                         markdown_text(row.judgement.reason.describe()));
   }
   if (!table.empty()) text += "| Verdict | Regression | Where | Reason |\n|---|---|---|---|\n" + table + "\n";
   for (const auto& [label, messages] : {std::pair{"Error", &report.errors}, {"Warning", &report.warnings}}) {
@@ -166,6 +169,24 @@ std::string github_summary(const Report& report) {
     }
   }
   return text + "\n";
+}
+
+std::string github_summary(const Findings& findings) {
+  constexpr std::size_t max_bytes = 900'000;
+  std::string table;
+  const auto add_row = [&](const TestRef& test, std::string_view answer, const std::string& detail) {
+    if (table.size() < max_bytes)
+      table += fmt::format("| {} | {} | {} |\n", markdown_text(test.label()), answer, markdown_text(detail));
+  };
+  for (const auto& finding : findings.findings) {
+    if (finding.manifest) add_row(finding.manifest->test, "**yes**", finding.signature.headline());
+  }
+  for (const auto& test : findings.survey.value().passed_over)
+    add_row(test.test,
+            test.why == PassedOver::Why::passes_without_fix ? "no" : fmt::format("`{}`", to_string(test.why)),
+            test.reason);
+  return fmt::format("### pawl adopt\n\n{}\n\n{}{}\n", markdown_text(summary_of(findings)),
+                     table.empty() ? "" : "| Test | Fails without the change | Detail |\n|---|---|---|\n", table);
 }
 
 }  // namespace pawl

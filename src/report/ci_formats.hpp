@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "model/finding.hpp"
 #include "model/report.hpp"
 
 namespace pawl {
@@ -16,5 +17,8 @@ std::string github_annotations(const Report& report, const std::string& prefix);
 
 /// Markdown for $GITHUB_STEP_SUMMARY.
 std::string github_summary(const Report& report);
+
+/// The same for `adopt --since`.
+std::string github_summary(const Findings& findings);
 
 }  // namespace pawl

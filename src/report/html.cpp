@@ -42,12 +42,13 @@ Json cards_json(const Workspace& workspace, Strings& damage) {
 }
 
 /// The source lines at which arcs start or end.
-Json excerpts_json(const Workspace& workspace, const Json& audit) {
+Json excerpts_json(const Workspace& workspace, const Toolbox& tools, const Json& audit) {
   std::map<std::string, std::set<int>> wanted;
   for (const Json& arc : audit.at("arcs")) {
     const std::string file = arc.at("file");
     wanted[file].insert(std::abs(arc.at("from").get<int>()));
-    if (file.ends_with(".py")) wanted[file].insert(std::abs(arc.at("to").get<int>()));
+    if (const Language* language = tools.language_of(file); language != nullptr && language->arcs_end_at_lines())
+      wanted[file].insert(std::abs(arc.at("to").get<int>()));
   }
   Json excerpts = Json::array();
   for (const Json& source : audit.at("sources")) {
@@ -63,14 +64,14 @@ Json excerpts_json(const Workspace& workspace, const Json& audit) {
 
 }  // namespace
 
-std::string html_page(const Workspace& workspace, const Report& report, const Json& audit) {
+std::string html_page(const Workspace& workspace, const Toolbox& tools, const Report& report, const Json& audit) {
   Strings damage;
   const Json data{{"project", workspace.root.filename()},
                   {"time", timestamp()},
                   {"report", report_json(report)},
                   {"cards", cards_json(workspace, damage)},
                   {"audit", audit},
-                  {"excerpts", audit.is_null() ? Json::array() : excerpts_json(workspace, audit)}};
+                  {"excerpts", audit.is_null() ? Json::array() : excerpts_json(workspace, tools, audit)}};
   const auto& files = embedded_files();
   // With no "<" in it, the data cannot end its script element. The script shows it only as text.
   return render_template("html/page.html.mustache", {{"data", replace_all(compact_json(data), "<", "\\u003c")},

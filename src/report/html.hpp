@@ -2,11 +2,11 @@
 
 #include "base/json.hpp"
 #include "model/report.hpp"
-#include "store/workspace.hpp"
+#include "targets/all/toolbox.hpp"
 
 namespace pawl {
 
 /// One page that needs no other file. `audit` is an audit's JSON, or null.
-std::string html_page(const Workspace& workspace, const Report& report, const Json& audit);
+std::string html_page(const Workspace& workspace, const Toolbox& tools, const Report& report, const Json& audit);
 
 }  // namespace pawl

@@ -16,6 +16,8 @@ Json test_json(const TestRef& test) {
   return test.file.empty() ? Json() : Json{{"file", test.file}, {"name", test.name}};
 }
 
+TestRef read_test(const Json& test) { return test.is_null() ? TestRef() : TestRef{test.at("file"), test.at("name")}; }
+
 Json finding_json(const Finding& finding, const Config& config) {
   const auto& manifest = finding.manifest;
   Json witness;
@@ -29,9 +31,12 @@ Json finding_json(const Finding& finding, const Config& config) {
           {"reason", text_or_null(finding.reason)},
           {"inputs", finding.inputs},
           {"signature", signature_json(finding.signature)},
-          {"manifest", manifest ? Json(manifest_path(config, finding.id)) : Json()},
+          {"manifest",
+           manifest && finding.regression != Regression::none ? Json(manifest_path(config, finding.id)) : Json()},
           {"witness", witness},
-          {"test", manifest ? test_json(manifest->test) : Json()}};
+          {"test", manifest ? test_json(manifest->test) : Json()},
+          {"subject", text_or_null(manifest ? manifest->subject : "")},
+          {"refs", manifest ? manifest->refs : Strings()}};
 }
 
 Verdict read_verdict(const Json& name) {
@@ -50,16 +55,21 @@ Report read_report_json(const Json& json) {
                 .warnings = json.at("warnings"),
                 .errors = json.at("errors")};
   for (const Json& row : json.at("regressions")) {
-    const Json& test = row.at("test");
-    report.rows.push_back({row.at("id"),
-                           {read_verdict(row.at("verdict")), optional_text(row, "reason")},
-                           optional_text(row, "target"),
-                           row.at("title"),
-                           test.is_null() ? TestRef() : TestRef{test.at("file"), test.at("name")},
-                           row.at("file"),
-                           row.at("line"),
-                           optional_text(row, "unproven"),
-                           row.at("seconds")});
+    report.rows.push_back(
+        {row.at("id"),
+         {read_verdict(row.at("verdict")),
+          {optional_text(row, "reason"), "", row.value("skipped", false) ? Cause::fail_fast : Cause::other}},
+         optional_text(row, "target"),
+         row.at("title"),
+         read_test(row.at("test")),
+         row.at("file"),
+         row.at("line"),
+         optional_text(row, "unproven"),
+         row.at("seconds"),
+         optional_text(row, "subject"),
+         row.value("refs", Strings()),
+         row.value("reproved", false),
+         row.contains("successor") ? std::optional(read_test(row["successor"])) : std::nullopt});
   }
   for (const Json& job : json.at("jobs")) {
     report.jobs.push_back({job.at("id"), job.at("seed"),
@@ -78,11 +88,22 @@ Report read_report_json(const Json& json) {
 Json findings_json(const Findings& findings, const Config& config) {
   Json list = Json::array();
   for (const auto& finding : findings.findings) list.push_back(finding_json(finding, config));
-  return {{"schema", findings_schema},
-          {"findings", list},
-          {"notes", findings.notes},
-          {"warnings", findings.warnings},
-          {"errors", findings.errors}};
+  Json json{{"schema", findings_schema},
+            {"findings", list},
+            {"notes", findings.notes},
+            {"warnings", findings.warnings},
+            {"errors", findings.errors}};
+  if (!findings.survey) return json;
+  json["passed_over"] = json["unguarded"] = Json::array();
+  for (const auto& one : findings.survey->passed_over) {
+    json["passed_over"].push_back({{"test", test_json(one.test)},
+                                   {"commit", text_or_null(one.commit)},
+                                   {"why", to_string(one.why)},
+                                   {"reason", one.reason}});
+  }
+  for (const auto& change : findings.survey->unguarded)
+    json["unguarded"].push_back({{"commit", text_or_null(change.commit)}, {"subject", change.subject}});
+  return json;
 }
 
 Json card_json(const Card& card, const Strings& warnings, const Config& config) {
@@ -107,10 +128,10 @@ Json report_json(const Report& report) {
   for (const auto& row : report.rows) {
     // Filled by key, since an initializer list copies each value twice.
     Json& json = rows.emplace_back(Json::object());
-    json.get_ref<Json::object_t&>().reserve(10);
+    json.get_ref<Json::object_t&>().reserve(12);
     json["id"] = row.id;
     json["verdict"] = to_string(row.judgement.verdict);
-    json["reason"] = text_or_null(row.judgement.reason);
+    json["reason"] = text_or_null(row.judgement.reason.describe());
     json["target"] = text_or_null(row.target);
     json["title"] = row.title;
     json["test"] = test_json(row.test);
@@ -118,6 +139,11 @@ Json report_json(const Report& report) {
     json["line"] = row.line;
     json["unproven"] = text_or_null(row.unproven);
     json["seconds"] = to_milliseconds(row.seconds);
+    if (!row.subject.empty()) json["subject"] = row.subject;
+    if (!row.refs.empty()) json["refs"] = row.refs;
+    if (row.reproved) json["reproved"] = true;
+    if (row.successor) json["successor"] = test_json(*row.successor);
+    if (row.judgement.reason.cause == Cause::fail_fast) json["skipped"] = true;
   }
   Json jobs = Json::array();
   for (const auto& job : report.jobs) {
@@ -150,6 +176,19 @@ Report read_report(std::string_view text, const std::string& file) {
     throw Error(fmt::format("{} is not a report of pawl's: {}", file, json_problem(error)),
                 "name a file that `pawl verify --ci --json` wrote");
   }
+}
+
+Json bisection_json(const Bisection& bisection) {
+  Strings skipped;
+  for (const auto& commit : bisection.skipped) skipped.push_back(commit.id);
+  return {{"schema", bisect_schema},
+          {"id", text_or_null(bisection.id)},
+          {"introduced", text_or_null(bisection.introduced.id)},
+          {"fixed", bisection.fixed ? Json(bisection.fixed->id) : Json()},
+          {"affected_tags", bisection.affected_tags},
+          {"skipped", skipped},
+          {"warnings", bisection.warnings},
+          {"errors", Json::array()}};
 }
 
 }  // namespace pawl

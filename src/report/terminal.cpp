@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "base/diff.hpp"
 #include "base/git.hpp"
 #include "base/hash.hpp"
 
@@ -11,6 +12,8 @@ namespace pawl {
 namespace {
 
 using Tone = Page::Tone;
+
+constexpr std::size_t few = 30;  // Beyond this, lines that say all is well would bury the others.
 
 Tone tone_of(Verdict verdict) { return std::array{Tone::good, Tone::bad, Tone::broken}.at(exit_code(verdict)); }
 
@@ -60,6 +63,46 @@ std::string describe_history(const Card& card) {
   return last_lines(join(lines, "\n"), 20);
 }
 
+std::string about_fix(const std::string& subject, const Strings& refs) {
+  if (refs.empty()) return subject.empty() ? "" : "fix: " + subject;
+  return subject.empty() ? "refs: " + join(refs, ", ") : fmt::format("fix: {} ({})", subject, join(refs, ", "));
+}
+
+std::string describe_undo(const Undo& undo) {
+  Strings lines;
+  for (const auto& hunk : undo) {
+    lines.push_back(hunk.file + (hunk.scope == Hunk::Scope::added_file ? " is removed" : ":"));
+    lines.push_back(show_changes(hunk.fixed, hunk.buggy, {{0, hunk.fixed.size(), 0, hunk.buggy.size()}}, 8));
+  }
+  std::erase(lines, "");
+  return shorten(join(lines, "\n"), 2000);
+}
+
+/// Tests that guard nothing are the usual outcome of a long history, so there they are only counted.
+void write_survey(Page& page, const Findings& findings, bool verbose) {
+  const Survey& survey = findings.survey.value();
+  const bool lists_all = verbose || (survey.dry_run && survey.changes <= few);
+  for (const auto& finding : findings.findings) {
+    if (!finding.manifest || (!lists_all && findings.findings.size() > few)) continue;
+    const std::string about = about_fix(finding.manifest->subject, {});
+    page.line(finding.regression == Regression::none ? "proved" : to_string(finding.regression), Tone::good, 20,
+              finding.manifest->test.label() + "\n" +
+                  (survey.dry_run ? "without the change: " + finding.signature.headline() : about));
+  }
+  for (const auto& test : lists_all ? survey.passed_over : std::vector<PassedOver>())
+    page.line(to_string(test.why), Tone::quiet, 20,
+              test.test.label() + "\n" + shorten(split(test.reason, "\n").front(), 200));
+  Strings changes;
+  for (const auto& change : survey.unguarded)
+    changes.emplace_back(trim(short_commit(change.commit) + "  " + shorten(change.subject, 80)));
+  if (constexpr std::size_t shown = 10; changes.size() > shown && !verbose) {
+    changes.resize(shown);
+    changes.push_back(fmt::format("and {} more, which --verbose lists", survey.unguarded.size() - shown));
+  }
+  if (!changes.empty())
+    page.messages({"no test that came with these changes fails without them:\n" + join(changes, "\n")}, {}, {});
+}
+
 void write_plan(Page& page, const Report& report) {
   std::map<std::string_view, const Row*> rows;
   for (const auto& row : report.rows) rows[row.id] = &row;
@@ -88,12 +131,42 @@ void Page::messages(const Strings& notes, const Strings& warnings, const Strings
   for (const auto& error : errors) line("error:", Tone::bad, 7, error);
 }
 
-void write_findings(Page& page, const Findings& findings) {
+std::string summary_of(const Findings& findings) {
   std::map<Status, std::size_t> counts;
-  std::size_t saved = 0;
+  std::set<std::string> fixes;
+  std::size_t proved = 0;
   for (const auto& finding : findings.findings) {
     ++counts[finding.status];
-    saved += static_cast<std::size_t>(finding.regression == Regression::saved);
+    if (finding.manifest) fixes.insert(finding.manifest->proof.commit);
+    proved += finding.manifest ? 1 : 0;
+  }
+  const auto saved = std::ranges::count(findings.findings, Regression::saved, &Finding::regression);
+  const std::string news = saved == 0 ? "" : "; " + count_of(saved, "regression") + " saved";
+  if (!findings.survey) return count_of(findings.findings.size(), "finding") + tally(counts) + news;
+  std::map<PassedOver::Why, std::size_t> reasons;
+  for (const auto& test : findings.survey->passed_over) ++reasons[test.why];
+  return fmt::format("{}: {} {} by {}{}\n{} passed over{}", count_of(findings.survey->changes, "change"),
+                     fixes.size() == 1 ? "1 fix" : fmt::format("{} fixes", fixes.size()),
+                     findings.survey->dry_run ? "can be guarded" : "guarded", count_of(proved, "test"), news,
+                     count_of(findings.survey->passed_over.size(), "test"), tally(reasons));
+}
+
+void write_bisection(Page& page, const Bisection& bisection) {
+  const auto commit = [&](const char* label, const Bisection::Commit& one) {
+    page.line(label, Tone::quiet, 12, short_commit(one.id) + "  " + one.subject);
+  };
+  commit("introduced", bisection.introduced);
+  bisection.fixed ? commit("fixed", *bisection.fixed) : page.line("fixed", Tone::quiet, 12, "by no commit yet");
+  page.line("affected", Tone::quiet, 12,
+            bisection.affected_tags.empty() ? "no tag" : join(bisection.affected_tags, ", "));
+  for (const auto& one : bisection.skipped) commit("skipped", one);
+  page.messages({}, bisection.warnings, {});
+}
+
+void write_findings(Page& page, const Findings& findings, bool verbose) {
+  if (findings.survey) write_survey(page, findings, verbose);
+  for (const auto& finding : findings.findings) {
+    if (findings.survey && finding.manifest) continue;
     std::string text = finding.id + (finding.target.empty() ? "" : "  " + finding.target);
     if (!finding.signature.kind.empty()) text += "  " + finding.signature.headline();
     if (finding.inputs > 1) text += ", " + count_of(finding.inputs, "input");
@@ -103,6 +176,9 @@ void write_findings(Page& page, const Findings& findings) {
     if (finding.manifest && !finding.manifest->retired)
       text += fmt::format("\n{}: {}", to_string(finding.regression),
                           finding.manifest->adopted() ? finding.manifest->test.label() : finding.manifest->test.file);
+    if (const std::string about = finding.manifest ? about_fix(finding.manifest->subject, finding.manifest->refs) : "";
+        !about.empty())
+      text += "\n" + about;
     if (!finding.reason.empty())
       text += (finding.regression == Regression::not_ready ? "\nnot_ready: " : "\n") + finding.reason;
     if (finding.manifest && finding.manifest->retired && finding.inputs > 0) text += "\nnext: " + next_command(finding);
@@ -110,10 +186,7 @@ void write_findings(Page& page, const Findings& findings) {
               std::array{Tone::bad, Tone::broken, Tone::quiet}.at(static_cast<std::size_t>(finding.status)), 13, text);
   }
   page.messages(findings.notes, findings.warnings, findings.errors);
-  if (!findings.findings.empty() || findings.errors.empty()) {
-    page.line(count_of(findings.findings.size(), "finding") + tally(counts) +
-              (saved == 0 ? "" : "; " + count_of(saved, "regression") + " saved"));
-  }
+  if (!findings.findings.empty() || findings.errors.empty()) page.line(summary_of(findings));
 }
 
 std::vector<std::pair<std::string, std::string>> card_rows(const Card& card) {
@@ -147,6 +220,9 @@ std::vector<std::pair<std::string, std::string>> card_rows(const Card& card) {
       {"inputs", finding.inputs == 0 ? "" : std::to_string(finding.inputs)},
       {"messages", finding.messages.size() > 1 ? join(finding.messages, "\n") : ""},
       {"test", manifest ? manifest->test.label() : ""},
+      {"fix", manifest ? manifest->subject : ""},
+      {"refs", manifest ? join(manifest->refs, ", ") : ""},
+      {"undo", manifest ? describe_undo(manifest->proof.undo) : ""},
       {"proof", manifest ? describe_proof(*manifest) : ""},
       {"history", describe_history(card)},
       {"claims", claims_of(finding)},
@@ -173,24 +249,26 @@ std::string summary_of(const Report& report) {
              : fmt::format("{}; {}{}", summary, count_of(report.jobs.size(), "job"), tally(jobs));
 }
 
-void write_report(Page& page, const Report& report) {
-  constexpr std::size_t few = 30;  // Beyond this, lines that say all is well would bury the others.
+void write_report(Page& page, const Report& report, bool verbose) {
   std::vector<const Row*> shown;
   std::size_t width = 0;
   for (const auto& row : report.rows) {
-    const bool is_routine = row.judgement.verdict == Verdict::intact || row.judgement.verdict == Verdict::passed;
-    if (is_routine && (report.rows.size() > few || report.command == "plan")) continue;
+    const bool is_routine =
+        is_in(row.judgement.verdict, std::array{Verdict::intact, Verdict::passed}) && row.judgement.reason.empty();
+    if (is_routine && ((report.rows.size() > few && !verbose) || report.command == "plan")) continue;
     shown.push_back(&row);
     width = std::max(width, to_string(row.judgement.verdict).size() + 2);
   }
   std::ranges::stable_sort(shown, {}, [](const Row* row) { return exit_code(row->judgement.verdict); });
   for (const Row* row : shown) {
-    const std::string& reason = row->judgement.reason;
+    const std::string reason = row->judgement.reason.describe();
     const bool repeats_title = reason.starts_with(row->title);
     const std::string title =
         row->id + (row->target.empty() ? "" : "  " + row->target) + "  " + (repeats_title ? "" : row->title);
-    page.line(to_string(row->judgement.verdict), tone_of(row->judgement.verdict), width,
-              fmt::format("{}{}{}", title, repeats_title ? "" : "\n", reason));
+    const std::string about = about_fix(row->subject, row->refs);
+    Strings lines = repeats_title ? Strings{title + reason, about} : Strings{title, about, reason};
+    std::erase(lines, "");
+    page.line(to_string(row->judgement.verdict), tone_of(row->judgement.verdict), width, join(lines, "\n"));
   }
   if (report.command == "plan" && report.stats.contains("jobs")) write_plan(page, report);
   if (report.stats.contains("selected")) {

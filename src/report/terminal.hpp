@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "capture/catalog.hpp"
+#include "guard/bisect.hpp"
 #include "model/report.hpp"
 #include "setup/doctor.hpp"
 
@@ -28,13 +29,15 @@ class Page {
   std::string text_;
 };
 
-void write_findings(Page& page, const Findings& findings);
+void write_findings(Page& page, const Findings& findings, bool verbose);
+void write_bisection(Page& page, const Bisection& bisection);
 void write_card(Page& page, const Card& card);
-void write_report(Page& page, const Report& report);
+void write_report(Page& page, const Report& report, bool verbose);
 void write_diagnoses(Page& page, const std::vector<Diagnosis>& diagnoses);
 
 /// "3 tests: 2 passed, 1 reproduced".
 std::string summary_of(const Report& report);
+std::string summary_of(const Findings& findings);
 
 /// The rows of an evidence card, as label and text.
 std::vector<std::pair<std::string, std::string>> card_rows(const Card& card);

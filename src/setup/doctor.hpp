@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "store/workspace.hpp"
+#include "targets/all/toolbox.hpp"
 
 namespace pawl {
 
@@ -16,6 +16,6 @@ struct Diagnosis {
 };
 
 /// Tries each tool that pawl can use.
-std::vector<Diagnosis> diagnose(const Workspace& workspace);
+std::vector<Diagnosis> diagnose(const Workspace& workspace, const Toolbox& tools);
 
 }  // namespace pawl

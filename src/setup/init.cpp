@@ -1,11 +1,12 @@
 #include "setup/init.hpp"
 
 #include <fmt/format.h>
+#include <set>
 
 #include "base/git.hpp"
 #include "base/paths.hpp"
 #include "base/templates.hpp"
-#include "setup/detect.hpp"
+#include "targets/all/toolbox.hpp"
 
 namespace pawl {
 namespace {
@@ -17,7 +18,7 @@ std::string config_text(const std::vector<TargetConfig>& targets) {
   };
   for (const auto& target : targets) {
     entries.push_back({{"name", compact_json(target.name)},
-                       {"native", target.kind == "native"},
+                       {"native", !target.harness.empty()},
                        {"harness", list(target.harness)},
                        {"link", list(target.link)},
                        {"sources", list(target.sources)},
@@ -28,8 +29,22 @@ std::string config_text(const std::vector<TargetConfig>& targets) {
   return render_template("init/pawl.json.mustache", {{"targets", entries}, {"comma", targets.empty() ? "" : ","}});
 }
 
-void write_ci_job(const fs::path& root, const std::string& ci, int shards, Initialized& result) {
-  const fs::path top = find_git_top(root).value_or(root);
+std::vector<TargetConfig> detect_targets(const Workspace& workspace, const Toolbox& tools) {
+  std::vector<TargetConfig> targets;
+  for (const auto& kind : tools.kind_names()) append(targets, tools.kind(kind).detect(workspace));
+  std::set<std::string> taken{"", "manifests"};
+  for (auto& target : targets) {
+    const std::string name = target.name.empty() ? "target" : target.name;
+    target.name = name;
+    for (int n = 2; !taken.insert(target.name).second; ++n) target.name = name + "_" + std::to_string(n);
+  }
+  return targets;
+}
+
+void write_ci_job(const Workspace& workspace, const Toolbox& tools, const std::string& ci, int shards,
+                  Initialized& result) {
+  const fs::path& root = workspace.root;
+  const fs::path& top = workspace.top;
   std::string file = ".github/workflows/pawl.yml";
   if (ci == "gitlab") file = fs::exists(top / ".gitlab-ci.yml") ? ".gitlab/pawl.yml" : ".gitlab-ci.yml";
   if (file == ".gitlab/pawl.yml" && contains(read_file(top / ".gitlab-ci.yml"), "pawl verify")) file = ".gitlab-ci.yml";
@@ -37,21 +52,21 @@ void write_ci_job(const fs::path& root, const std::string& ci, int shards, Initi
   if (fs::exists(path)) throw Error(file + " exists, and pawl will not overwrite it", "delete it to get a new one");
 
   const Config config = load_config(root);
-  const auto has = [&](const char* kind) {
-    return config.targets.empty() ||
-           std::ranges::any_of(config.targets, [&](const auto& entry) { return entry.second.kind == kind; });
-  };
+  std::string packages;
+  for (const auto& kind : tools.kind_names()) {
+    const auto is_of_kind = [&](const auto& entry) { return entry.second.kind == kind; };
+    if (!config.targets.empty() && std::ranges::none_of(config.targets, is_of_kind)) continue;
+    for (const auto& package : tools.kind(kind).packages()) packages += " " + package;
+  }
   Strings numbers;
   for (int shard = 1; shard <= shards; ++shard) numbers.push_back(std::to_string(shard));
   const std::string folder = root.lexically_relative(top);
-  write_atomically(
-      path, render_template(fmt::format("init/{}.yml.mustache", ci),
-                            {{"packages", fmt::format("{}{}", has("native") ? " cmake make g++ libgtest-dev" : "",
-                                                      has("python") ? " python3-pytest" : "")},
-                             {"pawl", root == top ? "pawl" : "pawl -C " + shell_quote(folder)},
-                             {"shards", shards},
-                             {"sharded", shards > 1},
-                             {"numbers", join(numbers, ", ")}}));
+  write_atomically(path, render_template(fmt::format("init/{}.yml.mustache", ci),
+                                         {{"packages", packages},
+                                          {"pawl", root == top ? "pawl" : "pawl -C " + shell_quote(folder)},
+                                          {"shards", shards},
+                                          {"sharded", shards > 1},
+                                          {"numbers", join(numbers, ", ")}}));
   result.written.push_back(path.lexically_relative(root));
   result.notes.emplace_back(
       "the job installs pawl from the address in the CI variable PAWL_DEB_URL: set it to where you keep the .deb");
@@ -62,10 +77,12 @@ void write_ci_job(const fs::path& root, const std::string& ci, int shards, Initi
 }  // namespace
 
 Initialized initialize(const fs::path& root, const std::string& ci, int shards) {
+  const Workspace workspace{root, find_git_top(root).value_or(root), root, load_config(root)};
+  const Toolbox tools(workspace);
   Initialized result;
   const fs::path config = resolve_inside(root, config_file);
   if (!fs::exists(config)) {
-    const std::vector<TargetConfig> targets = detect_targets(root);
+    const std::vector<TargetConfig> targets = detect_targets(workspace, tools);
     write_atomically(config, config_text(targets));
     result.written.emplace_back(config_file);
     for (const auto& target : targets) result.targets.push_back(target.name);
@@ -76,7 +93,7 @@ Initialized initialize(const fs::path& root, const std::string& ci, int shards) 
     throw Error(fmt::format("{} exists, and pawl will not overwrite it", config_file),
                 "edit it, or delete it to start again");
   }
-  if (!ci.empty()) write_ci_job(root, ci, shards, result);
+  if (!ci.empty()) write_ci_job(workspace, tools, ci, shards, result);
   return result;
 }
 

@@ -190,7 +190,8 @@ void FindingStore::add(Transaction& transaction, const Finding& finding) {
 
 void FindingStore::record(Transaction& transaction, const std::string& id, const std::string& event,
                           const Judgement& judgement) {
-  const std::string line = event_line(id, event, std::string(to_string(judgement.verdict)), judgement.reason);
+  const std::string line =
+      event_line(id, event, std::string(to_string(judgement.verdict)), judgement.reason.describe());
   append_events(transaction, in_bundle(id, "events.jsonl"), line);
   new_events_ += line;
 }

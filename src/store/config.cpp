@@ -52,6 +52,14 @@ std::string read_folder(const Fields& fields, const std::string& key, const std:
 
 }  // namespace
 
+bool TargetConfig::take_build_settings(const TargetConfig& old) {
+  bool changed = false;
+  for (const auto setting : {&TargetConfig::sources, &TargetConfig::link, &TargetConfig::flags,
+                             &TargetConfig::cmake_args, &TargetConfig::path, &TargetConfig::build})
+    changed = std::exchange(this->*setting, old.*setting) != old.*setting || changed;
+  return changed;
+}
+
 const TargetConfig& Config::target(const std::string& name) const {
   if (const auto found = targets.find(name); found != targets.end()) return found->second;
   throw Error(
@@ -65,9 +73,17 @@ Config parse_config(std::string_view text) {
   if (const std::string schema = fields.text("schema", "pawl.config/v1"); schema != "pawl.config/v1") {
     throw fields.error("schema", "is '" + schema + "', which this pawl does not know", "upgrade pawl");
   }
-  fields.allow_only({"$schema", "schema", "python", "tests", "manifests", "adopted", "replays", "targets", "suite"});
+  fields.allow_only({"$schema", "schema", "python", "tests", "manifests", "adopted", "replays", "targets", "suite",
+                     "on_edit", "layout"});
 
   Config config;
+  const std::string on_edit = fields.text("on_edit", "refuse");
+  if (!is_one_of(on_edit, {"refuse", "prove"}))
+    throw fields.error("on_edit", "cannot be '" + on_edit + "'", suggest(on_edit, {"refuse", "prove"}));
+  config.on_edit = on_edit == "prove" ? OnEdit::prove : OnEdit::refuse;
+  const Fields layout = fields.object("layout");
+  layout.allow_only({"tests", "product"});
+  config.layout = Layout(layout.paths("tests"), layout.paths("product"));
   config.python = fields.text("python");
   config.tests = read_folder(fields, "tests", config.tests);
   config.manifests = read_folder(fields, "manifests", config.manifests);

@@ -8,6 +8,7 @@
 #include "base/clock.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "model/layout.hpp"
 
 namespace pawl {
 
@@ -58,6 +59,9 @@ struct TargetConfig {
   std::map<std::string, std::string> env;
   std::vector<int> ok_exit = {0};
 
+  /// Takes the settings that follow the code, since an old commit may need its own. Returns whether any differed.
+  bool take_build_settings(const TargetConfig& old);
+
   /// How long one input may run.
   [[nodiscard]] Seconds input_limit() const { return timeout.value_or(10); }
 
@@ -86,7 +90,12 @@ struct SuiteConfig {
   Strings files;
 };
 
+/// What `verify --ci` does with a test that differs from its manifest.
+enum class OnEdit { refuse, prove };
+
 struct Config {
+  OnEdit on_edit = OnEdit::refuse;
+  Layout layout;
   std::string python;
   std::string tests = "tests/regressions";
   std::string manifests = "tests/regressions/manifests";

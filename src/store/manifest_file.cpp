@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <re2/re2.h>
+#include <array>
 
 #include "base/hash.hpp"
 #include "base/paths.hpp"
@@ -19,6 +20,8 @@ Json receipt_json(const Receipt& receipt) {
   if (!receipt.check.empty()) json["check"] = receipt.check;
   if (receipt.cases != 1) json["cases"] = receipt.cases;
   if (!receipt.allowed.empty()) json["allowed"] = receipt.allowed;
+  if (!receipt.compiler.empty()) json["compiler"] = receipt.compiler;
+  if (!receipt.defines.empty()) json["defines"] = receipt.defines;
   return json;
 }
 
@@ -26,9 +29,34 @@ Receipt read_receipt(const Json& json) {
   Receipt receipt{.detector = optional_text(json, "detector"),
                   .check = optional_text(json, "check"),
                   .cases = json.value("cases", 1),
-                  .allowed = json.value("allowed", Strings())};
+                  .allowed = json.value("allowed", Strings()),
+                  .compiler = optional_text(json, "compiler"),
+                  .defines = json.value("defines", Strings())};
   for (const Json& site : json.at("entries")) receipt.entries.push_back({site.at("file"), site.at("function")});
   return receipt;
+}
+
+constexpr std::array scope_names{"lines", "added_file", "removed_file"};
+
+Json undo_json(const Undo& undo) {
+  Json list = Json::array();
+  for (const auto& hunk : undo) {
+    Json& json = list.emplace_back(Json{{"file", hunk.file}});
+    if (hunk.scope != Hunk::Scope::lines) json["scope"] = scope_names.at(static_cast<std::size_t>(hunk.scope));
+    json.update({{"above", hunk.above}, {"fixed", hunk.fixed}, {"buggy", hunk.buggy}, {"below", hunk.below}});
+  }
+  return list;
+}
+
+Undo read_undo(const Json& list) {
+  Undo undo;
+  for (const Json& json : list) {
+    const auto* scope = std::ranges::find(scope_names, json.value("scope", "lines"));
+    if (scope == scope_names.end()) throw std::invalid_argument("a hunk of its undo has an unknown scope");
+    undo.push_back({json.at("file"), json.at("fixed"), json.at("buggy"), json.at("above"), json.at("below"),
+                    static_cast<Hunk::Scope>(scope - scope_names.begin())});
+  }
+  return undo;
 }
 
 Json controls_json(const std::vector<Control>& controls) {
@@ -51,10 +79,16 @@ Manifest read_manifest(const Json& json) {
                     .signature = read_signature(json.at("signature")),
                     .basis = json.at("basis"),
                     .test = {json.at("test").at("file"), json.at("test").at("name")},
-                    .binding = {json.at("binding").at("parts"), json.at("binding").at("files")},
+                    .binding = {json.at("binding").at("parts"), json.at("binding").at("files"),
+                                json.at("binding").value("binder", 1)},
                     .generated = optional_text(json, "generated"),
+                    .rendered = optional_text(json, "rendered"),
                     .receipt = read_receipt(json.at("receipt")),
-                    .proof = {optional_text(proof, "commit"), proof.at("on_commit"), optional_text(proof, "fix")}};
+                    .proof = {optional_text(proof, "commit"), proof.at("on_commit"), optional_text(proof, "fix"),
+                              read_undo(proof.value("undo", Json::array()))},
+                    .time_limit = json.value("time_limit", 0),
+                    .subject = optional_text(json, "subject"),
+                    .refs = json.value("refs", Strings())};
   if (const Json& witness = json.at("witness"); !witness.is_null()) {
     manifest.witness = {witness.at("file"), witness.at("sha256")};
   }
@@ -84,6 +118,7 @@ void validate(const Manifest& manifest) {
   require(is_one_of(manifest.receipt.detector, {"", "address", "undefined", "leak", "assertion"}),
           "its detector is unknown");
   require(manifest.receipt.cases > 0, "it expects no test case to run");
+  require(manifest.time_limit >= 0, "its time limit is negative");
   require_relative(manifest.test.file);
   if (manifest.witness) require_relative(manifest.witness->file);
   if (!manifest.signature.file.empty()) require_relative(manifest.signature.file);
@@ -113,6 +148,12 @@ Signature read_signature(const Json& json) {
           json.at("key")};
 }
 
+bool can_be_stored(const Undo& undo) {
+  // JSON holds only UTF-8, and other bytes would come back changed.
+  const std::string text = compact_json(undo_json(undo));
+  return text.size() <= max_stored_undo && read_undo(Json::parse(text)) == undo;
+}
+
 std::string manifest_text(const Manifest& manifest) {
   Json json{{"schema", manifest_schema},
             {"id", manifest.id},
@@ -124,17 +165,23 @@ std::string manifest_text(const Manifest& manifest) {
     json["retired"] = {
         {"reason", retired->reason}, {"date", retired->date}, {"superseded_by", text_or_null(retired->superseded_by)}};
   }
+  if (!manifest.subject.empty()) json["subject"] = manifest.subject;
+  if (!manifest.refs.empty()) json["refs"] = manifest.refs;
   json["tags"] = manifest.tags;
   json["signature"] = signature_json(manifest.signature);
   json["basis"] = manifest.basis;
   json["witness"] =
       manifest.witness ? Json{{"file", manifest.witness->file}, {"sha256", manifest.witness->sha256}} : Json();
   json["test"] = {{"file", manifest.test.file}, {"name", manifest.test.name}};
-  json["binding"] = {{"parts", manifest.binding.parts}, {"files", manifest.binding.files}};
+  json["binding"] = {
+      {"binder", manifest.binding.binder}, {"parts", manifest.binding.parts}, {"files", manifest.binding.files}};
   if (!manifest.generated.empty()) json["generated"] = manifest.generated;
+  if (!manifest.rendered.empty()) json["rendered"] = manifest.rendered;
+  if (manifest.time_limit > 0) json["time_limit"] = manifest.time_limit;
   json["receipt"] = receipt_json(manifest.receipt);
   json["proof"] = {{"commit", text_or_null(manifest.proof.commit)}, {"on_commit", manifest.proof.on_commit}};
   if (!manifest.proof.fix.empty()) json["proof"]["fix"] = manifest.proof.fix;
+  if (!manifest.proof.undo.empty()) json["proof"]["undo"] = undo_json(manifest.proof.undo);
   json["controls"] = controls_json(manifest.controls);
   if (manifest.original)
     json["original"] = {{"sha256", manifest.original->sha256}, {"base64", manifest.original->base64}};

@@ -13,9 +13,12 @@ namespace pawl {
 
 inline constexpr std::size_t max_manifest_bytes = mebibyte;
 inline constexpr std::size_t max_embedded_original = 64 * std::size_t{1024};
+inline constexpr std::size_t max_stored_undo = 64 * std::size_t{1024};
 
 Json signature_json(const Signature& signature);
 Signature read_signature(const Json& json);
+
+bool can_be_stored(const Undo& undo);
 
 std::string manifest_text(const Manifest& manifest);
 

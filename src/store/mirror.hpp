@@ -1,19 +1,18 @@
 #pragma once
 
+#include <set>
+
 #include "base/files.hpp"
-#include "store/workspace.hpp"
+#include "store/copy_plan.hpp"
 
 namespace pawl {
 
-/// A copy of a workspace in the cache, locked while this object lives.
+/// A copy of a workspace's whole repository in the cache, locked while this object lives.
 ///
 /// Builds run here. That keeps a build that writes into its sources out of the checkout, and makes timestamps
 /// trustworthy: a file in the mirror is newer than the last build exactly when its content changed.
 class Mirror {
  public:
-  /// Out-of-source builds may read git-ignored files. In-source builds must not see them: they are stale outputs.
-  enum class Ignored { link, omit };
-
   Mirror(const Workspace& workspace, const std::string& purpose, Ignored ignored);
 
   [[nodiscard]] const fs::path& root() const { return root_; }
@@ -21,27 +20,25 @@ class Mirror {
   /// The locked folder, in which build trees may stand beside the copy.
   [[nodiscard]] const fs::path& folder() const { return folder_; }
 
+  /// A text that is new whenever the content of the copy is.
+  [[nodiscard]] const std::string& generation() const { return generation_; }
+
+  /// Removes all that builds have added to the copy.
+  void discard_outputs() const;
+
  private:
   fs::path folder_;
   FolderLock lock_;
+  CopyPlan plan_;
   fs::path root_;
-};
-
-/// The workspace with its staged files in place, made of symlinks in a temporary folder.
-/// With nothing staged it is the workspace itself.
-class StagedView {
- public:
-  explicit StagedView(const Workspace& workspace);
-
-  [[nodiscard]] const fs::path& root() const { return root_; }
-
- private:
-  std::optional<TempDir> temp_;
-  fs::path root_;
+  std::string generation_;
 };
 
 /// Copies the files of the workspace into `folder` and returns the copy.
-Workspace copy_workspace(const Workspace& workspace, const fs::path& folder, const std::string& slot,
-                         Mirror::Ignored ignored);
+Workspace copy_workspace(const Workspace& workspace, const fs::path& folder, const std::string& slot);
+
+/// Removes what lies below `top` and is not in the plan. With `only`, other files than those named stay.
+/// Returns whether anything was removed.
+bool remove_unplanned(const fs::path& top, const CopyPlan& plan, const std::set<std::string>* only = nullptr);
 
 }  // namespace pawl

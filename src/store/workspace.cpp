@@ -19,6 +19,12 @@ fs::path cache_home() {
   throw Error("there is no folder for the cache: HOME is not set", "set PAWL_CACHE_DIR");
 }
 
+const TreeListing& project_listing(const Workspace& tree) {
+  std::call_once(tree.shared->project_listed,
+                 [&] { tree.shared->project = list_tree(tree.root, tree.root == tree.checkout, cache_home()); });
+  return tree.shared->project;
+}
+
 }  // namespace
 
 Workspace Workspace::open(const fs::path& start, int threads) {
@@ -30,16 +36,53 @@ Workspace Workspace::copy_at(const fs::path& folder, const std::string& new_slot
   return {root == top ? folder : folder / root.lexically_relative(top), folder, checkout, config, threads, new_slot};
 }
 
+Workspace Workspace::trial(const Overlay& changes) const {
+  Workspace changed = *this;
+  changed.is_trial = true;
+  for (const auto& [path, file] : changes) changed.staged[path] = file;
+  return changed;
+}
+
 std::optional<std::string> Workspace::read(const std::string& path) const {
+  const auto found = staged.find(path);
+  if (found == staged.end()) return try_read_file(resolve_inside(root, path), max_witness_bytes);
+  return found->second.is_file() ? std::optional(found->second.bytes) : std::nullopt;
+}
+
+FileState Workspace::state(const std::string& path) const {
   if (const auto found = staged.find(path); found != staged.end()) return found->second;
-  return try_read_file(resolve_inside(root, path), max_witness_bytes);
+  const fs::path file = from_top(path);
+  return read_state((file.has_parent_path() ? resolve_inside(top, file.parent_path().native()) : top) /
+                    file.filename());
+}
+
+std::string Workspace::from_top(const std::string& path) const {
+  std::string full = path.starts_with('/') ? path : relative_to(top, root / path).value_or("../" + path);
+  require_relative(full);
+  return full;
 }
 
 fs::path Workspace::cache() const { return cache_home() / sha256(checkout.native()).substr(0, 16); }
 
-const Strings& Workspace::files() const {
-  std::call_once(listing->once, [this] { listing->files = list_tree(root, root == checkout).files; });
-  return listing->files;
+Strings Workspace::files() const {
+  const Strings& on_disk = project_listing(*this).files;
+  if (staged.empty()) return on_disk;
+  std::set<std::string> all(on_disk.begin(), on_disk.end());
+  for (const auto& [path, file] : staged) {
+    if (file.kind == FileState::Kind::absent) {
+      all.erase(path);
+    } else if (!path.starts_with("../")) {
+      all.insert(path);
+    }
+  }
+  return {all.begin(), all.end()};
+}
+
+const TreeListing& Workspace::repository() const {
+  if (root == top) return project_listing(*this);
+  std::call_once(shared->repository_listed,
+                 [this] { shared->repository = list_tree(top, root == checkout, cache_home()); });
+  return shared->repository;
 }
 
 std::optional<TargetConfig> Workspace::target_of(const std::string& kind, const std::string& name) const {
@@ -47,39 +90,6 @@ std::optional<TargetConfig> Workspace::target_of(const std::string& kind, const 
     return found->second.kind == kind ? std::optional(found->second) : std::nullopt;
   }
   return kind == "python" && is_module_name(name) ? std::optional(implicit_target(name)) : std::nullopt;
-}
-
-TreeListing list_tree(const fs::path& root, bool use_git) {
-  const auto git = use_git ? Git::open(root) : nullptr;
-  const auto head = git ? git->resolve("HEAD") : std::nullopt;
-  const GitFiles tracked = head ? git->files(*head) : GitFiles();
-  const auto is_tracked = [&](const std::string& path) {
-    const auto below = tracked.lower_bound(path + "/");
-    return tracked.contains(path) || (below != tracked.end() && is_below(below->first, path));
-  };
-  const fs::path cache = cache_home();
-
-  TreeListing listing;
-  for (auto entry = fs::recursive_directory_iterator(root, fs::directory_options::skip_permission_denied);
-       entry != fs::recursive_directory_iterator(); ++entry) {
-    const std::string path = entry->path().native().substr(root.native().size() + 1);
-    const bool is_folder = !entry->is_symlink() && entry->is_directory();
-    const auto is_foreign = [&] {
-      const bool generated =
-          is_folder && (fs::exists(entry->path() / "CMakeCache.txt") || fs::exists(entry->path() / "pyvenv.cfg"));
-      return generated || (git && git->is_ignored(path));
-    };
-    if (is_one_of(entry->path().filename().native(), {".git", ".pawl", "__pycache__"}) || entry->path() == cache) {
-      entry.disable_recursion_pending();
-    } else if (!is_tracked(path) && is_foreign()) {
-      listing.ignored.push_back(path);
-      entry.disable_recursion_pending();
-    } else if (entry->is_symlink() || entry->is_regular_file()) {
-      listing.files.push_back(path);
-    }
-  }
-  std::ranges::sort(listing.files);
-  return listing;
 }
 
 }  // namespace pawl

@@ -60,12 +60,13 @@ void CoverageCache::begin(const Workspace& workspace) {
   if (auto today = snapshot_of(workspace); today != snapshot) *this = {.snapshot = std::move(today)};
 }
 
-void CoverageCache::add(Backends& backends, const Workspace& workspace, const TestJob& job, const Coverage& coverage) {
+void CoverageCache::add(const Toolbox& tools, const Workspace& workspace, const TestJob& job,
+                        const Coverage& coverage) {
   const auto add_functions = [&](const LinesByFile& executed, std::set<Site>& functions) {
     for (const auto& [file, lines] : executed) {
       if (!snapshot.contains(file) || looks_generated(workspace.config, file)) continue;
       if (!outlines.contains(file))
-        outlines[file] = backends.outline(file, read_file(workspace.root / file)).value_or(Outline());
+        outlines[file] = tools.outline(file, read_file(workspace.root / file)).value_or(Outline());
       for (const auto& function : outlines[file].functions) {
         const auto line = lines.lower_bound(function.first_line);
         if (line != lines.end() && *line <= function.last_line) functions.insert({file, function.name});

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "targets/all/backends.hpp"
+#include "targets/all/toolbox.hpp"
 
 namespace pawl {
 
@@ -27,7 +27,7 @@ struct CoverageCache {
 
   /// Call before the run. Forgets what was recorded for any other tree.
   void begin(const Workspace& workspace);
-  void add(Backends& backends, const Workspace& workspace, const TestJob& job, const Coverage& coverage);
+  void add(const Toolbox& tools, const Workspace& workspace, const TestJob& job, const Coverage& coverage);
 };
 
 std::map<std::string, std::string> snapshot_of(const Workspace& workspace);

@@ -16,12 +16,13 @@ namespace {
 /// If none of that differs from the revision either, its result is the revision's.
 class Changes {
  public:
-  Changes(const Workspace& workspace, const Git& git, std::string commit, const CoverageCache& cache)
+  Changes(const Workspace& workspace, const Toolbox& tools, const Git& git, std::string commit,
+          const CoverageCache& cache)
       : workspace_(workspace),
         git_(git),
         commit_(std::move(commit)),
         cache_(cache),
-        backends_(workspace),
+        tools_(tools),
         files(git.changed_since(commit_)) {
     const std::set<std::string> since_revision = files;
     const auto today = cache.snapshot.empty() || files.empty() ? cache.snapshot : snapshot_of(workspace);
@@ -39,16 +40,15 @@ class Changes {
  private:
   void place(const std::string& file, bool since_revision, bool since_recording) {
     const auto give_up = [&](std::string_view why) { everything = fmt::format("{} {}", file, why); };
-    if (is_cpp_header(file)) return give_up("is a header");
-    if (!file.ends_with(".py") && !is_cpp_source(file)) return give_up("is a build or data file");
+    if (tools_.language_of(file) == nullptr) return give_up("is a build or data file");
     const auto text = file.starts_with("../") ? std::nullopt : workspace_.read(file);
-    const auto today = text ? backends_.outline(file, *text) : std::nullopt;
-    if (!today) return give_up("is gone, outside the project, or does not parse");
+    const auto today = text ? tools_.outline(file, *text) : std::nullopt;
+    if (!today) return give_up("is a header or a script, is gone, lies outside the project, or does not parse");
 
     const auto old_text = git_.read(commit_, file);
     const auto recorded = cache_.outlines.find(file);
     std::vector<std::optional<Outline>> earlier;
-    if (since_revision) earlier.push_back(old_text ? backends_.outline(file, *old_text) : std::nullopt);
+    if (since_revision) earlier.push_back(old_text ? tools_.outline(file, *old_text) : std::nullopt);
     if (since_recording && recorded != cache_.outlines.end()) {
       earlier.emplace_back(recorded->second);
     } else if (since_recording &&
@@ -65,7 +65,7 @@ class Changes {
         if (cache_.at_start.contains(site))
           return give_up("changed in a function that runs on import or before main()");
         functions.insert(site);
-        if (recorded == cache_.outlines.end()) native = file + " was executed by no test, so the build may use it";
+        if (recorded == cache_.outlines.end()) built = file + " was executed by no test, so the build may use it";
       }
     }
   }
@@ -74,19 +74,20 @@ class Changes {
   const Git& git_;
   std::string commit_;
   const CoverageCache& cache_;
-  Backends backends_;
+  const Toolbox& tools_;
 
  public:
   std::set<std::string> files;
   std::set<Site> functions;
   bool any_code = false;
   std::string everything;  ///< Why every regression has to run.
-  std::string native;      ///< Why every native one has to.
+  std::string built;       ///< Why every one that is built has to.
 };
 
-std::string why_unresolved(const PlannedJob& job, const Changes& changes, const CoverageCache& cache) {
+std::string why_unresolved(const Config& config, const Framework& framework, const PlannedJob& job,
+                           const Changes& changes, const CoverageCache& cache) {
   const Manifest& regression = *job.regression;
-  if (regression.kind == "command") return "a command target has no coverage";
+  if (!framework.has_coverage()) return "a command target has no coverage";
   const auto record = cache.records.find(regression.id);
   if (record == cache.records.end() || !record->second.seeds.contains(job.seed)) {
     return "no coverage is recorded; run `pawl verify --ci --record-coverage`";
@@ -94,18 +95,18 @@ std::string why_unresolved(const PlannedJob& job, const Changes& changes, const 
   if (record->second.version != version_of(regression))
     return "the test changed after its coverage was recorded, which is stale";
   if (record->second.opaque) return "the test runs a child process or an extension module";
-  return changes.everything.empty() && regression.kind == "native" ? changes.native : changes.everything;
+  return changes.everything.empty() && framework.builds(config, regression) ? changes.built : changes.everything;
 }
 
 }  // namespace
 
-Selection select_changed(const Workspace& workspace, const Git& git, const std::string& revision,
+Selection select_changed(const Workspace& workspace, const Toolbox& tools, const Git& git, const std::string& revision,
                          const std::vector<PlannedJob>& jobs) {
   const auto commit = git.resolve(revision);
   if (!commit)
     throw Error(fmt::format("--changed-since: this clone has no revision '{}'", revision), "fetch it, or name another");
   const CoverageCache cache = CoverageCache::load(workspace);
-  const Changes changes(workspace, git, *commit, cache);
+  const Changes changes(workspace, tools, git, *commit, cache);
   std::map<TestRef, std::set<std::string>> claims;
   for (const auto& job : jobs) claims[job.regression->test].insert(job.regression->id);
 
@@ -114,8 +115,9 @@ Selection select_changed(const Workspace& workspace, const Git& git, const std::
     const Manifest& regression = *job.regression;
     Strings own{manifest_path(workspace.config, regression.id)};
     if (regression.witness) append(own, Strings{regression.witness->file, regression.test.file});
-    std::string doubt = changes.any_code ? why_unresolved(job, changes, cache) : "";
-    if (changes.any_code && claims[regression.test].size() > 1)
+    std::string doubt =
+        changes.any_code ? why_unresolved(workspace.config, tools.framework(regression), job, changes, cache) : "";
+    if (changes.any_code && !regression.adopted() && claims[regression.test].size() > 1)
       doubt = "two regressions claim the test " + regression.test.label();
     const auto executed = [&](const Site& site) { return cache.records.at(regression.id).functions.contains(site); };
     if (std::ranges::any_of(own, [&](const std::string& file) { return changes.files.contains(file); }) ||

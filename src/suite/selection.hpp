@@ -6,7 +6,7 @@
 
 #include "base/git.hpp"
 #include "suite/plan.hpp"
-#include "targets/all/backends.hpp"
+#include "targets/all/toolbox.hpp"
 
 namespace pawl {
 
@@ -18,7 +18,7 @@ struct Selection {
 };
 
 /// The regressions that a change since `revision` can affect. In doubt, a regression is in.
-Selection select_changed(const Workspace& workspace, const Git& git, const std::string& revision,
+Selection select_changed(const Workspace& workspace, const Toolbox& tools, const Git& git, const std::string& revision,
                          const std::vector<PlannedJob>& jobs);
 
 }  // namespace pawl

@@ -81,8 +81,9 @@ bool names_function(const std::string& name, const std::string& function) {
   });
 }
 
-Environment sanitizer_environment(bool symbolize) {
-  const std::string common = fmt::format("halt_on_error=1:exitcode=1:color=never:symbolize={}", symbolize ? 1 : 0);
+Environment sanitizer_environment(bool symbolize, int exit_code) {
+  const std::string common =
+      fmt::format("halt_on_error=1:exitcode={}:color=never:symbolize={}", exit_code, symbolize ? 1 : 0);
   const std::string signals = ":handle_abort=1:handle_sigill=1:handle_sigtrap=1";
   return {{"ASAN_OPTIONS", common + signals + ":detect_stack_use_after_return=1:print_legend=0"},
           {"UBSAN_OPTIONS", common + signals + ":print_stacktrace=1:print_summary=1:report_error_type=1"},

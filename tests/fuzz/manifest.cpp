@@ -11,7 +11,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     if (contains(text, "targets")) parse_config(text);
     const Manifest manifest = parse_manifest(text, "manifest");
     assert(parse_manifest(manifest_text(manifest), "copy").same_guard(manifest));
-    std::ignore = manifest.is_bug({manifest.signature.kind, manifest.signature.type, "another message"});
+    std::ignore = manifest.is_bug({manifest.signature.kind, manifest.signature.type, "another message"}, {});
     original_input(manifest);
   } catch (const Error&) {
     return 0;

@@ -6,6 +6,7 @@
 #include "base/hash.hpp"
 #include "base/paths.hpp"
 #include "store/manifest_file.hpp"
+#include "targets/file_types.hpp"
 
 namespace pawl {
 namespace {
@@ -65,9 +66,9 @@ class PathPieces {
 
 bool is_test_data(const Config& config, const std::string& file) {
   static const RE2 data_folder("(^|/)(fixtures|goldens?|snapshots)/");
-  const bool is_code = file.ends_with(".py") || is_cpp_source(file) || is_cpp_header(file) || is_cmake_file(file);
+  const bool is_code = is_python_source(file) || is_cpp_source(file) || is_cpp_header(file) || is_cmake_file(file);
   return !is_code && !is_below(file, config.manifests) && !looks_generated(config, file) &&
-         (is_test_side(file) || RE2::PartialMatch(file, data_folder));
+         (config.layout.is_test_side(file) || RE2::PartialMatch(file, data_folder));
 }
 
 void DataFiles::bind(const Manifest& regression, BoundTest& bound) {
@@ -86,7 +87,8 @@ void DataFiles::bind(const Manifest& regression, BoundTest& bound) {
     // Snapshot plugins name a file after its test.
     if (!pieces.names_file(file) && fs::path(file).stem() != test_name) continue;
     if (regression.witness && file == regression.witness->file) continue;
-    const std::string bytes = read_file(workspace_.root / file);
+    const std::string bytes =
+        workspace_.staged.contains(file) ? workspace_.staged.at(file).bytes : read_file(workspace_.root / file);
     binding.parts[file + ": data"] = short_hash(bytes.find('\0') == std::string::npos ? clean_text(bytes) : bytes);
     binding.files[file] = sha256(bytes);
   }

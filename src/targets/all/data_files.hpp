@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "targets/backend.hpp"
+#include "targets/framework.hpp"
 
 namespace pawl {
 

@@ -6,7 +6,7 @@
 #include <csignal>
 
 #include "base/paths.hpp"
-#include "base/progress.hpp"
+#include "targets/file_types.hpp"
 #include "targets/signing.hpp"
 
 namespace pawl {
@@ -48,24 +48,14 @@ std::string setup_problem(const TargetConfig& target, const Termination& end, co
 CommandSite::CommandSite(const Workspace& workspace, TargetConfig target)
     : workspace_(workspace),
       target_(std::move(target)),
-      root_(target_.build.empty()
-                ? view_.emplace(workspace).root()
-                : mirror_.emplace(workspace, "command-" + target_.name, Mirror::Ignored::omit).root()),
-      sources_(root_) {
-  if (target_.build.empty()) return;
-  show_progress("building " + target_.name);
-  Command build{target_.build, root_, {{"PWD", root_}}};
-  for (const auto& [name, value] : target_.env) build.env[name] = value;
-  if (const Completed done = run(build); !done.end.clean()) {
-    throw Error(fmt::format("the build of '{}' ended with {}:\n{}", target_.name, done.end.describe(),
-                            last_lines(done.out + done.err, 15)),
-                fmt::format("mend the build, or \"build\" in {}; it runs in a copy that has no git-ignored files",
-                            config_file));
-  }
-}
+      // A git-ignored program was built from today's code, whatever a trial's sources say.
+      built_(target_.build.empty() ? use_sources(workspace, workspace.is_trial ? Ignored::omit : Ignored::keep)
+                                   : run_build_command(workspace, target_)),
+      root_(built_->root()),
+      sources_(root_) {}
 
 Command CommandSite::command(Strings argv, int seed, Seconds limit) const {
-  Environment env = sanitizer_environment(true);
+  Environment env = sanitizer_options(target_);
   env.insert({{"PAWL_SEED", std::to_string(seed)},
               {"PYTHONHASHSEED", std::to_string(seed)},
               {"PYTHONDONTWRITEBYTECODE", "1"},
@@ -113,6 +103,28 @@ bool CommandSite::resolve(Frame& frame) {
     frame.statement = python_statement(split_lines(read_file(root_ / *file)), frame.line);
   }
   return true;
+}
+
+bool CommandSite::asserts_in(const Signature& bug) {
+  if (bug.file.empty()) return false;
+  const CppSource& source = sources_[bug.file];
+  return std::ranges::any_of(source.declarations(), [&](const Declaration& one) {
+    return one.full_name() == bug.function && is_in("assert", source.slice(one.begin, one.end));
+  });
+}
+
+bool has_sanitizer_report(const Completed& done) {
+  return std::ranges::any_of(std::array{&done.err, &done.out}, [](const std::string* output) {
+    // The summary tells a report from a program's own "runtime error".
+    static const RE2 summary(R"((?m)^SUMMARY: \w+Sanitizer: )", RE2::Latin1);
+    return RE2::PartialMatch(*output, summary) && read_failure_report(*output);
+  });
+}
+
+Environment sanitizer_options(const TargetConfig& target) {
+  int code = 1;
+  while (is_in(code, target.ok_exit)) ++code;
+  return sanitizer_environment(true, code);
 }
 
 Termination from_shell_status(int status) {

@@ -3,10 +3,10 @@
 #include <optional>
 
 #include "base/process.hpp"
-#include "store/mirror.hpp"
-#include "targets/backend.hpp"
+#include "targets/builder.hpp"
 #include "targets/cpp_source.hpp"
 #include "targets/failure_report.hpp"
+#include "targets/target_kind.hpp"
 
 namespace pawl {
 
@@ -23,16 +23,24 @@ class CommandSite {
   /// Reads a failed run. `input_file` is the name under which the command got its input.
   Observation observe(const Completed& done, const std::string& input_file);
 
+  /// Whether the function in which the bug was seen still holds an assert().
+  bool asserts_in(const Signature& bug);
+
  private:
   bool resolve(Frame& frame);
 
   const Workspace& workspace_;
   TargetConfig target_;
-  std::optional<Mirror> mirror_;
-  std::optional<StagedView> view_;
+  std::unique_ptr<Builder> built_;
   fs::path root_;
   CppSources sources_;
 };
+
+/// A sanitizer's report is a failure, whatever the exit code is.
+bool has_sanitizer_report(const Completed& done);
+
+/// The sanitizers' options, with an exit code that the target does not count as success.
+Environment sanitizer_options(const TargetConfig& target);
 
 /// A status as a shell reports it, where 128 plus n stands for signal n.
 Termination from_shell_status(int status);

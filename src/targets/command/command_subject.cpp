@@ -87,7 +87,7 @@ class CommandSubject : public Subject {
                 {"exports", Json::array()},
                 {"call", script_call(manifest.signature)},
                 {"ok_exit", join(codes, " | ")}};
-    for (const auto& [name, value] : sanitizer_environment(true)) {
+    for (const auto& [name, value] : sanitizer_options(target_)) {
       if (manifest.signature.kind == "sanitizer") values["exports"].push_back(name + "=" + shell_quote(value.value()));
     }
     if (pin) {
@@ -110,7 +110,8 @@ class CommandSubject : public Subject {
   [[nodiscard]] std::string input_file() const { return scratch_.path() / fmt::format("{}.input", ::gettid()); }
 
   [[nodiscard]] bool succeeded(const Completed& done) const {
-    return done.end.kind == Termination::Kind::exited && is_in(done.end.code, target_.ok_exit);
+    return done.end.kind == Termination::Kind::exited && is_in(done.end.code, target_.ok_exit) &&
+           !has_sanitizer_report(done);
   }
 
   Completed execute(const std::string& bytes, Seconds limit) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "targets/backend.hpp"
+#include "targets/target_kind.hpp"
 
 namespace pawl {
 

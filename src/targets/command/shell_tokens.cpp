@@ -1,8 +1,10 @@
 #include "targets/command/shell_tokens.hpp"
 
+#include <re2/re2.h>
 #include <utility>
 
 #include "base/text.hpp"
+#include "targets/file_types.hpp"
 
 namespace pawl {
 namespace {
@@ -32,6 +34,22 @@ bool ends_case_pattern(const Strings& words) {
   while (first >= 3 && words[first - 2] == "|") first -= 2;
   return first >= 2 && is_one_of(words[first - 2], {"in", ";;"});
 }
+
+class ShellLanguage : public Language {
+ public:
+  [[nodiscard]] bool owns(const std::string& file) const override {
+    return file.ends_with(".sh") || is_build_script(file);
+  }
+
+  /// Indentation stays, since it means something to Make.
+  std::string meaning(const std::string& text) override {
+    static const RE2 comment(R"(^\s*#([^\[\]!].*)?$|^([^'"]*?)\s+#\s.*$|\s+$)", RE2::Latin1);
+    Strings lines = split_lines(clean_text(text));
+    for (auto& line : lines) RE2::Replace(&line, comment, R"(\2)");
+    std::erase(lines, "");
+    return join(lines, "\n");
+  }
+};
 
 }  // namespace
 
@@ -71,5 +89,7 @@ std::string normalize_shell(std::string_view script) {
   add_word(words, ";");
   return join(words, " ");
 }
+
+std::unique_ptr<Language> make_shell_language() { return std::make_unique<ShellLanguage>(); }
 
 }  // namespace pawl

@@ -8,6 +8,7 @@
 #include "base/paths.hpp"
 #include "base/progress.hpp"
 #include "base/templates.hpp"
+#include "targets/file_types.hpp"
 #include "targets/native/build_stamp.hpp"
 #include "targets/native/cpp_names.hpp"
 #include "targets/native/harness.hpp"
@@ -36,7 +37,8 @@ class BuildTree {
   BuildTree(const Workspace& workspace, const Mirror& mirror, const ProgramSpec& settings)
       : workspace_(workspace),
         root_(mirror.root()),
-        tools_(choose_toolchain(settings.target.sanitizers, settings.role == Role::fuzz)),
+        generation_(mirror.generation()),
+        tools_(choose_toolchain(settings.target.sanitizers, settings.role == Role::fuzz, settings.needs)),
         cmake_args_(settings.target.cmake_args) {
     Strings key{tools_.cc, tools_.cxx, tools_.compile_flags, join(cmake_args_, "\n")};
     for (const char* name : {"CFLAGS", "CXXFLAGS", "LDFLAGS", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH",
@@ -73,7 +75,15 @@ class BuildTree {
     } catch (const Error& error) {
       for (const auto& [name, result] : results_) *result = {.problem = error.what(), .hint = error.hint()};
     }
-    if (fs::exists(build_) && outputs_state() != before) write_build_stamp(build_, sources_);
+    if (!fs::exists(build_) || outputs_state() == before) return;
+    Strings programs;
+    for (const auto& [name, result] : results_) programs.push_back(result->file);
+    std::set<std::string> sources;
+    for (const auto& file : workspace_.repository().files) sources.insert(sources_ / "tree" / file);
+    for (const auto& [file, state] : workspace_.staged) sources.insert((root_ / file).lexically_normal());
+    write_build_stamp(build_, programs, [&](const std::string& file) {
+      return sources.contains(file) || is_below(file, support_.native());
+    });
   }
 
  private:
@@ -140,18 +150,19 @@ class BuildTree {
                                           {"programs", programs_}});
     write_if_changed(support_ / "plan.json", plan);
 
-    // CMake's cache would keep an option's old default, and a glob would miss a new file.
+    // CMake's cache would keep an option's old default, a glob would miss a new file, and a script may read any file.
     Strings scripts{PAWL_VERSION};
     for (const auto& file : workspace_.files()) {
       if (is_cmake_file(file) && !is_below(file, workspace_.config.tests))
-        append(scripts, Strings{file, read_file(root_ / file)});
+        append(scripts, Strings{file, read_state(root_ / file).bytes});
     }
     const std::string scripts_hash = hash_fields(scripts);
-    const std::string state = scripts_hash + hash_fields({plan, join(workspace_.files(), "\n")});
+    const std::string state = scripts_hash + hash_fields({plan, generation_});
     const std::string earlier = try_read_file(build_ / "pawl-configured").value_or("");
     if (earlier == state) return;
     if (!earlier.starts_with(scripts_hash)) fs::remove(build_ / "CMakeCache.txt");
     fs::remove(build_ / "pawl-configured");
+    discard_generated_files();
 
     show_progress("configuring the native build");
     Strings arguments{"-S",       fs::exists(root_ / "CMakeLists.txt") ? root_ : support_,
@@ -165,6 +176,17 @@ class BuildTree {
                   fmt::format("mend that, or the target's \"link\" and \"cmake_args\" in {}", config_file));
     }
     write_file(build_ / "pawl-configured", state);
+  }
+
+  /// A custom command seldom lists all that it reads, so what it made is made again after any change.
+  void discard_generated_files() const {
+    for (const auto& line : split_lines(try_read_file(build_ / "CMakeFiles/CMakeRuleHashes.txt").value_or(""))) {
+      const fs::path output = (build_ / line.substr(line.find(' ') + 1)).lexically_normal();
+      const auto source = relative_to(root_, output);
+      const bool is_download_stamp = contains(line, "-stamp/");
+      if (line.starts_with('#') || is_download_stamp || !relative_to(sources_, fs::weakly_canonical(output))) continue;
+      if (fs::is_regular_file(output) && !(source && workspace_.state(*source).is_file())) fs::remove(output);
+    }
   }
 
   void make_programs() {
@@ -184,7 +206,10 @@ class BuildTree {
         builds[target] = run(cmake({"--build", build_, "--target", target, "-j", std::to_string(workspace_.threads)}));
       }
       Program& result = *results_.at(fields.at(0));
-      result = {.file = fields.at(2), .cwd = fields.at(3), .build = build_};
+      result = {.file = fields.at(2), .cwd = fields.at(3), .build = build_, .compiler = tools_.family};
+      for (const auto& input : own_inputs(build_, target)) {
+        if (const auto file = relative_to(root_, input)) result.own_inputs.push_back(*file);
+      }
       const bool is_adopted = programs_.at(fields.at(0)).at("role") == name_of(Role::adopted);
       if (is_adopted && builds[target].end.clean()) result.cwd = ctest_folder_of(result);
       if (builds[target].end.clean()) continue;
@@ -222,6 +247,7 @@ class BuildTree {
 
   const Workspace& workspace_;
   fs::path root_;
+  std::string generation_;
   Toolchain tools_;
   Strings cmake_args_;
   fs::path build_;
@@ -236,15 +262,16 @@ class BuildTree {
 }  // namespace
 
 NativeBuild::NativeBuild(const Workspace& workspace)
-    : workspace_(workspace), mirror_(workspace, "native", Mirror::Ignored::link) {}
+    : workspace_(workspace), mirror_(workspace, "native", Ignored::keep) {}
 
 std::vector<Program> NativeBuild::build(const std::vector<ProgramSpec>& specs) {
   std::vector<Program> programs(specs.size());
-  std::map<std::tuple<bool, Strings, Strings>, BuildTree> trees;
+  std::map<std::tuple<std::string, std::string, Strings>, BuildTree> trees;
   for (std::size_t i = 0; i < specs.size(); ++i) {
     const ProgramSpec& spec = specs[i];
     try {
-      const std::tuple key{spec.role == Role::fuzz, spec.target.sanitizers, spec.target.cmake_args};
+      const Toolchain tools = choose_toolchain(spec.target.sanitizers, spec.role == Role::fuzz, spec.needs);
+      const std::tuple key{tools.cxx, tools.compile_flags, spec.target.cmake_args};
       trees.try_emplace(key, workspace_, mirror_, spec).first->second.add(spec, programs[i]);
     } catch (const Error& error) {
       programs[i] = {.problem = error.what(), .hint = error.hint()};

@@ -6,6 +6,8 @@
 
 #include "base/process.hpp"
 #include "store/mirror.hpp"
+#include "targets/builder.hpp"
+#include "targets/native/toolchain.hpp"
 
 namespace pawl {
 
@@ -16,6 +18,7 @@ struct ProgramSpec {
   Role role;
   TargetConfig target;
   Strings test_files = {};  ///< For `adopted`, the one file whose executable is wanted.
+  DetectorNeeds needs = {};
 };
 
 struct Program {
@@ -24,18 +27,19 @@ struct Program {
   fs::path build;
   std::string problem;  ///< Why it could not be built.
   std::string hint;
+  std::string compiler;  ///< gcc or clang.
+  Strings own_inputs;    ///< The project's files that were compiled into this program and into no library.
 };
 
 /// Builds programs in a mirror of the workspace, which stays locked while this object lives.
-class NativeBuild {
+class NativeBuild : public Builder {
  public:
   explicit NativeBuild(const Workspace& workspace);
 
   /// One result for each spec.
   std::vector<Program> build(const std::vector<ProgramSpec>& specs);
 
-  /// The project root as the compiler saw it.
-  [[nodiscard]] const fs::path& root() const { return mirror_.root(); }
+  [[nodiscard]] const fs::path& root() const override { return mirror_.root(); }
   [[nodiscard]] const fs::path& folder() const { return mirror_.folder(); }
 
  private:

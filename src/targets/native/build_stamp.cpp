@@ -23,7 +23,7 @@ void collect_paths(const std::string& text, std::set<std::string>& paths) {
     } else if (quoted || (c != ' ' && c != '\n')) {
       word += c;
     } else {
-      if (word.starts_with('/')) paths.insert(word);
+      if (word.starts_with('/')) paths.insert(fs::path(word).lexically_normal());
       word.clear();
     }
   }
@@ -38,8 +38,9 @@ std::string digest_of(const Strings& files) {
 
 }  // namespace
 
-void write_build_stamp(const fs::path& build, const fs::path& sources) {
-  Strings files;
+void write_build_stamp(const fs::path& build, const Strings& programs,
+                       const std::function<bool(const std::string& file)>& is_source) {
+  Strings files = programs;
   std::set<std::string> inputs;
   for (const auto& entry : fs::recursive_directory_iterator(build)) {
     const std::string& path = entry.path().native();
@@ -47,12 +48,22 @@ void write_build_stamp(const fs::path& build, const fs::path& sources) {
     files.push_back(path);
     if (path.ends_with(".o.d") || path.ends_with("/link.txt")) collect_paths(read_file(path), inputs);
   }
-  for (const auto& input : inputs) {
-    // A path in the mirror may lead out of it, through a link to a git-ignored folder.
-    const bool outside = !is_below(input, sources.native()) || !relative_to(sources, fs::weakly_canonical(input));
-    if (outside) files.push_back(input);
-  }
+  std::ranges::copy_if(inputs, std::back_inserter(files), std::not_fn(is_source));
   write_file(build / stamp_name, join(files, "\n") + "\n" + digest_of(files));
+}
+
+std::set<std::string> own_inputs(const fs::path& build, const std::string& target) {
+  std::set<std::string> own;
+  std::set<std::string> others;
+  for (const auto& entry : fs::recursive_directory_iterator(build)) {
+    const std::string& path = entry.path().native();
+    if (!path.ends_with(".o.d")) continue;
+    const fs::path folder = path.substr(0, path.find(".dir/", build.native().size())) + ".dir";
+    const bool is_program = fs::exists(folder / "link.txt") && contains(read_file(folder / "link.txt"), "--wrap=main");
+    if (folder.stem() == target || !is_program) collect_paths(read_file(path), folder.stem() == target ? own : others);
+  }
+  std::erase_if(own, [&](const std::string& file) { return others.contains(file); });
+  return own;
 }
 
 bool build_stamp_holds(const fs::path& build) {

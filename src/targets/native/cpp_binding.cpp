@@ -5,6 +5,7 @@
 #include "base/hash.hpp"
 #include "base/paths.hpp"
 #include "store/manifest_file.hpp"
+#include "targets/file_types.hpp"
 #include "targets/native/cpp_names.hpp"
 
 namespace pawl {
@@ -151,9 +152,11 @@ class CppBinder::Reach {
       if (included == nullptr) continue;
       const bool is_framework = contains(path, "gtest/") || contains(path, "gmock/");
       if (is_framework) continue;
-      include(*included, is_test_side(path));
+      include(*included, binder_.workspace_.config.layout.is_test_side(path));
       for (const char* extension : {".cpp", ".cc", ".c"}) {
-        const File* body = is_test_side(path) ? binder_.load(fs::path(path).replace_extension(extension)) : nullptr;
+        const File* body = binder_.workspace_.config.layout.is_test_side(path)
+                               ? binder_.load(fs::path(path).replace_extension(extension))
+                               : nullptr;
         if (body != nullptr) include(*body, true);
       }
     }
@@ -181,7 +184,8 @@ class CppBinder::Reach {
 
   /// A file that is included in the middle of a declaration, such as a table of cases.
   void add_whole(const std::string& path) {
-    const File* file = path.empty() || !is_test_side(path) ? nullptr : binder_.load(path);
+    const File* file =
+        path.empty() || !binder_.workspace_.config.layout.is_test_side(path) ? nullptr : binder_.load(path);
     if (file != nullptr && followed_.insert("#" + path).second) {
       add(*file, path + ": included text", spell(file->source.tokens()));
       tables_.insert(file);
@@ -297,7 +301,8 @@ const CppBinder::File* CppBinder::load(const std::string& path) {
 std::vector<const CppBinder::File*> CppBinder::sources_with(const std::string& name) {
   std::call_once(indexed_, [&] {
     for (const auto& path : workspace_.files()) {
-      const bool is_candidate = is_cpp_source(path) && is_test_side(path) && !looks_generated(workspace_.config, path);
+      const bool is_candidate = is_cpp_source(path) && workspace_.config.layout.is_test_side(path) &&
+                                !looks_generated(workspace_.config, path);
       const File* file = is_candidate ? load(path) : nullptr;
       if (file == nullptr) continue;
       for (const auto& [declared, declaration] : file->by_name) sources_by_name_[declared].push_back(file);
@@ -329,7 +334,8 @@ std::string CppBinder::find_header(const std::string& header, const std::string&
   for (auto [entry, end] = by_file_name_.equal_range(fs::path(header).filename()); entry != end; ++entry) {
     const std::string& path = entry->second;
     if (path == beside) return path;
-    if (("/" + path).ends_with("/" + header) && (best.empty() || is_test_side(path))) best = path;
+    if (("/" + path).ends_with("/" + header) && (best.empty() || workspace_.config.layout.is_test_side(path)))
+      best = path;
   }
   return best;
 }

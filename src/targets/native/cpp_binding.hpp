@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "targets/backend.hpp"
 #include "targets/cpp_source.hpp"
+#include "targets/framework.hpp"
 #include "targets/native/cmake_macros.hpp"
 
 namespace pawl {

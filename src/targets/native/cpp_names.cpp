@@ -55,6 +55,10 @@ bool is_passive(const CppSource& source, const Declaration& member, const Declar
   return head.back() == ":" || (is_plain && !is_in("(", head) && !is_in("new", head) && !is_in("enum", head));
 }
 
+bool is_condition(const Tokens& directive) {
+  return !directive.empty() && (directive.front().text.starts_with("if") || directive.front().text.starts_with("elif"));
+}
+
 }  // namespace
 
 std::string included_header(const Token& token) {
@@ -155,6 +159,36 @@ std::vector<std::string> conditions_of(const Tokens& tokens) {
     conditions[i] = open.back();
   }
   return conditions;
+}
+
+std::set<std::string> macros_deciding(const CppSource& source, int line) {
+  const Declaration* function = source.function_at(line);
+  if (function == nullptr) return {};
+  std::vector<Tokens> open;
+  std::set<std::string> names;
+  const auto add_names = [&](const Tokens& condition) {
+    for (const auto& word : condition) names.insert(word.text);
+  };
+  for (std::size_t i = 0; i < function->end; ++i) {
+    if (i == function->begin) std::ranges::for_each(open, add_names);
+    const Token& token = source.tokens()[i];
+    const Tokens words = token.kind == Token::Kind::directive ? directive_tokens(token) : Tokens();
+    if (words.empty()) continue;
+    if (words.front().text.starts_with("if")) open.emplace_back();
+    if (open.empty()) continue;
+    if (is_condition(words)) append(open.back(), words);
+    if (is_condition(words) && i >= function->begin) add_names(words);
+    if (words.front() == "endif") open.pop_back();
+  }
+  return names;
+}
+
+bool tests_macro(const Tokens& tokens, const std::string& name) {
+  return std::ranges::any_of(tokens, [&](const Token& token) {
+    const Tokens words =
+        token.kind == Token::Kind::directive && contains(token.text, name) ? directive_tokens(token) : Tokens();
+    return is_condition(words) && is_in(name, words);
+  });
 }
 
 bool holds_only_tests(const CppSource& source) {

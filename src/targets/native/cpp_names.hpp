@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,12 @@ Strings local_names(const Tokens& function);
 
 /// For each token, the #if, #elif and #else lines that decide whether it is compiled. Include guards do not count.
 std::vector<std::string> conditions_of(const Tokens& tokens);
+
+/// The macros in the conditions inside and around the function at `line`.
+std::set<std::string> macros_deciding(const CppSource& source, int line);
+
+/// Whether any condition names the macro.
+bool tests_macro(const Tokens& tokens, const std::string& name);
 
 /// Whether the file declares nothing but tests and the harness, so that it can share a translation unit.
 bool holds_only_tests(const CppSource& source);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "targets/backend.hpp"
 #include "targets/native/build.hpp"
+#include "targets/target_kind.hpp"
 
 namespace pawl {
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/paths.hpp"
+#include "targets/file_types.hpp"
 #include "targets/native/cpp_names.hpp"
 
 namespace pawl {

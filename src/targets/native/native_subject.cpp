@@ -146,9 +146,4 @@ std::unique_ptr<Subject> make_native_subject(const Workspace& workspace, const T
   return std::make_unique<NativeSubject>(workspace, target);
 }
 
-std::string regressions_cmake(const std::string& file) {
-  return render_template("native/regressions.cmake.mustache",
-                         {{"root", way_up(file)}, {"common", embedded_files().at("native/common.cmake")}});
-}
-
 }  // namespace pawl

@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include "base/paths.hpp"
+#include "targets/native/cpp_names.hpp"
 
 namespace pawl {
 
@@ -23,15 +24,19 @@ struct NativeReceipts::Evidence {
 
 namespace {
 
-bool belongs_to_tests(const std::string& file, const Manifest& regression, const TargetConfig& target) {
-  return file == regression.test.file || is_in(file, target.harness) || is_test_side(file);
-}
-
 /// The runtime functions that the compiler calls for the check that saw a bug.
 Strings handlers_for(const Receipt& receipt) {
   if (receipt.detector == "address") return {"__asan_report_load4", "__asan_report_store4"};
   if (receipt.detector != "undefined") return {};
   const std::string& check = receipt.check;
+  if (check == "float-cast-overflow") return {"__ubsan_handle_float_cast_overflow"};
+  if (check == "invalid-bool-load" || check == "invalid-enum-load") return {"__ubsan_handle_load_invalid_value"};
+  if (check == "pointer-overflow" || check.starts_with("nullptr-")) return {"__ubsan_handle_pointer_overflow"};
+  if (check == "invalid-null-argument") return {"__ubsan_handle_nonnull_arg"};
+  if (check == "invalid-builtin-use") return {"__ubsan_handle_invalid_builtin"};
+  if (check.starts_with("implicit-")) return {"__ubsan_handle_implicit_conversion"};
+  if (check == "unsigned-integer-overflow") return {"__ubsan_handle_sub_overflow"};
+  if (check == "float-divide-by-zero") return {"'float'"};
   if (check == "signed-integer-overflow") return {"__ubsan_handle_add_overflow"};
   if (contains(check, "shift")) return {"__ubsan_handle_shift_out_of_bounds"};
   if (contains(check, "divide")) return {"__ubsan_handle_divrem_overflow"};
@@ -53,31 +58,25 @@ std::string unqualified(const std::string& function) { return split(function, ":
 
 }  // namespace
 
-TestRun NativeReceipts::read(const Manifest& regression, const ForkedRun& run, bool observe) {
-  using Outcome = TestRun::Outcome;
+RunFacts NativeReceipts::read(const Manifest& regression, const ForkedRun& run, bool observe) {
   const Evidence evidence = gather(regression, run);
-  TestRun result{.reason = "",
+  RunFacts facts{.obstacle = std::nullopt,
                  .failure = sign_run(run, symbols_, target_.skip_frames),
-                 .skipped_cases = run.skipped > 0,
+                 .passed = run.passed,
                  .seconds = run.process.seconds};
-  if (observe) result.seen = observed(evidence, result.failure);
-  if (result.failure) {
-    // Ending the process from inside the test is a failure only for the regression that guards against it.
-    const bool left_early = result.failure->kind == "exit" && !regression.signature.kind.empty() &&
-                            !regression.is_bug(*result.failure) &&
-                            (result.failure->type == "exit" || run.process.end.clean());
-    if (left_early) return {.reason = "the process exited before the test had ended", .seconds = result.seconds};
-    result.outcome = result.failure->kind == "timeout" ? Outcome::timed_out : Outcome::failed;
-  } else if (run.passed < regression.receipt.cases) {
-    result.reason = run.skipped > 0  ? "the test skipped itself"
-                    : run.passed > 0 ? fmt::format("only {} of its {} cases ran", run.passed, regression.receipt.cases)
-                                     : "the program did not run the test: it is disabled, filtered out or not compiled";
-  } else if (result.reason = why_redirected(evidence); !result.reason.empty()) {
-    result.outcome = Outcome::redirected;
-  } else if (result.reason = why_blind(evidence); result.reason.empty()) {
-    result.outcome = Outcome::passed;
+  if (observe) facts.seen = observed(evidence, facts.failure);
+  if (run.skipped > 0) facts.absence = {"the test skipped itself", "", Cause::switched_off};
+  if (run.skipped + run.passed + run.failed == 0 && !facts.failure)
+    facts.absence = {"the program did not run the test: it is disabled, filtered out or not compiled", "",
+                     Cause::switched_off};
+  if (facts.failure) {
+    facts.left_early = facts.failure->kind == "exit" && (facts.failure->type == "exit" || run.process.end.clean());
+  } else if (run.passed > 0) {
+    facts.bypass = why_redirected(evidence);
+    facts.blindness = why_compiled_out(evidence);
+    if (facts.blindness.empty()) facts.blindness = why_blind(evidence);
   }
-  return result;
+  return facts;
 }
 
 NativeReceipts::Evidence NativeReceipts::gather(const Manifest& regression, const ForkedRun& run) const {
@@ -87,8 +86,10 @@ NativeReceipts::Evidence NativeReceipts::gather(const Manifest& regression, cons
     const Place& place = symbols_.caller(block);
     if (place.function == nullptr || !seen.insert(place.function).second) continue;
     evidence.executed.push_back(&place);
-    if (!place.frame.function.empty() && !belongs_to_tests(place.frame.file, regression, target_))
-      evidence.product.push_back(&place);
+    const std::string& file = place.frame.file;
+    const bool is_test_code =
+        file == regression.test.file || is_in(file, target_.harness) || layout_.is_test_side(file);
+    if (!place.frame.function.empty() && !is_test_code) evidence.product.push_back(&place);
   }
   for (const auto& module : run.modules) append(evidence.linked, symbols_.functions_of(module));
   return evidence;
@@ -97,6 +98,7 @@ NativeReceipts::Evidence NativeReceipts::gather(const Manifest& regression, cons
 Receipt NativeReceipts::observed(const Evidence& evidence, const std::optional<Signature>& failure) {
   Receipt receipt{.cases = std::max(1, evidence.run.passed + evidence.run.failed)};
   if (!evidence.product.empty()) receipt.entries.push_back(evidence.product.front()->site());
+  receipt.defines = deciding_defines(evidence);
   const auto report = read_failure_report(evidence.run.process.err);
   if (!failure || !report || report->kind != failure->kind || failure->type == "expectation") return receipt;
 
@@ -111,7 +113,10 @@ Receipt NativeReceipts::observed(const Evidence& evidence, const std::optional<S
       outermost = {frame.file, frame.function};
   }
   if (outermost && !is_in(*outermost, receipt.entries)) receipt.entries.push_back(*outermost);
-  if (receipt.detector == "undefined") receipt.check = failure->type;
+  if (receipt.detector == "undefined") {
+    receipt.check = failure->type;
+    receipt.compiler = compiler_;
+  }
   receipt.allowed = opt_outs(evidence, *failure, receipt.detector);
   return receipt;
 }
@@ -182,6 +187,38 @@ Strings NativeReceipts::opt_outs(const Evidence& evidence, const Signature& bug,
   return {found.begin(), found.end()};
 }
 
+Strings NativeReceipts::deciding_defines(const Evidence& evidence) {
+  // These switch on checks of the standard library.
+  const std::set<std::string> always{"_GLIBCXX_DEBUG", "_GLIBCXX_SANITIZE_VECTOR", "_LIBCPP_HARDENING_MODE"};
+  std::set<std::string> found;
+  for (const Place* place : evidence.product) {
+    const std::set<std::string> tested = macros_deciding(symbols_.sources()[place->frame.file], place->frame.line);
+    for (const auto& define : units_.defines(place->unit)) {
+      const std::string name = split(define, "=").front();
+      if (tested.contains(name) || always.contains(name)) found.insert(define);
+    }
+  }
+  return {found.begin(), found.end()};
+}
+
+std::string NativeReceipts::why_compiled_out(const Evidence& evidence) {
+  for (const auto& define : evidence.regression.receipt.defines) {
+    const std::string name = split(define, "=").front();
+    std::string tester;
+    bool is_given = false;
+    for (const Place* place : evidence.product) {
+      is_given = is_given || is_in(define, units_.defines(place->unit));
+      // Once no condition tests a macro, the code that it chose is compiled always or is gone.
+      const Tokens& tokens = symbols_.sources()[place->frame.file].tokens();
+      if (name.starts_with("_GLIBCXX") || name.starts_with("_LIBCPP") || tests_macro(tokens, name))
+        tester = place->frame.file;
+    }
+    if (!is_given && !tester.empty())
+      return fmt::format("{} is compiled without -D{}, with which this bug was seen", tester, define);
+  }
+  return "";
+}
+
 std::string NativeReceipts::why_assertion_is_off(const Evidence& evidence) const {
   const Signature& bug = evidence.regression.signature;
   const std::string& macro = evidence.regression.receipt.check;
@@ -212,6 +249,8 @@ std::string NativeReceipts::why_blind(const Evidence& evidence) {
   if (!evidence.run.detector_fired) {
     return fmt::format("the {} check that saw this bug is off: it let a planted fault pass", receipt.detector);
   }
+  if (receipt.detector == "undefined" && is_clang_only(receipt.check) && compiler_ != "clang")
+    return fmt::format("only clang has the {} check that saw this bug, and it is not installed", receipt.check);
   if (receipt.detector == "assertion") return why_assertion_is_off(evidence);
   for (const Place* place : home_of(evidence, regression.signature)) {
     for (const auto& handler : handlers_for(receipt)) {

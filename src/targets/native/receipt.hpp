@@ -1,6 +1,6 @@
 #pragma once
 
-#include "targets/backend.hpp"
+#include "targets/framework.hpp"
 #include "targets/native/fork_server.hpp"
 #include "targets/native/unit_checks.hpp"
 
@@ -9,10 +9,10 @@ namespace pawl {
 /// Reads the runs of one test program: did the named test pass, reach its target, and have its detector?
 class NativeReceipts {
  public:
-  NativeReceipts(const Program& program, const TargetConfig& target, Symbolizer& symbols)
-      : target_(target), symbols_(symbols), units_(program) {}
+  NativeReceipts(const Program& program, const TargetConfig& target, const Layout& layout, Symbolizer& symbols)
+      : compiler_(program.compiler), target_(target), layout_(layout), symbols_(symbols), units_(program) {}
 
-  TestRun read(const Manifest& regression, const ForkedRun& run, bool observe);
+  RunFacts read(const Manifest& regression, const ForkedRun& run, bool observe);
 
  private:
   struct Evidence;
@@ -29,7 +29,13 @@ class NativeReceipts {
   /// The ways in which this run was exempt from the detector.
   Strings opt_outs(const Evidence& evidence, const Signature& bug, const std::string& detector);
 
+  /// The -D options of the executed code that its conditions depend on.
+  Strings deciding_defines(const Evidence& evidence);
+  std::string why_compiled_out(const Evidence& evidence);
+
+  std::string compiler_;
   const TargetConfig& target_;
+  const Layout& layout_;
   Symbolizer& symbols_;
   UnitChecks units_;
 };

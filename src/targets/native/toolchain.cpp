@@ -31,11 +31,27 @@ bool is_clang(const std::string& compiler) {
 
 }  // namespace
 
-Toolchain choose_toolchain(const Strings& sanitizers, bool for_fuzzing) {
+bool is_clang_only(const std::string& check) {
+  return check.starts_with("nullptr-") || check.starts_with("implicit-") || check.starts_with("unsigned-") ||
+         check.starts_with("nullability-") || check == "alignment-assumption";
+}
+
+DetectorNeeds detector_needs(const Manifest& regression) {
+  const Receipt& receipt = regression.receipt;
+  // An assertion that is not the project's own assert() is one of the standard library's.
+  const bool in_library = regression.signature.type == "assert" && receipt.detector.empty();
+  return {receipt.detector == "undefined" && is_clang_only(receipt.check) ? "clang" : receipt.compiler, in_library};
+}
+
+Toolchain choose_toolchain(const Strings& sanitizers, bool for_fuzzing, const DetectorNeeds& needs) {
   Toolchain tools{env_value("CC"), env_value("CXX"), "", ""};
   const char* usual = is_installed("c++") || !is_installed("clang++") ? "c++" : "clang++";
   if (tools.cxx.empty()) tools.cxx = sibling(tools.cc, {{"clang", "clang++"}, {"gcc", "g++"}}, usual);
   if (for_fuzzing && !is_clang(tools.cxx)) tools = {"", "clang++", "", ""};
+  const char* needed = needs.compiler == "clang" ? "clang++" : "g++";
+  if (!needs.compiler.empty() && is_clang(tools.cxx) != (needs.compiler == "clang") && is_installed(needed))
+    tools = {"", needed, "", ""};
+  tools.family = is_clang(tools.cxx) ? "clang" : "gcc";
   if (tools.cc.empty()) tools.cc = sibling(tools.cxx, {{"clang++", "clang"}, {"g++", "gcc"}}, "cc");
   if (!is_installed(tools.cxx)) {
     throw Error(fmt::format("the C++ compiler '{}' is not installed", tools.cxx),
@@ -43,10 +59,12 @@ Toolchain choose_toolchain(const Strings& sanitizers, bool for_fuzzing) {
                             : "install it (apt-get install g++), or set CXX to another");
   }
 
-  const std::string checks = sanitizers.empty() ? "" : "-fsanitize=" + join(sanitizers, ",");
+  std::string checks = sanitizers.empty() ? "" : "-fsanitize=" + join(sanitizers, ",");
+  if (is_in("undefined", sanitizers)) checks += ",float-cast-overflow";  // Only clang counts it in by itself.
   tools.link_flags = checks;
   tools.compile_flags =
       checks + " -fno-sanitize-recover=all -fno-omit-frame-pointer -fno-lto -w -UNDEBUG -U_FORTIFY_SOURCE";
+  if (needs.library_assertions) tools.compile_flags += " -D_GLIBCXX_ASSERTIONS";
   // Renamed, the project's own hooks cannot switch a detector off.
   for (const char* hook : {"__asan_default_options", "__asan_default_suppressions", "__ubsan_default_options",
                            "__lsan_default_options", "__lsan_is_turned_off"}) {

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/text.hpp"
+#include "model/manifest.hpp"
 
 namespace pawl {
 
@@ -12,9 +13,25 @@ struct Toolchain {
   std::string cxx;
   std::string compile_flags;
   std::string link_flags;
+  std::string family = {};  ///< gcc or clang.
 };
 
-/// Honours $CC and $CXX, except that fuzzing needs clang. Throws if the compiler is not installed.
-Toolchain choose_toolchain(const Strings& sanitizers, bool for_fuzzing);
+/// What a build needs, beyond the target's settings, for the detector that saw a bug to be there.
+struct DetectorNeeds {
+  std::string compiler;  ///< gcc, clang, or "" for either.
+  bool library_assertions = false;
+
+  auto operator<=>(const DetectorNeeds&) const =
+      default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads this.
+};
+
+DetectorNeeds detector_needs(const Manifest& regression);
+
+/// Whether only clang has this check of UBSan.
+bool is_clang_only(const std::string& check);
+
+/// Honours $CC and $CXX, except that fuzzing needs clang and that a needed compiler wins where it is installed.
+/// Throws if the compiler is not installed.
+Toolchain choose_toolchain(const Strings& sanitizers, bool for_fuzzing, const DetectorNeeds& needs = {});
 
 }  // namespace pawl

@@ -1,6 +1,7 @@
 #include "targets/native/unit_checks.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include "base/templates.hpp"
 #include "targets/cpp_tokens.hpp"
@@ -68,13 +69,35 @@ const std::set<std::string>& UnitChecks::opted_out(const std::string& unit, cons
   return opt_outs_[{unit, detector}];
 }
 
-std::string UnitChecks::compile(const std::string& unit, const std::string& source, const std::string& mode) {
+const Strings& UnitChecks::defines(const std::string& unit) {
+  static const RE2 option(R"( "?-([DU]) ?((?:\\.|[^\s\\])+))", RE2::Latin1);
+  const std::scoped_lock lock(mutex_);
+  const auto [found, is_new] = defines_.try_emplace(unit);
+  const Json* entry = is_new ? entry_of(unit) : nullptr;
+  const std::string line = entry == nullptr ? "" : entry->value("command", "");
+  re2::StringPiece rest(line);
+  for (std::string letter, text; RE2::FindAndConsume(&rest, option, &letter, &text);) {
+    std::erase_if(found->second,
+                  [&](const std::string& one) { return split(one, "=").front() == split(text, "=").front(); });
+    // Quoted values are mostly paths and versions, which differ from one build to the next.
+    if (letter == "D")
+      found->second.push_back(contains(text, "\"") || text.ends_with("=1") ? split(text, "=").front() : text);
+  }
+  return found->second;
+}
+
+const Json* UnitChecks::entry_of(const std::string& unit) {
   if (commands_.is_null())
     commands_ = parse_json(read_file(program_.build / "compile_commands.json"), "compile_commands.json");
   const auto entry = std::find_if(commands_.begin(), commands_.end(), [&](const Json& candidate) {
     return fs::path(candidate.at("file").get<std::string>()).lexically_normal() == fs::path(unit).lexically_normal();
   });
-  if (entry == commands_.end())
+  return entry == commands_.end() ? nullptr : &*entry;
+}
+
+std::string UnitChecks::compile(const std::string& unit, const std::string& source, const std::string& mode) {
+  const Json* entry = entry_of(unit);
+  if (entry == nullptr)
     throw Error("CMake has no compile command for " + unit, "compile it in an ordinary CMake target");
   const TempDir scratch;
   const fs::path input =

@@ -3,16 +3,20 @@
 #include <array>
 #include <string>
 
-#include "base/text.hpp"
+#include "store/workspace.hpp"
 
 namespace pawl {
 
 /// The files that can hold pytest's settings.
-inline constexpr std::array pytest_config_files{"pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"};
+inline constexpr std::array pytest_config_files{"pytest.toml",    ".pytest.toml", "pytest.ini", ".pytest.ini",
+                                                "pyproject.toml", "tox.ini",      "setup.cfg"};
 
 bool is_pytest_config(const std::string& path);
 
-/// The lines of such a file that are meant for pytest, without comments; "" if it has none.
+/// The sections of such a file that concern pytest, without comments; "" if it has none.
 std::string pytest_section(const std::string& text);
+
+/// Whether pytest or unittest would collect the file, by the usual names or the project's `python_files`.
+bool is_pytest_module(const Workspace& tree, const std::string& file);
 
 }  // namespace pawl

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "targets/python/adapter.hpp"
+#include "targets/python/exceptions.hpp"
 
 namespace pawl {
 namespace {
@@ -42,65 +42,46 @@ void add_observations(const Json& one, Receipt& seen) {
 
 }  // namespace
 
-TestRun read_pytest_cases(const Manifest& regression, const std::vector<Json>& cases, const Strings& skip_frames) {
-  using Outcome = TestRun::Outcome;
-  TestRun result{.reason = ""};
-  std::string absence;
-  int passed = 0;
+RunFacts read_pytest_cases(const Manifest& regression, const std::vector<Json>& cases, const Strings& skip_frames,
+                           const Layout& layout) {
+  RunFacts facts{.obstacle = std::nullopt};
   int failed = 0;
+  if (cases.empty()) facts.absence = {"pytest did not collect the test, or deselected it", "", Cause::switched_off};
   for (const Json& one : cases) {
-    result.seconds += one.at("seconds").get<double>();
-    result.coverage.opaque = result.coverage.opaque || one.contains("opaque");
-    add_observations(one, result.seen);
+    facts.seconds += one.at("seconds").get<double>();
+    facts.coverage.opaque = facts.coverage.opaque || one.contains("opaque");
+    add_observations(one, facts.seen);
     if (one.contains("failure") && one["failure"].at("phase") == "setup" && one["failure"].at("frames").empty()) {
-      absence = fmt::format("its set-up failed: {} {}", one["failure"].value("type", ""),
-                            one["failure"].value("message", ""));
+      facts.absence = fmt::format("its set-up failed: {} {}", one["failure"].value("type", ""),
+                                  one["failure"].value("message", ""));
     } else if (one.contains("failure")) {
       ++failed;
-      result.failed_in_fixture = one["failure"].at("phase") != "call";
+      facts.failed_cases.insert(one.value("name", ""));
+      facts.failed_in_fixture = one["failure"].at("phase") != "call";
       Json failure = one["failure"];
       // A generated test's own frame is no part of the bug: the probe that found it had none.
       Json& frames = failure["frames"];
       while (!regression.adopted() && !frames.empty() && frames.back().at("file") == regression.test.file)
         frames.erase(frames.size() - 1);
-      if (!result.failure || !regression.is_bug(*result.failure))
-        result.failure = sign_exception(failure, regression.call, skip_frames);
+      const Signature seen = sign_exception(failure, regression.call, skip_frames);
+      const auto likeness = [&](const Signature& other) {
+        return std::pair(other.key == regression.signature.key, regression.is_bug(other, layout));
+      };
+      if (!facts.failure || likeness(seen) > likeness(*facts.failure)) facts.failure = seen;
     } else if (one.contains("skipped")) {
-      absence = "the test was skipped: " + one["skipped"].get<std::string>();
+      facts.absence = {"the test was skipped: " + one["skipped"].get<std::string>(), "", Cause::switched_off};
     } else if (!one.value("started", false)) {
-      absence = "pytest reported on the test, but its body never ran";
+      facts.absence = "pytest reported on the test, but its body never ran";
     } else if (!one.value("returned", false)) {
-      absence = "the test's body raised, and something swallowed the exception";
+      facts.obstacle = "the test's body raised, and something swallowed the exception";
     } else {
-      ++passed;
+      ++facts.passed;
+      facts.passed_cases.insert(one.value("name", ""));
     }
   }
-  result.skipped_cases = !absence.empty();
-  result.seen.cases = std::max(1, passed + failed);
-  const bool swallowed = contains(absence, "swallowed");
-  if (result.failure) {
-    result.outcome = result.failure->kind == "timeout" ? Outcome::timed_out : Outcome::failed;
-  } else if (passed < regression.receipt.cases || swallowed) {
-    result.reason =
-        absence.empty() ? fmt::format("only {} of its {} cases ran", passed, regression.receipt.cases) : absence;
-    if (cases.empty()) result.reason = "pytest did not collect the test, or deselected it";
-  } else {
-    result.reason = why_redirected(regression.receipt, cases);
-    result.outcome = result.reason.empty() ? Outcome::passed : Outcome::redirected;
-  }
-  return result;
-}
-
-void add_python_arcs(const Json& files, const std::string& phase, Coverage& coverage) {
-  auto& arcs = coverage.arcs[phase];
-  for (const Json& entry : files) {
-    const std::string file = entry.at(0);
-    const std::vector<int> numbers = entry.at(1);
-    for (std::size_t i = 0; i + 1 < numbers.size(); i += 2) {
-      arcs.insert({file, numbers[i], numbers[i + 1]});
-      if (numbers[i + 1] > 0) coverage.lines[file].insert(numbers[i + 1]);
-    }
-  }
+  facts.seen.cases = std::max(1, facts.passed + failed);
+  facts.bypass = why_redirected(regression.receipt, cases);
+  return facts;
 }
 
 }  // namespace pawl

@@ -2,122 +2,81 @@
 
 #include <fmt/format.h>
 
+#include "base/grouping.hpp"
+#include "base/hash.hpp"
 #include "base/parallel.hpp"
 #include "base/progress.hpp"
-#include "store/mirror.hpp"
-#include "targets/python/adapter.hpp"
+#include "targets/builder.hpp"
+#include "targets/python/exceptions.hpp"
 #include "targets/python/pytest_receipt.hpp"
+#include "targets/python/transcript.hpp"
 
 namespace pawl {
 namespace {
 
-using Batch = std::vector<std::size_t>;
-using Outcome = TestRun::Outcome;
+using Isolation = RunOptions::Isolation;
 
 constexpr Seconds start_limit = 120;
 
-/// What the plugin wrote during one pytest process.
-struct Transcript {
-  std::vector<std::vector<Json>> cases;
-  std::vector<std::size_t> collected;
-  std::vector<Coverage> coverage;
-  Coverage at_start;
-  std::map<std::string, std::string> uncollected;
-  std::string collecting;
-  std::optional<std::size_t> running;
-  std::string error;
-  bool timed_out = false;
-  bool stopped = false;
-  bool done = false;
-
-  Transcript(const std::string& text, std::size_t tests) : cases(tests), coverage(tests) {
-    for (const auto& line : split_lines(text)) {
-      if (line.starts_with("Timeout (")) timed_out = true;
-      if (Json event = Json::parse(line, nullptr, false); event.is_object() && !event.empty()) note(std::move(event));
-    }
-  }
-
- private:
-  void note(Json event) {
-    const std::string name = event.begin().key();
-    if (name == "collecting") collecting = event.front();
-    if (name == "uncollected") uncollected[collecting] = event.front();
-    if (name == "collected") collected = event.front().get<std::vector<std::size_t>>();
-    if (name == "running") running = event.front().get<std::size_t>();
-    if (name == "error") error = Error(event.front(), event.at("hint")).describe();
-    if (name == "stopped") stopped = true;
-    if (name == "done") done = true;
-    if (name == "context") {
-      const Strings context = split(event.front().get<std::string>(), "|");
-      add_python_arcs(event.at("arcs"), context.back(),
-                      context.size() == 2 ? coverage.at(std::stoul(context[0])) : at_start);
-    }
-    if (name == "case") {
-      running.reset();
-      const std::size_t number = event.front();
-      cases.at(number).push_back(std::move(event));
-    }
-  }
-};
-
 class PytestRunner {
  public:
-  PytestRunner(const Workspace& workspace, const std::vector<TestJob>& jobs, const RunOptions& options,
-               std::vector<TestRun>& runs)
-      : workspace_(workspace), jobs_(jobs), options_(options), runs_(runs), adapter_(workspace), view_(workspace) {
+  PytestRunner(const Workspace& tree, PythonRuntime& python, const std::vector<TestJob>& jobs,
+               const RunOptions& options, std::vector<RunFacts>& facts)
+      : tree_(tree),
+        python_(python),
+        jobs_(jobs),
+        options_(options),
+        facts_(facts),
+        sources_(use_sources(tree, Ignored::keep)) {
     for (const auto& job : jobs) {
       const std::string& name = job.regression->target;
-      if (!targets_.contains(name)) targets_[name] = workspace.target_of("python", name).value_or(TargetConfig());
+      if (!targets_.contains(name)) targets_[name] = tree.target_of("python", name).value_or(TargetConfig());
     }
   }
 
   void run() {
-    const std::vector<Batch> batches = split_jobs();
-    parallel_for(batches.size(), workspace_.threads, [&](std::size_t i) {
+    const std::vector<Positions> sessions = split_jobs();
+    parallel_for(sessions.size(), tree_.threads, [&](std::size_t i) {
       show_progress(fmt::format("running {} with pytest", count_of(jobs_.size(), "job")));
-      run_batch(batches[i]);
+      run_session(sessions[i]);
       // A cache that an earlier test filled can keep a test from entering its target.
-      for (const std::size_t job : batches[i]) {
-        if (runs_[job].outcome == Outcome::redirected && batches[i].size() > 1 && !together()) run_batch({job});
+      for (const std::size_t job : options_.isolation == Isolation::shared ? sessions[i] : Positions()) {
+        if (!facts_[job].bypass.empty() && !facts_[job].failure && sessions[i].size() > 1) run_session({job});
       }
     });
   }
 
  private:
-  [[nodiscard]] bool together() const { return options_.isolation == RunOptions::Isolation::one_process; }
-  [[nodiscard]] const TargetConfig& target_of(std::size_t job) const {
-    return targets_.at(jobs_[job].regression->target);
+  [[nodiscard]] bool forks() const { return options_.isolation == Isolation::isolated; }
+  [[nodiscard]] const TargetConfig& target_of(const TestJob& job) const { return targets_.at(job.regression->target); }
+
+  /// A session has one hash seed, import path and memory limit. The tests of one folder have the same settings and
+  /// conftests, and no others. Beyond that, jobs are split only to use the cores.
+  [[nodiscard]] std::vector<Positions> split_jobs() const {
+    const auto groups = group_by(jobs_, [&](const TestJob& job) {
+      const std::string folder = forks() ? fs::path(job.regression->test.file).parent_path() : "";
+      return std::tuple(job.seed, forks() ? import_paths(tree_, target_of(job)) : target_of(job).path,
+                        target_of(job).memory_mb, folder);
+    });
+    std::vector<Positions> sessions;
+    for (auto [key, group] : groups) {
+      std::size_t parts = (tree_.threads * group.size() + jobs_.size() - 1) / jobs_.size();
+      if (options_.isolation == Isolation::one_process) parts = 1;
+      parts = options_.isolation == Isolation::fresh ? group.size() : std::min(parts, group.size());
+      if (forks()) std::ranges::stable_sort(group, {}, [&](std::size_t i) { return jobs_[i].regression->test.file; });
+      const std::size_t first = sessions.size();
+      sessions.resize(first + parts);
+      for (std::size_t i = 0; i < group.size(); ++i) sessions[first + i * parts / group.size()].push_back(group[i]);
+    }
+    return sessions;
   }
 
-  /// A process has one hash seed, import path and memory limit. Beyond that, jobs are split only to use the cores.
-  [[nodiscard]] std::vector<Batch> split_jobs() const {
-    std::vector<Batch> groups;
-    std::map<std::tuple<int, Strings, std::size_t>, std::size_t> positions;
-    for (std::size_t i = 0; i < jobs_.size(); ++i) {
-      const auto [entry, is_new] =
-          positions.try_emplace({jobs_[i].seed, target_of(i).path, target_of(i).memory_mb}, groups.size());
-      if (is_new) groups.emplace_back();
-      groups[entry->second].push_back(i);
-    }
-    std::vector<Batch> batches;
-    for (const auto& group : groups) {
-      std::size_t parts =
-          together() ? 1 : std::min(group.size(), (workspace_.threads + groups.size() - 1) / groups.size());
-      if (options_.isolation == RunOptions::Isolation::fresh) parts = group.size();
-      const std::size_t first = batches.size();
-      batches.resize(first + parts);
-      for (std::size_t i = 0; i < group.size(); ++i) batches[first + i * parts / group.size()].push_back(group[i]);
-    }
-    return batches;
-  }
-
-  Command command_for(const Batch& batch, const fs::path& results) {
+  [[nodiscard]] Json request_for(const Positions& session, const fs::path& results) const {
     Json tests = Json::array();
     Strings paths;
     std::set<std::string> packages;
     std::set<std::string> targets;
-    Seconds total = 2 * start_limit;
-    for (const std::size_t job : batch) {
+    for (const std::size_t job : session) {
       const Manifest& regression = *jobs_[job].regression;
       Json entries = Json::array();
       for (const auto& site : regression.receipt.entries) entries.push_back(Json::array({site.file, site.function}));
@@ -128,142 +87,150 @@ class PytestRunner {
                        {"files", files},
                        {"entries", entries},
                        {"limit", jobs_[job].limit},
-                       {"observe", options_.observe}});
-      total += jobs_[job].limit * regression.receipt.cases;
+                       {"observe", options_.observe},
+                       {"generated", is_pawls_own(regression)}});
       if (!targets.insert(regression.target).second) continue;
-      if (!regression.adopted()) packages.insert(split(target_of(job).module, ".").front());
-      for (const auto& path : import_paths(workspace_, target_of(job))) {
+      if (!regression.adopted()) packages.insert(split(target_of(jobs_[job]).module, ".").front());
+      for (const auto& path : import_paths(tree_, target_of(jobs_[job]))) {
         if (!is_in(path, paths)) paths.push_back(path);
       }
     }
-    if (!is_in(".", paths)) paths.emplace_back(".");
-    Command command = adapter_.command("pytest",
-                                       {{"tests", tests},
-                                        {"paths", paths},
-                                        {"packages", packages},
-                                        {"results", results},
-                                        {"start_limit", start_limit},
-                                        {"coverage", options_.coverage},
-                                        {"fail_fast", options_.fail_fast},
-                                        {"fork", options_.isolation == RunOptions::Isolation::forked}},
-                                       view_.root(), jobs_[batch.front()].seed);
-    command.limit = total;
-    command.memory_mb = target_of(batch.front()).memory_mb;
-    return command;
+    Json request = PythonRuntime::tree_settings(tree_, sources_->root(), paths);
+    request.update({{"tests", tests},
+                    {"packages", packages},
+                    {"results", results},
+                    {"start_limit", start_limit},
+                    {"coverage", options_.coverage},
+                    {"fail_fast", options_.fail_fast},
+                    {"note_reads", options_.note_reads},
+                    {"selects_tests", options_.choice != Choice::tests},
+                    {"selects_files", options_.choice == Choice::folders},
+                    {"fork", forks()}});
+    return request;
   }
 
-  void run_batch(Batch batch) {
-    while (!batch.empty() && !stop_) {
-      const fs::path results = adapter_.scratch_file();
-      Completed done;
+  /// Whether the file holds nothing that a person wrote, so that importing it cannot steer another test.
+  [[nodiscard]] bool is_pawls_own(const Manifest& regression) const {
+    if (!regression.is_as_generated()) return false;
+    const auto recorded = regression.binding.files.find(regression.test.file);
+    const std::string hash = sha256(tree_.read(regression.test.file).value_or(""));
+    return regression.rendered.empty() ? recorded != regression.binding.files.end() && recorded->second == hash
+                                       : regression.rendered == hash;
+  }
+
+  void run_session(Positions session) {
+    constexpr Seconds forever = 1e7;  // The worker keeps the time, test by test.
+    while (!session.empty() && !stop_) {
+      const fs::path results = python_.scratch_file();
+      const auto read_transcript = [&] {
+        Strings files;
+        for (const std::size_t job : session) files.push_back(jobs_[job].regression->test.file);
+        Transcript transcript(try_read_file(results).value_or(""), files);
+        fs::remove(results);
+        return transcript;
+      };
+      const TestJob& first = jobs_[session.front()];
+      WorkerPool::Answer answer;
       try {
-        done = pawl::run(command_for(batch, results));
+        answer = python_.pytest_workers(first.seed, target_of(first).memory_mb)
+                     .ask(compact_json(request_for(session, results)), forever);
       } catch (const Interrupted&) {
-        settle_finished(batch, Transcript(try_read_file(results).value_or(""), batch.size()));
+        settle(session, read_transcript());
         throw;
       }
-      batch = settle(batch, Transcript(try_read_file(results).value_or(""), batch.size()), done);
+      session = conclude(session, read_transcript(), answer);
     }
   }
 
-  /// Judges the jobs whose cases all ended, and returns the others.
-  Batch settle_finished(const Batch& batch, const Transcript& transcript) {
-    Batch unfinished;
-    for (std::size_t i = 0; i < batch.size(); ++i) {
-      const bool failed =
-          std::ranges::any_of(transcript.cases[i], [](const Json& one) { return one.contains("failure"); });
-      if (!failed && (transcript.collected.empty() || transcript.cases[i].size() < transcript.collected.at(i))) {
-        unfinished.push_back(batch[i]);
+  /// Returns the jobs that need another session.
+  Positions conclude(const Positions& session, Transcript transcript, const WorkerPool::Answer& answer) {
+    Termination end =
+        answer.line ? Termination::from_wait_status(require_answer(answer).at("status")) : answer.process.end;
+    if (transcript.timed_out) end = {Termination::Kind::timed_out};
+    if (!transcript.done || !end.clean()) transcript.note_death(end);
+    Positions open = settle(session, transcript);
+    if (transcript.stopped) return {};
+    const std::string how = transcript.done && end.clean() ? "pytest stopped" : "pytest ended with " + end.describe();
+    const std::string output = portable(last_lines(answer.process.out + answer.process.err, 8));
+    const bool is_explained =
+        std::ranges::any_of(transcript.tests, [](const auto& test) { return test.death || test.obstacle; });
+    if (open.empty() && !is_explained && (!transcript.done || !end.clean()))
+      return distrust(session, how + " after the test, so its pass does not count\n" + output);
+    if (open.size() < session.size()) return open;
+    for (const std::size_t job : open) {
+      facts_[job].obstacle = transcript.error.value_or(
+          Reason(fmt::format("{} before it ran the test\n{}", how, output), "", Cause::does_not_load));
+    }
+    return {};
+  }
+
+  /// Takes the facts of the jobs that the transcript decides, and returns the others.
+  Positions settle(const Positions& session, const Transcript& transcript) {
+    Positions open;
+    for (std::size_t i = 0; i < session.size(); ++i) {
+      const Transcript::Test& test = transcript.tests[i];
+      const Manifest& regression = *jobs_[session[i]].regression;
+      RunFacts facts =
+          read_pytest_cases(regression, test.cases, target_of(jobs_[session[i]]).skip_frames, tree_.config.layout);
+      if (test.obstacle) {
+        facts.obstacle = test.obstacle;
+        facts.obstacle->text = portable(test.obstacle->text);
+      } else if (test.death && test.finished) {
+        facts.obstacle =
+            fmt::format("pytest ended with {} after the test, so its pass does not count", test.death->describe());
+      } else if (test.death && !facts.failure) {
+        facts.failure = sign_death(*test.death, regression.call);
+        facts.left_early = facts.failure->kind == "exit";
+      } else if (!test.finished && !facts.failure) {
+        open.push_back(session[i]);
         continue;
       }
-      const Manifest& regression = *jobs_[batch[i]].regression;
-      TestRun& result = runs_[batch[i]] =
-          read_pytest_cases(regression, transcript.cases[i], target_of(batch[i]).skip_frames);
-      if (const auto problem = transcript.uncollected.find(regression.test.file);
-          problem != transcript.uncollected.end()) {
-        result.reason = "pytest could not collect its file:\n" + portable(last_lines(problem->second, 6));
+      if (test.finished) {
+        facts.loaded = test.finished->at("loaded");
+        if (test.finished->at("deselected"))
+          facts.obstacle = Reason("the project's settings deselect it", "", Cause::deselected);
       }
-      if (options_.fail_fast && result.failure) stop_ = true;
-      if (!options_.coverage) continue;
-      const bool opaque = result.coverage.opaque;
-      result.coverage = transcript.coverage[i];
-      result.coverage.opaque = opaque || (!transcript.done && options_.isolation != RunOptions::Isolation::forked);
-      result.coverage.lines_at_start = transcript.at_start.lines;
-      for (const char* phase : {"setup", "call", "teardown"}) result.coverage.arcs.try_emplace(phase);
+      if (options_.fail_fast && facts.failure) stop_ = true;
+      if (options_.coverage) {
+        const bool opaque = facts.coverage.opaque || (!transcript.done && !forks());
+        facts.coverage = test.coverage;
+        facts.coverage.opaque = opaque;
+        facts.coverage.lines_at_start = test.lines_at_start;
+        for (const char* phase : {"setup", "call", "teardown"}) facts.coverage.arcs.try_emplace(phase);
+      }
+      facts_[session[i]] = std::move(facts);
     }
-    return unfinished;
+    return open;
   }
 
-  /// Returns the jobs that need another process.
-  Batch settle(const Batch& batch, const Transcript& transcript, const Completed& done) {
-    Batch unfinished = settle_finished(batch, transcript);
-    if (transcript.stopped) return {};
-    const Termination end = transcript.timed_out ? Termination{Termination::Kind::timed_out} : done.end;
-    if (transcript.running) {
-      blame(batch.at(*transcript.running), end);
-      std::erase(unfinished, batch.at(*transcript.running));
-      return unfinished;
-    }
-    const std::string how = transcript.done ? "pytest stopped" : "pytest ended with " + end.describe();
-    const std::string output = portable(last_lines(done.out + done.err, 8));
-    if (unfinished.empty() && (!transcript.done || !end.clean()))
-      return distrust(batch, how + " after the test, so its pass does not count\n" + output);
-
-    // A file that takes pytest down while it is imported must not cost the others their verdicts.
-    Batch others = unfinished;
-    if (!transcript.collecting.empty() && transcript.collected.empty()) {
-      std::erase_if(others, [&](std::size_t job) { return jobs_[job].regression->test.file == transcript.collecting; });
-    }
-    if (others.size() == unfinished.size()) others.clear();
-    for (const std::size_t job : unfinished) {
-      if (!is_in(job, others))
-        runs_[job].reason =
-            transcript.error.empty() ? fmt::format("{} before it ran the test\n{}", how, output) : transcript.error;
-    }
-    return others;
-  }
-
-  /// The process did not exit cleanly. Halving the batch finds the tests that are to blame.
-  Batch distrust(const Batch& batch, const std::string& reason) {
-    for (const std::size_t job : batch) {
-      if (runs_[job].outcome == Outcome::passed) runs_[job] = {.reason = reason};
-    }
-    if (batch.size() == 1 || together()) return {};
-    const auto middle = batch.begin() + static_cast<std::ptrdiff_t>(batch.size() / 2);
-    run_batch({batch.begin(), middle});
-    return {middle, batch.end()};
-  }
-
-  void blame(std::size_t job, const Termination& end) {
-    const Manifest& regression = *jobs_[job].regression;
-    const Signature failure = sign_death(end, regression.call);
-    if (failure.kind == "exit" && !regression.signature.kind.empty() && !regression.is_bug(failure)) {
-      runs_[job] = {.reason = fmt::format("the process ended with {} before the test had", end.describe())};
-      return;
-    }
-    runs_[job] = {failure.kind == "timeout" ? Outcome::timed_out : Outcome::failed, "", failure};
-    if (options_.fail_fast) stop_ = true;
+  /// The session did not exit cleanly. Halving it finds the tests that are to blame.
+  Positions distrust(const Positions& session, const std::string& reason) {
+    for (const std::size_t job : session) facts_[job].obstacle = reason;
+    if (session.size() == 1 || options_.isolation == Isolation::one_process) return {};
+    const auto middle = session.begin() + static_cast<std::ptrdiff_t>(session.size() / 2);
+    run_session({session.begin(), middle});
+    return {middle, session.end()};
   }
 
   [[nodiscard]] std::string portable(const std::string& text) const {
-    return replace_all(text, view_.root().string() + "/", "");
+    return replace_all(text, sources_->root().string() + "/", "");
   }
 
-  const Workspace& workspace_;
+  const Workspace& tree_;
+  PythonRuntime& python_;
   const std::vector<TestJob>& jobs_;
   const RunOptions& options_;
-  std::vector<TestRun>& runs_;
-  Adapter adapter_;
-  StagedView view_;
+  std::vector<RunFacts>& facts_;
+  std::unique_ptr<Builder> sources_;
   std::map<std::string, TargetConfig> targets_;
   std::atomic<bool> stop_{false};
 };
 
 }  // namespace
 
-void run_pytest_jobs(const Workspace& workspace, const std::vector<TestJob>& jobs, const RunOptions& options,
-                     std::vector<TestRun>& runs) {
-  PytestRunner(workspace, jobs, options, runs).run();
+void run_pytest_jobs(const Workspace& tree, PythonRuntime& python, const std::vector<TestJob>& jobs,
+                     const RunOptions& options, std::vector<RunFacts>& facts) {
+  PytestRunner(tree, python, jobs, options, facts).run();
 }
 
 }  // namespace pawl

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "targets/backend.hpp"
+#include "targets/python/runtime.hpp"
+#include "targets/test_run.hpp"
 
 namespace pawl {
 
-/// Runs pytest jobs in few processes. After a crash or a hang, the job that was running gets the blame and the rest
-/// go on in a new process.
-void run_pytest_jobs(const Workspace& workspace, const std::vector<TestJob>& jobs, const RunOptions& options,
-                     std::vector<TestRun>& runs);
+/// Runs pytest jobs in sessions forked from warm workers. After a crash or a hang, the job that was running gets the
+/// blame, and the rest go on.
+void run_pytest_jobs(const Workspace& tree, PythonRuntime& python, const std::vector<TestJob>& jobs,
+                     const RunOptions& options, std::vector<RunFacts>& facts);
 
 }  // namespace pawl

@@ -4,6 +4,8 @@
 
 #include "base/paths.hpp"
 #include "base/templates.hpp"
+#include "targets/builder.hpp"
+#include "targets/python/exceptions.hpp"
 #include "targets/python/pytest_config.hpp"
 #include "targets/python/scanning.hpp"
 #include "targets/signing.hpp"
@@ -20,10 +22,19 @@ bool configures_python_path(const Workspace& workspace) {
 
 class PythonSubject : public Subject {
  public:
-  PythonSubject(const Workspace& workspace, TargetConfig target)
-      : workspace_(workspace), target_(std::move(target)), adapter_(workspace), workers_(worker_command()) {}
+  PythonSubject(const Workspace& workspace, PythonRuntime& python, TargetConfig target)
+      : workspace_(workspace),
+        target_(std::move(target)),
+        python_(python),
+        sources_(use_sources(workspace, Ignored::keep)),
+        workers_(worker_command()) {}
 
-  void prepare() override { require_answer(workers_.greet()); }
+  void prepare() override {
+    const WorkerPool::Answer greeting = workers_.greet();
+    const Json answer = try_parse_json(greeting.line.value_or("")).value_or(Json::object());
+    if (answer.value("absent", false)) throw NoSuchTarget(answer.at("error"), answer.at("hint"));
+    require_answer(greeting);
+  }
 
   [[nodiscard]] bool takes_json_only() const override { return true; }
 
@@ -63,7 +74,7 @@ class PythonSubject : public Subject {
     } else if (result.contains("type")) {
       seen.failure = sign_exception(result, input.call, target_.skip_frames);
       seen.property = result.value("property", "");
-      seen.log += replace_all(result.value("log", ""), workspace_.root.string() + "/", "");
+      seen.log += replace_all(result.value("log", ""), sources_->root().string() + "/", "");
     }
     if (result.contains("harness")) {
       seen.nature = Observation::Nature::harness;
@@ -83,7 +94,7 @@ class PythonSubject : public Subject {
 
   SearchResult search(const SearchOptions& options) override {
     WorkerPool searchers(worker_command());  // Hypothesis makes a process slow to fork, so it stays out of the others.
-    return scan_callables(searchers, adapter_, target_, options, workspace_.threads);
+    return scan_callables(searchers, python_, target_, options, workspace_.threads);
   }
 
   void place(Manifest& manifest) const override {
@@ -97,7 +108,7 @@ class PythonSubject : public Subject {
     prepare();
     const Input input{witness, manifest.call};
     if (const auto failure = pin ? probe(input, {target_.input_limit()}).failure : std::nullopt;
-        failure && (manifest.is_bug(*failure) || failure->file.empty())) {
+        failure && (manifest.is_bug(*failure, workspace_.config.layout) || failure->file.empty())) {
       throw Error(manifest.id + " still fails, so there is no behaviour to pin", "fix the bug first");
     }
     const auto depth = std::ranges::count(manifest.test.file, '/');
@@ -142,15 +153,12 @@ class PythonSubject : public Subject {
                        {"state_builder", hooks.state_builder},
                        {"teardown", hooks.teardown}};
     }
-    Strings paths = import_paths(workspace_, target_);
-    if (!is_in(".", paths)) paths.emplace_back(".");
-    Command command = adapter_.command("subject",
-                                       {{"module", target_.module},
-                                        {"packages", {split(target_.module, ".").front()}},
-                                        {"paths", paths},
-                                        {"objects", objects},
-                                        {"expected", target_.expected}},
-                                       workspace_.root, 1);
+    Json settings = PythonRuntime::tree_settings(workspace_, sources_->root(), import_paths(workspace_, target_));
+    settings.update({{"module", target_.module},
+                     {"packages", {split(target_.module, ".").front()}},
+                     {"objects", objects},
+                     {"expected", target_.expected}});
+    Command command = python_.command("subject", settings, 1);
     command.memory_mb = target_.memory_mb;
     return command;
   }
@@ -162,14 +170,16 @@ class PythonSubject : public Subject {
 
   const Workspace& workspace_;
   TargetConfig target_;
-  Adapter adapter_;
+  PythonRuntime& python_;
+  std::unique_ptr<Builder> sources_;
   WorkerPool workers_;
 };
 
 }  // namespace
 
-std::unique_ptr<Subject> make_python_subject(const Workspace& workspace, const TargetConfig& target) {
-  return std::make_unique<PythonSubject>(workspace, target);
+std::unique_ptr<Subject> make_python_subject(const Workspace& workspace, PythonRuntime& python,
+                                             const TargetConfig& target) {
+  return std::make_unique<PythonSubject>(workspace, python, target);
 }
 
 }  // namespace pawl

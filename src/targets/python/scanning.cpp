@@ -59,8 +59,8 @@ bool is_suppressed(const TargetConfig& target, const std::string& callable, cons
 
 class Scanner {
  public:
-  Scanner(WorkerPool& workers, Adapter& adapter, const TargetConfig& target, const SearchOptions& options)
-      : workers_(workers), adapter_(adapter), target_(target), options_(options), excluded_(target.exclude) {
+  Scanner(WorkerPool& workers, PythonRuntime& python, const TargetConfig& target, const SearchOptions& options)
+      : workers_(workers), python_(python), target_(target), options_(options), excluded_(target.exclude) {
     append(excluded_, options.exclude);
   }
 
@@ -141,8 +141,8 @@ class Scanner {
 
   void search(Callable& callable, int round, Seconds time) {
     show_progress(fmt::format("calling {}, round {}", callable.name, round + 1));
-    const fs::path found = adapter_.scratch_file();
-    const fs::path current = adapter_.scratch_file();
+    const fs::path found = python_.scratch_file();
+    const fs::path current = python_.scratch_file();
     const Seconds limit = std::min(target_.input_limit(), 1.0);
     const Json request{{"op", "search"},
                        {"callable", callable.name},
@@ -181,7 +181,7 @@ class Scanner {
   }
 
   WorkerPool& workers_;
-  Adapter& adapter_;
+  PythonRuntime& python_;
   const TargetConfig& target_;
   const SearchOptions& options_;
   Strings excluded_;
@@ -197,9 +197,9 @@ Strings declared_properties(const TargetConfig& target, const std::string& calla
   return labels;
 }
 
-SearchResult scan_callables(WorkerPool& workers, Adapter& adapter, const TargetConfig& target,
+SearchResult scan_callables(WorkerPool& workers, PythonRuntime& python, const TargetConfig& target,
                             const SearchOptions& options, int threads) {
-  return Scanner(workers, adapter, target, options).scan(threads);
+  return Scanner(workers, python, target, options).scan(threads);
 }
 
 }  // namespace pawl

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "targets/backend.hpp"
-#include "targets/python/adapter.hpp"
+#include "targets/python/runtime.hpp"
+#include "targets/target_kind.hpp"
 
 namespace pawl {
 
@@ -9,7 +9,7 @@ namespace pawl {
 Strings declared_properties(const TargetConfig& target, const std::string& callable);
 
 /// Calls each callable of the target with generated witnesses, in rounds, until the rounds or the time are used up.
-SearchResult scan_callables(WorkerPool& workers, Adapter& adapter, const TargetConfig& target,
+SearchResult scan_callables(WorkerPool& workers, PythonRuntime& python, const TargetConfig& target,
                             const SearchOptions& options, int threads);
 
 }  // namespace pawl

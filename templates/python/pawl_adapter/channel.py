@@ -13,16 +13,16 @@ CHANNEL = 3
 class Refusal(Exception):
     """A problem with the set-up or the input, not with the code under test."""
 
-    def __init__(self, message: str, hint: str) -> None:
+    def __init__(self, message: str, hint: str, absent: bool = False) -> None:
         super().__init__(message)
-        self.hint = hint
+        self.hint, self.absent = hint, absent
 
 
 def answer_of(work: Callable[[], Json]) -> Json:
     try:
         return work()
     except Refusal as refusal:
-        return {"error": str(refusal), "hint": refusal.hint}
+        return {"error": str(refusal), "hint": refusal.hint, "absent": refusal.absent}
 
 
 def to_line(value: object) -> bytes:

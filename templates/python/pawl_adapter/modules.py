@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import hashlib
 import os
 import re
@@ -64,19 +65,25 @@ class Module:
         return found
 
 
+@functools.lru_cache(maxsize=64)
+def module_of(path: str, source: bytes) -> Module:
+    return Module(path, source)
+
+
 class Project:
-    def __init__(self, root: str, staged: dict[str, str], test_side: str) -> None:
+    def __init__(self, root: str, staged: dict[str, str | None], test_side: str) -> None:
+        """A staged None is a file that is not there."""
         self.root, self.staged, self.test_side = root, staged, re.compile(test_side)
         self._modules: dict[str, Module | None] = {}
 
     def exists(self, path: str) -> bool:
-        return path in self.staged or os.path.isfile(os.path.join(self.root, path))
+        return self.staged[path] is not None if path in self.staged else os.path.isfile(os.path.join(self.root, path))
 
     def module(self, path: str) -> Module | None:
-        if path not in self._modules:
-            if path in self.staged:
-                self._modules[path] = Module(path, self.staged[path].encode())
-            elif self.exists(path):
+        if path not in self._modules and self.exists(path):
+            if (text := self.staged.get(path)) is not None:
+                self._modules[path] = module_of(path, text.encode())
+            else:
                 with open(os.path.join(self.root, path), "rb") as file:
-                    self._modules[path] = Module(path, file.read())
+                    self._modules[path] = module_of(path, file.read())
         return self._modules.get(path)

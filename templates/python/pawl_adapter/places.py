@@ -19,10 +19,12 @@ ADAPTER = os.path.dirname(__file__)
 
 class Places:
     def __init__(self, settings: Json) -> None:
-        self.roots: list[str] = settings["roots"]
+        self.root: str = settings["root"]
+        self._top: str = settings["top"]
         self.packages: list[str] = settings["packages"]
         self.test_side = re.compile(settings["test_side"])
         self._relative: dict[str, str] = {}
+        self._in_repository: dict[str, str] = {}
 
     def relative(self, filename: str) -> str:
         """The path from the project root; for a target that is installed, from site-packages/; else ""."""
@@ -30,14 +32,27 @@ class Places:
             self._relative[filename] = self._find(filename)
         return self._relative[filename]
 
-    def _find(self, filename: str) -> str:
+    def in_repository(self, filename: str) -> str:
+        """The path from the project root, which may start with "../"; "" for a file that is not the repository's."""
+        if filename not in self._in_repository:
+            inside = self._below(self._top, filename)
+            self._in_repository[filename] = inside and os.path.relpath(f"{self._top}/{inside}", self.root)
+        return self._in_repository[filename]
+
+    @staticmethod
+    def _below(root: str, filename: str) -> str:
         if filename.startswith(("<", ADAPTER)):
             return ""
-        for path in (os.path.abspath(filename), os.path.realpath(filename)):
-            for root in self.roots:
-                inside = path.startswith(root + "/") and not re.search(r"/(site|dist)-packages/", path[len(root):])
-                if inside and not (sys.base_prefix.startswith(root + "/") and path.startswith(sys.base_prefix)):
-                    return path[len(root) + 1:]
+        for resolve in (os.path.abspath, os.path.realpath):
+            path = resolve(filename)
+            inside = path.startswith(root + "/") and not re.search(r"/(site|dist)-packages/", path[len(root):])
+            if inside and not (sys.base_prefix.startswith(root + "/") and path.startswith(sys.base_prefix)):
+                return path[len(root) + 1:]
+        return ""
+
+    def _find(self, filename: str) -> str:
+        if (inside := self._below(self.root, filename)) or not self.packages:
+            return inside
         for entry in sorted(sys.path, key=len, reverse=True):
             rest = filename[len(entry) + 1:] if filename.startswith(entry + "/") else ""
             if re.split(r"[/.]", rest)[0] in self.packages:
@@ -46,8 +61,8 @@ class Places:
 
     def absolute(self, relative: str) -> str:
         known = (filename for filename, path in self._relative.items() if path == relative)
-        return next(known, os.path.join(self.roots[0], relative)) if relative.startswith(INSTALLED) else (
-            os.path.join(self.roots[0], relative))
+        return next(known, os.path.join(self.root, relative)) if relative.startswith(INSTALLED) else (
+            os.path.join(self.root, relative))
 
     def frames_of(self, error: BaseException) -> list[tuple[str, int]]:
         """The project's frames, innermost first."""
@@ -63,17 +78,19 @@ class Places:
         return [{"file": self.relative(file), "line": line or 0, "function": index_of(file).function_at(line),
                  "statement": index_of(file).statement_at(line)} for file, line in frames]
 
-    def import_from_source(self, imported: Callable[[types.ModuleType], None] = lambda module: None) -> None:
+    def import_from_source(self, importing: Callable[[str], None] = lambda path: None,
+                           imported: Callable[[types.ModuleType], None] = lambda module: None) -> None:
         """Makes the project's modules ignore .pyc files, which an edit within the same second leaves stale."""
         loader: Any = importlib.machinery.SourceFileLoader
         get_code, exec_module = loader.get_code, loader.exec_module
 
         def compile_source(self_: Any, name: str) -> Any:
-            if not self.relative(self_.path):
+            if not self.relative(self_.path) and not self.in_repository(self_.path):
                 return get_code(self_, name)
             return self_.source_to_code(self_.get_data(self_.path), self_.path)
 
         def execute(self_: Any, module: types.ModuleType) -> None:
+            importing(self_.path)
             exec_module(self_, module)
             if self.relative(self_.path):
                 imported(module)

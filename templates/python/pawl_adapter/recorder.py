@@ -22,7 +22,7 @@ class Recorder:
         self._places = places
         self._file = os.path.join(tempfile.mkdtemp(dir=os.path.dirname(__file__)), "data")
         self._coverage = coverage.Coverage(data_file=self._file, branch=True, config_file=False)
-        self._coverage.set_option("run:include", [f"{root}/*" for root in places.roots])
+        self._coverage.set_option("run:include", [f"{places.root}/*"])
         self._coverage.start()
 
     def switch(self, context: str) -> None:

@@ -35,7 +35,7 @@ class SideEffects:
 
     def __init__(self, places: Places) -> None:
         self.watching, self.seen = False, ""
-        self._roots, self._scratch = places.roots, os.path.realpath(tempfile.gettempdir())
+        self._root, self._scratch = places.root, os.path.realpath(tempfile.gettempdir())
         sys.addaudithook(self._audit)
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -51,7 +51,7 @@ class SideEffects:
         if isinstance(path, int) or path in (os.devnull, ":memory:"):
             return True
         real = os.path.realpath(os.fsdecode(path)) + "/"
-        return real.startswith(self._scratch + "/") and not any(real.startswith(root + "/") for root in self._roots)
+        return real.startswith(self._scratch + "/") and not real.startswith(self._root + "/")
 
 
 def search(target: Target, places: Places, request: Json) -> Json:

@@ -9,6 +9,7 @@ import sys
 import tempfile
 from typing import Callable
 
+from . import checkout
 from .channel import CHANNEL, Json, Refusal, answer_of, serve, to_line
 from .places import Places
 from .probing import probe
@@ -73,7 +74,7 @@ def read_witness(text: str) -> Json:
 def main(settings_file: str) -> None:
     with open(settings_file, encoding="utf-8") as file:
         settings = json.load(file)
-    sys.path[:0] = settings["paths"]
+    checkout.enter(settings)
     places, target = Places(settings), Target(settings)
     places.import_from_source()
 

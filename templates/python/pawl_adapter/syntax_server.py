@@ -2,34 +2,39 @@
 
 from __future__ import annotations
 
-import json
-
-from . import binding, coverage_data, syntax
+from . import binding, coverage_data, listing, syntax
 from .channel import Json, Refusal, serve
-from .modules import Project
+from .modules import Module, Project
 
 
-def main(settings_file: str) -> None:
-    with open(settings_file, encoding="utf-8") as file:
-        settings = json.load(file)
-    project = Project(settings["root"], settings["staged"], settings["test_side"])
+def about_project(request: Json) -> Json:
+    project = Project(request["root"], request["staged"], request["test_side"])
+    if request["op"] == "bind":
+        return {"tests": [binding.bind(project, test) for test in request["tests"]]}
+    return {"text": binding.isolate(project, request)}
 
-    def handle(request: Json) -> Json:
-        try:
-            if request["op"] == "bind":
-                return {"tests": [binding.bind(project, test) for test in request["tests"]]}
-            if request["op"] == "isolate":
-                return {"text": binding.isolate(project, request)}
-            if request["op"] == "outline":
-                return syntax.outline(syntax.parse(request["text"].encode(), request["file"]))
-            if request["op"] == "tokens":
-                return {"tokens": syntax.tokens(request["text"])}
-            if request["op"] == "arcs":
-                return coverage_data.read(request["file"])
-            module = project.module(request["file"])
-            return {"names": [name for name in module.tests() if name.rpartition("::")[2].startswith("test")]
-                    if module else []}
-        except (SyntaxError, ValueError) as error:
-            raise Refusal(f"{request['file']} is not valid Python: {error}", "mend the file") from error
 
+def about_text(operation: str, file: str, text: str) -> Json:
+    if operation == "tokens":
+        return {"tokens": syntax.tokens(text)}
+    if operation == "undefined":
+        return {"names": listing.undefined_names(text.removeprefix("\ufeff"))}
+    if operation == "list":
+        return {"tests": list(listing.list_tests(Module(file, text.encode()), text.encode()))}
+    tree = syntax.parse(text.encode(), file)
+    if operation == "outline":
+        return syntax.outline(tree)
+    return {"hash": listing.ambient(tree) if operation == "ambient" else syntax.short_hash(syntax.canonical(tree))}
+
+
+def handle(request: Json) -> Json:
+    try:
+        if request["op"] == "arcs":
+            return coverage_data.read(request["file"])
+        return about_project(request) if "root" in request else about_text(request["op"], request["file"], request["text"])
+    except (SyntaxError, ValueError, RecursionError) as error:
+        raise Refusal(f"{request['file']} is not valid Python: {error}", "mend the file") from error
+
+
+def main(_: str) -> None:
     serve(dict, handle)

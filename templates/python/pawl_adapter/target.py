@@ -51,7 +51,7 @@ def import_module(name: str) -> Any:
         absent = isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}.")
         raise Refusal(f"cannot import {name} with {sys.executable}: {type(error).__name__}: {error}",
                       'check the name (a callable follows a colon) and the target\'s "path" in pawl.json' if absent
-                      else "mend the module, or install what it needs for this interpreter") from error
+                      else "mend the module, or install what it needs for this interpreter", absent) from error
 
 
 class Target:

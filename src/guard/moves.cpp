@@ -1,0 +1,76 @@
+#include "guard/moves.hpp"
+
+namespace pawl {
+namespace {
+
+/// Whether the base had both tests, so that one is not the other after a move.
+bool stood_side_by_side(const Services& services, const std::string& base, const Manifest& regression,
+                        const TestRef& other) {
+  const auto had = [&](const TestRef& test) {
+    const auto tests = services.tools.list_tests(test.file, services.history.git()->read(base, test.file).value_or(""));
+    return std::ranges::any_of(tests, [&](const ListedTest& one) { return one.name == test.name; });
+  };
+  return !base.empty() && had(regression.test) && had(other);
+}
+
+/// The names under which the file may hold the test.
+Strings candidates_in(const Services& services, const Manifest& regression, const std::string& file,
+                      const std::string& text) {
+  Strings names{regression.test.name};
+  try {
+    for (const auto& test : regression.adopted() ? services.tools.list_tests(file, text) : std::vector<ListedTest>()) {
+      if (TestRef{file, test.name}.short_name() == regression.test.short_name() && !is_in(test.name, names))
+        names.push_back(test.name);
+    }
+  } catch (const Error&) {
+    return {};
+  }
+  return names;
+}
+
+}  // namespace
+
+std::vector<std::optional<TestRef>> find_moved_tests(const Services& services, const std::string& base,
+                                                     const std::vector<const Manifest*>& lost) {
+  const Workspace& workspace = services.workspace;
+  std::vector<Manifest> guesses;
+  std::vector<std::size_t> owners;
+  for (const auto& file : lost.empty() ? Strings() : workspace.files()) {
+    std::optional<FileState> state;
+    for (std::size_t i = 0; i < lost.size(); ++i) {
+      if (!services.tools.framework(*lost[i]).may_hold_tests(file)) continue;
+      if (!state) state = workspace.state(file);
+      if (!state->is_file() || !contains(state->bytes, lost[i]->test.short_name())) continue;
+      for (const auto& name : candidates_in(services, *lost[i], file, state->bytes)) {
+        Manifest& guess = guesses.emplace_back(*lost[i]);
+        guess.test = {file, name};
+        guess.binding.files.clear();
+        owners.push_back(i);
+      }
+    }
+  }
+  const std::vector<BoundTest> bound = services.tools.bind(workspace, addresses_of(guesses));
+  std::vector<std::optional<TestRef>> found(lost.size());
+  std::vector<int> certainty(lost.size());
+  for (std::size_t k = 0; k < guesses.size(); ++k) {
+    const Manifest& guess = guesses[k];
+    const std::size_t i = owners[k];
+    const auto& binding = bound[k].binding;
+    const auto propose = [&](int level, const TestRef& test) {
+      if (level > certainty[i]) found[i] = test;
+      certainty[i] = std::max(certainty[i], level);
+    };
+    // A generated name is unique. A hand-written one may be another test's, unless the body is the same too.
+    if (binding && (!guess.adopted() || binding->parts.at("test") == guess.binding.parts.at("test"))) {
+      propose(3, guess.test);
+    } else if (!bound[k].renamed_to.empty()) {
+      propose(2, {guess.test.file, bound[k].renamed_to});
+    } else if (binding && services.config().on_edit == OnEdit::prove &&
+               !stood_side_by_side(services, base, *lost[i], guess.test)) {
+      propose(1, guess.test);
+    }
+  }
+  return found;
+}
+
+}  // namespace pawl

@@ -1,0 +1,67 @@
+#include "guard/ruling.hpp"
+
+#include <fmt/format.h>
+
+namespace pawl {
+namespace {
+
+using Outcome = Evidence::Outcome;
+
+std::string accept_unproven(const Claim& claim) {
+  return fmt::format("`pawl rebind {} --unproven --reason ...`", claim.test.id);
+}
+
+Ruling rule_on_surroundings(const Claim& claim, const Evidence& evidence, const Reason& shown) {
+  const std::string files = shorten(join(claim.surroundings, ", "), 300);
+  if (evidence.outcome == Outcome::passes_without_fix && evidence.held_before) {
+    return {Judgement{Verdict::weakened, shown.within(fmt::format("the change to {} hides the bug: with it, ", files),
+                                                      "keep the change away from this test, or accept it with " +
+                                                          accept_unproven(claim))}};
+  }
+  const Reason cause =
+      evidence.outcome == Outcome::passes_without_fix ? Reason(shown.text + ", as it did before the change") : shown;
+  return {.unsettled = cause.within(
+              fmt::format("{}: cannot tell whether the change to {} hides its bug: ", claim.test.id, files),
+              "check that by hand; to stop being asked, run " + accept_unproven(claim))};
+}
+
+}  // namespace
+
+Ruling rule_on(Doubt doubt, const Claim& claim, const Evidence& evidence, const Layout& layout) {
+  const std::string& id = claim.test.id;
+  if (evidence.holds()) {
+    if (!evidence.at_another_assertion || (doubt != Doubt::edited && doubt != Doubt::rebound)) return {};
+    return {.remark = Reason(fmt::format("{} was edited, and another assertion now fails without its fix: {}", id,
+                                         evidence.red.failure.value().headline()),
+                             "review whether it still checks the same bug")};
+  }
+  const Judgement judgement = verdict_of(claim, evidence, layout);
+  const Reason& shown = judgement.reason;
+  const bool cannot_tell = evidence.outcome == Outcome::cannot_tell;
+  const std::string undo_it = "undo the change; if it is right and cannot be proven, " + accept_unproven(claim);
+  if (evidence.outcome == Outcome::fails_today && doubt != Doubt::surroundings) return {judgement};
+  switch (doubt) {
+    case Doubt::edited:
+      return {
+          Judgement{Verdict::weakened, shown.within(cannot_tell ? "pawl cannot tell whether it still catches its bug: "
+                                                                : "it no longer catches its bug: ",
+                                                    undo_it)}};
+    case Doubt::rebound:
+      return {Judgement{cannot_tell ? Verdict::inconclusive : Verdict::weakened,
+                        shown.within("its binding differs from the base's, and ", undo_it)}};
+    case Doubt::rerouted: return {Judgement{Verdict::redirected, shown}};
+    case Doubt::is_new:
+      if (claim.proof.on_commit || !cannot_tell)
+        return {Judgement{judgement.verdict, shown.within("it is new since the base, and ")}};
+      return {
+          .remark = Reason(
+              id + " cannot be proven: its bug was never committed, so the failure seen when it was saved has to do")};
+    case Doubt::surroundings: return rule_on_surroundings(claim, evidence, shown);
+    case Doubt::new_undo: break;
+  }
+  const Reason stale = shown.within("the new undo in the manifest of " + id + " does not bring its bug back: ",
+                                    "run `pawl rebind " + id + "`");
+  return cannot_tell ? Ruling{.unsettled = stale} : Ruling{Judgement{Verdict::weakened, stale}};
+}
+
+}  // namespace pawl

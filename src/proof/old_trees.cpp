@@ -1,0 +1,122 @@
+#include "proof/old_trees.hpp"
+
+#include "base/grouping.hpp"
+#include "store/manifest_file.hpp"
+#include "targets/all/data_files.hpp"
+
+namespace pawl {
+namespace {
+
+void use_build_settings(const Config& old, Config& config) {
+  for (const auto& [name, was] : old.targets) {
+    const auto found = config.targets.find(name);
+    if (found != config.targets.end()) found->second.take_build_settings(was);
+  }
+}
+
+/// What turns the tree of the trials, which may itself differ from the checkout, into `commit`.
+Overlay way_to(const Trials& trials, const std::string& commit) {
+  const Overlay& staged = trials.tree.staged;
+  Overlay overlay = trials.history.overlay_of(commit);
+  for (const auto& [file, state] : staged) {
+    if (!commit.empty() && !overlay.contains(file) && !is_regression_file(trials.tree.config, file))
+      overlay[file] = trials.history.state("", file);
+  }
+  std::erase_if(overlay,
+                [&](const auto& file) { return staged.contains(file.first) && staged.at(file.first) == file.second; });
+  return overlay;
+}
+
+bool is_absent(const Overlay& overlay, const std::string& file) {
+  return overlay.contains(file) && overlay.at(file).kind == FileState::Kind::absent;
+}
+
+}  // namespace
+
+OldTrees::OldTrees(const Trials& trials, const Change& change)
+    : trials_(trials),
+      change_(change),
+      before_(way_to(trials, change.before)),
+      after_(change.after == change.before ? before_ : way_to(trials, change.after)) {}
+
+void OldTrees::lay_support(Overlay& overlay, const Case& first, Laying laying) const {
+  const Workspace& today = trials_.tree;
+  const Framework& framework = trials_.framework(first);
+  const bool builds = framework.builds(today.config, first.claim.test);
+  const bool takes_build = laying == Laying::fixs_build || laying == Laying::todays_build;
+  Strings files = keys_of(before_);
+  append(files, keys_of(after_));
+  for (const auto& file : files) {
+    const bool is_test_side = today.config.layout.is_test_side(file);
+    const bool is_code = trials_.tools.language_of(file) != nullptr;
+    const bool is_build_file = takes_build && framework.is_build_file(today, first.claim.test, file);
+    const bool is_younger = is_absent(before_, file) && (change_.after.empty() || is_absent(after_, file));
+    // Without its data, a test would fail for that reason and seem to see the bug.
+    const bool is_support = is_test_side ? !is_code || !builds : is_test_data(today.config, file);
+    if (laying == Laying::todays_build ? is_test_side || is_build_file || is_younger : is_younger && is_support) {
+      overlay.erase(file);
+    } else if (is_build_file || (is_test_side && laying != Laying::old_runner && first.claim.test.adopted()) ||
+               (takes_build && builds && is_code && is_absent(before_, file))) {
+      overlay.erase(file);
+      if (after_.contains(file)) overlay[file] = after_.at(file);
+    }
+  }
+}
+
+void OldTrees::lay_runner_files(Overlay& overlay, const Case& one) const {
+  Framework& framework = trials_.framework(one);
+  for (const auto& file : framework.runner_files(one.claim.test.test)) {
+    // A file that holds more than the runner's settings stays the commit's own unless those differ.
+    const auto meaning = [&](const FileState& state) { return framework.ambient_meaning(file, state.bytes); };
+    if (overlay.contains(file) &&
+        (trials_.tree.config.layout.is_test_side(file) || meaning(overlay[file]) != meaning(trials_.tree.state(file))))
+      overlay.erase(file);
+  }
+}
+
+Workspace OldTrees::make(Overlay overlay, const std::string& commit, const Cases& cases, Laying laying) const {
+  const Workspace& today = trials_.tree;
+  lay_support(overlay, *cases.front(), laying);
+  Workspace old = today.trial();
+  bool keeps_settings = laying != Laying::old_runner || commit.empty();
+  for (const Case* one : cases) {
+    const Manifest& test = one->claim.test;
+    const Strings runner_files = trials_.framework(*one).runner_files(test.test);
+    if (laying != Laying::old_runner) lay_runner_files(overlay, *one);
+    for (const auto& [file, hash] : test.binding.files) {
+      if (laying != Laying::old_runner || !is_in(file, runner_files)) overlay.erase(file);
+    }
+    for (const auto& file : one->claim.surroundings) overlay.erase(file);
+    keeps_settings = keeps_settings || is_in(config_file, one->claim.surroundings);
+    overlay.erase(test.test.file);
+    if (test.witness) overlay.erase(test.witness->file);
+    if (laying != Laying::whole_files && test.adopted())
+      overlay[test.test.file] = {trials_.framework(*one).isolate(today, test.test)};
+  }
+  if (!keeps_settings) use_build_settings(trials_.history.config_at(commit).value_or(Config()), old.config);
+  return old.trial(overlay);
+}
+
+void try_layings(const OldTrees& trees, const Cases& cases,
+                 const std::function<Cases(const Cases& open, Laying laying, const Workspace& before)>& attempt) {
+  const Workspace first = trees.before(cases, Laying::whole_files);
+  const Cases rest = attempt(cases, Laying::whole_files, first);
+  // What one hand-written test needs of newer code must not keep its neighbours from running.
+  for (const auto& group :
+       group_by(rest, [](const Case* one) { return one->claim.test.adopted() ? one->claim.test.test : TestRef(); })) {
+    Cases open = pick(rest, group.second);
+    std::vector<Overlay> tried{first.staged};
+    for (const Laying laying : {Laying::isolated, Laying::fixs_build, Laying::todays_build, Laying::old_runner}) {
+      if (open.empty()) break;
+      const Workspace before = trees.before(open, laying);
+      const auto has_other_settings = [&](auto entry) {
+        return entry.second.take_build_settings(first.config.target(entry.first));
+      };
+      if (is_in(before.staged, tried) && std::ranges::none_of(before.config.targets, has_other_settings)) continue;
+      tried.push_back(before.staged);
+      open = attempt(open, laying, before);
+    }
+  }
+}
+
+}  // namespace pawl

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "proof/trials.hpp"
+
+namespace pawl {
+
+/// Today's tests on the code of an old commit.
+///
+/// A test is often younger than the code and the build rules around it. So there are several ways to lay it there,
+/// from the least that is taken from today to the most. Both commits of a pair get the same.
+enum class Laying {
+  whole_files,   ///< What the tests are bound to, the runner's files, and the test side of the fix.
+  isolated,      ///< The same, with the test's file cut down to what that test needs.
+  fixs_build,    ///< And the fix's build files and new sources.
+  todays_build,  ///< And today's test side and build files, and the files that neither commit has.
+  old_runner,    ///< As `isolated`, with the commit's own runner files and build settings.
+};
+
+class OldTrees {
+ public:
+  /// Throws if this clone cannot make either commit as a checkout would hold it.
+  OldTrees(const Trials& trials, const Change& change);
+
+  [[nodiscard]] Workspace before(const Cases& cases, Laying laying) const {
+    return make(before_, change_.before, cases, laying);
+  }
+  [[nodiscard]] Workspace after(const Cases& cases, Laying laying) const {
+    return make(after_, change_.after, cases, laying);
+  }
+
+ private:
+  [[nodiscard]] Workspace make(Overlay overlay, const std::string& commit, const Cases& cases, Laying laying) const;
+  void lay_support(Overlay& overlay, const Case& first, Laying laying) const;
+  void lay_runner_files(Overlay& overlay, const Case& one) const;
+
+  const Trials& trials_;
+  Change change_;
+  Overlay before_;
+  Overlay after_;
+};
+
+/// Calls `attempt` with one laying after another, for the cases that it last returned as still open.
+/// It gets the tree before the fix, and is not asked twice about the same.
+void try_layings(const OldTrees& trees, const Cases& cases,
+                 const std::function<Cases(const Cases& open, Laying laying, const Workspace& before)>& attempt);
+
+}  // namespace pawl

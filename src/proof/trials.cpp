@@ -1,0 +1,83 @@
+#include "proof/trials.hpp"
+
+#include <cmath>
+
+namespace pawl {
+namespace {
+
+int hang_limit(const Case& one) {
+  if (one.claim.test.time_limit > 0 && one.claim.bug.kind == "timeout") return one.claim.test.time_limit;
+  return static_cast<int>(std::ceil(3 + 10 * one.evidence.green.seconds));
+}
+
+}  // namespace
+
+std::vector<TestRun> Trials::run(const Workspace& where, const Cases& cases, Patience patience) const {
+  if (cases.empty()) return {};
+  std::vector<Manifest> tests;
+  std::vector<TestJob> jobs;
+  tests.reserve(cases.size());
+  for (const Case* one : cases) {
+    // Old code cannot be held to today's receipt. The two runs are the receipt.
+    Manifest& test = tests.emplace_back(one->claim.test);
+    test.signature = one->claim.bug;
+    test.receipt = {.detector = test.receipt.detector,
+                    .check = test.receipt.check,
+                    .allowed = test.receipt.allowed,
+                    .compiler = test.receipt.compiler};
+    const bool is_hang = test.signature.kind == "timeout";
+    const bool is_short = patience == Patience::short_if_hang ? test.signature.kind.empty()
+                                                              : patience == Patience::short_always && !is_hang;
+    jobs.push_back({&test, first_seed, is_short ? hang_limit(*one) : time_limit(tree.config, test)});
+  }
+  return runner.run(where, jobs, {.observe = true, .choice = where.staged.empty() ? options.choice : Choice::tests});
+}
+
+bool Trials::lacks_name(const Claim& claim, const TestRun& run) const {
+  if (!run.failure || !claim.test.is_own_failure(*run.failure, tree.config.layout)) return false;
+  const Framework::Lack lack = tools.framework(claim.test).lacks_name(*run.failure);
+  const bool may_be_the_bug = claim.bug.kind.empty() ? !options.suspects_new_api : claim.bug.type == run.failure->type;
+  return lack == Framework::Lack::yes || (lack == Framework::Lack::maybe && !may_be_the_bug);
+}
+
+bool Trials::shows_bug(const Claim& claim, const TestRun& run, Likeness likeness) const {
+  if (!run.failure) return false;
+  const Signature& seen = *run.failure;
+  const Signature& bug = claim.bug;
+  const Layout& layout = tree.config.layout;
+  if (bug.kind.empty()) return !lacks_name(claim, run);
+  if (seen.key == bug.key || seen.is_renamed(bug) || (seen.kind == "timeout" && bug.kind == "timeout")) return true;
+  if (bug.file.empty()) return Manifest{.signature = bug, .witness = WitnessRef()}.is_bug(seen, layout);
+  if (likeness == Likeness::same_statement) return false;
+  if (claim.test.adopted() && claim.test.is_own_failure(seen, layout))
+    return (claim.any_assertion || claim.test.is_own_failure(bug, layout)) && !lacks_name(claim, run);
+  return likeness == Likeness::same_function && seen.type == bug.type && seen.file == bug.file &&
+         seen.function == bug.function;
+}
+
+void Trials::prove(Case& one, Evidence::Pair pair, TestRun red) const {
+  Evidence& evidence = one.evidence;
+  evidence.outcome = Evidence::Outcome::proved;
+  evidence.pair = pair;
+  evidence.at_another_assertion = !shows_bug(one.claim, red, Likeness::same_statement) &&
+                                  red.failure.value().kind == "assertion" &&
+                                  (pair == Evidence::Pair::commits || one.claim.proof.undo.empty());
+  if (one.claim.bug.kind.empty() && red.failure.value().kind == "timeout")
+    one.claim.test.time_limit = evidence.time_limit = hang_limit(one);
+  evidence.red = std::move(red);
+}
+
+Workspace Trials::earlier_tree(const Claim& claim) const {
+  const Claim::Earlier& earlier = claim.earlier.value();
+  Strings files = claim.surroundings;
+  for (const Manifest* test : {&claim.test, &earlier.test}) {
+    append(files, keys_of(test->binding.files));
+    if (test->witness) files.push_back(test->witness->file);
+  }
+  Workspace then = tree.trial();
+  for (const auto& file : files) then.staged[file] = history.state(earlier.commit, file);
+  then.config = history.config_at(earlier.commit).value_or(tree.config);
+  return then;
+}
+
+}  // namespace pawl

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "model/manifest.hpp"
+#include "store/workspace.hpp"
+
+namespace pawl {
+
+/// The hunks that lead from one state of a file back to another. Nothing for a binary file or a link.
+std::optional<Undo> hunks_between(const std::string& file, const FileState& buggy, const FileState& fixed);
+
+/// A hunk at its place in some tree.
+struct PlacedHunk {
+  Hunk hunk;  ///< As it would be written for that tree.
+  std::size_t start = 0;
+  bool is_exact = false;
+};
+
+struct Placement {
+  std::vector<PlacedHunk> placed;  ///< By file and line.
+  Strings lost;                    ///< The files of the hunks that have no place.
+
+  [[nodiscard]] bool is_exact() const;
+};
+
+/// Finds each hunk by the lines that it replaces: in its file, else in any other file of the product of that type.
+Placement place_undo(const Workspace& tree, const Undo& undo);
+
+/// The files of `tree` with the hunks undone. Line ends and a BOM stay as they are.
+Overlay apply_undo(const Workspace& tree, const std::vector<PlacedHunk>& hunks);
+
+}  // namespace pawl

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "store/workspace.hpp"
+
+namespace pawl {
+
+/// Code that runs from its sources may need git-ignored files. A build must not see them: they are stale outputs.
+enum class Ignored { keep, omit };
+
+/// What a copy of a repository consists of, by path from the top.
+class CopyPlan {
+ public:
+  struct Entry {
+    enum class Kind { copy, link, folder, staged };
+
+    Kind kind = Kind::copy;
+    const FileState* staged = nullptr;  ///< In the workspace that was laid over the plan.
+  };
+
+  /// The files on the disk. With `link_documents`, a large folder that holds no code is one link.
+  CopyPlan(const Workspace& workspace, Ignored ignored, bool link_documents);
+
+  /// This plan with the workspace's overlay on top.
+  [[nodiscard]] CopyPlan with_overlay(const Workspace& workspace) const;
+
+  [[nodiscard]] const std::map<std::string, Entry>& entries() const { return entries_; }
+
+  /// Whether `path` has to be a real folder.
+  [[nodiscard]] bool has_folder(const std::string& path) const;
+
+  /// Makes one entry in the copy whose top is `copy`. Returns whether it was not there as planned.
+  bool place(const std::string& path, const fs::path& copy) const;
+
+ private:
+  void add_ignored(const std::string& path);
+  void link_document_folders(const Workspace& workspace);
+
+  /// Replaces the link to a folder by an entry for each thing in it.
+  void open_folder(const std::string& path);
+
+  fs::path top_;
+  std::map<std::string, Entry> entries_;
+};
+
+}  // namespace pawl

@@ -1,0 +1,141 @@
+#include "targets/all/toolbox.hpp"
+
+#include "base/grouping.hpp"
+#include "base/interrupt.hpp"
+#include "targets/all/data_files.hpp"
+#include "targets/command/command_kind.hpp"
+#include "targets/command/script_framework.hpp"
+#include "targets/command/shell_tokens.hpp"
+#include "targets/native/cpp_language.hpp"
+#include "targets/native/gtest_framework.hpp"
+#include "targets/native/native_kind.hpp"
+#include "targets/python/pytest_framework.hpp"
+#include "targets/python/python_kind.hpp"
+#include "targets/python/python_language.hpp"
+#include "targets/python/runtime.hpp"
+
+namespace pawl {
+
+Toolbox::Toolbox(const Workspace& checkout) : python_(std::make_unique<PythonRuntime>(checkout)) {
+  kinds_["native"] = make_native_kind();
+  kinds_["python"] = make_python_kind(*python_);
+  kinds_["command"] = make_command_kind();
+  frameworks_["native"] = make_gtest_framework();
+  frameworks_["python"] = make_pytest_framework(*python_);
+  frameworks_["command"] = make_script_framework();
+  languages_.push_back(make_cpp_language());
+  languages_.push_back(make_python_language(*python_));
+  languages_.push_back(make_shell_language());
+}
+
+Toolbox::~Toolbox() = default;
+
+Manifest Toolbox::hand_written(const TestRef& test) const {
+  for (const char* kind : {"python", "native"}) {
+    const Framework& candidate = *frameworks_.at(kind);
+    if (candidate.may_hold_tests(test.file))
+      return {.kind = kind, .test = {test.file, candidate.whole_test_name(test.name)}};
+  }
+  throw Error(test.file + " is neither a pytest nor a GoogleTest source file",
+              "name a test as FILE.py::test_name or FILE.cpp::Suite.Name");
+}
+
+bool Toolbox::may_hold_tests(const std::string& file) const {
+  return std::ranges::any_of(frameworks_, [&](const auto& entry) { return entry.second->may_hold_tests(file); });
+}
+
+bool Toolbox::is_test_file(const Workspace& tree, const std::string& file) const {
+  return std::ranges::any_of(frameworks_, [&](const auto& entry) { return entry.second->is_test_file(tree, file); });
+}
+
+std::vector<ListedTest> Toolbox::list_tests(const std::string& file, const std::string& text) const {
+  return framework(hand_written({file, ""})).list_tests(file, text);
+}
+
+int Toolbox::line_of(const Workspace& tree, const TestRef& test) const {
+  const std::string text = tree.read(test.file).value_or("");
+  for (const auto& [kind, candidate] : frameworks_) {
+    const auto at = candidate->may_hold_tests(test.file) ? candidate->find_definition(text, test) : std::string::npos;
+    if (at != std::string::npos) return 1 + static_cast<int>(std::ranges::count(text.substr(0, at), '\n'));
+  }
+  return 1;
+}
+
+Language* Toolbox::language_of(const std::string& file) const {
+  const auto found = std::ranges::find_if(languages_, [&](const auto& language) { return language->owns(file); });
+  return found == languages_.end() ? nullptr : found->get();
+}
+
+std::optional<Outline> Toolbox::outline(const std::string& file, const std::string& text) const {
+  try {
+    Language* language = language_of(file);
+    return language == nullptr ? std::nullopt : language->outline(file, text);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::vector<BoundTest> Toolbox::bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) const {
+  std::vector<BoundTest> bound(regressions.size());
+  DataFiles data_files(tree);
+  for (const auto& [name, positions] : group_by(regressions, [](const Manifest* one) { return one->kind; })) {
+    Framework& binder = *frameworks_.at(name);
+    std::vector<BoundTest> results(positions.size());
+    try {
+      results = binder.bind(tree, pick(regressions, positions));
+    } catch (const Error& error) {
+      for (auto& result : results) result.problem = error;
+    }
+    std::map<std::string, std::optional<TargetConfig>> targets;
+    for (std::size_t i = 0; i < positions.size(); ++i) {
+      const Manifest& regression = *regressions[positions[i]];
+      BoundTest& one = bound[positions[i]] = std::move(results[i]);
+      if (!one.binding) continue;
+      one.binding->binder = binder.binder_version();
+      data_files.bind(regression, one);
+      Binding::Hashes& parts = one.binding->parts;
+      std::erase_if(parts, [](const auto& part) { return PartChange{part.first}.is_setting(); });
+      if (!targets.contains(regression.target)) targets[regression.target] = tree.target_of(name, regression.target);
+      const auto& target = targets[regression.target];
+      if (!target) continue;
+      auto settings = kind(name).bound_settings(*target, regression);
+      // Only for such a bug does the limit decide what counts as a failure.
+      if (is_one_of(regression.signature.type, {"out-of-memory", "allocation-size-too-big"}))
+        settings["memory_mb"] = std::to_string(target->memory_mb);
+      for (const auto& [setting, text] : settings) parts["setting " + setting] = short_hash(text);
+    }
+  }
+  return bound;
+}
+
+std::vector<TestRun> Toolbox::run(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options) {
+  std::vector<TestRun> runs = run_until_interrupted(tree, jobs, options);
+  throw_if_interrupted();
+  return runs;
+}
+
+std::vector<TestRun> Toolbox::run_until_interrupted(const Workspace& tree, const std::vector<TestJob>& jobs,
+                                                    const RunOptions& options) const {
+  std::vector<TestRun> runs(jobs.size());
+  bool stop = false;
+  for (const auto& [name, positions] : group_by(jobs, [](const TestJob& job) { return job.regression->kind; })) {
+    std::vector<RunFacts> facts(positions.size());
+    try {
+      if (!frameworks_.contains(name)) throw Error("pawl cannot run this kind of test", "leave it out");
+      if (!stop) frameworks_.at(name)->run(tree, pick(jobs, positions), options, facts);
+    } catch (const Error& error) {
+      for (auto& one : facts) one = {.obstacle = Reason(error)};
+    } catch (const Interrupted&) {
+      stop = true;
+    }
+    for (std::size_t i = 0; i < positions.size(); ++i) {
+      runs[positions[i]] = judge(*jobs[positions[i]].regression, std::move(facts[i]), tree.config.layout);
+      stop = stop || (options.fail_fast && runs[positions[i]].failure);
+    }
+  }
+  return runs;
+}
+
+Json Toolbox::read_coverage_data(const fs::path& file) const { return python_->ask({{"op", "arcs"}, {"file", file}}); }
+
+}  // namespace pawl

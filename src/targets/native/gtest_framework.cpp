@@ -1,0 +1,150 @@
+#include "targets/native/gtest_framework.hpp"
+
+#include <re2/re2.h>
+
+#include "base/json.hpp"
+#include "base/parallel.hpp"
+#include "store/manifest_file.hpp"
+#include "targets/file_types.hpp"
+#include "targets/native/cpp_binding.hpp"
+#include "targets/native/cpp_names.hpp"
+#include "targets/native/gtest_run.hpp"
+
+namespace pawl {
+namespace {
+
+/// Whether the declaration can run code when the program starts, though no test names it.
+bool acts_at_start(const CppSource& source, const Declaration& declaration) {
+  const auto tokens = source.slice(declaration.begin, declaration.end);
+  if (declaration.kind == Declaration::Kind::function)
+    return declaration.name == "main" || is_in("constructor", tokens);
+  if (declaration.kind != Declaration::Kind::other || declaration.is_member || tokens.empty()) return false;
+  const std::string& first = tokens.front().text;
+  return !is_one_of(first, {"using", "typedef", "template", "constexpr", "static_assert"}) &&
+         !first.starts_with("INSTANTIATE_");
+}
+
+class GoogleTest : public Framework {
+ public:
+  [[nodiscard]] bool may_hold_tests(const std::string& file) const override { return is_cpp_source(file); }
+
+  [[nodiscard]] bool is_test_file(const Workspace& tree, const std::string& file) const override {
+    static const RE2 macro(R"((?m)^\s*(TYPED_)?TEST(_[FP])?\s*\(\s*\w+\s*,)", RE2::Latin1);
+    return is_cpp_source(file) && RE2::PartialMatch(tree.state(file).bytes, macro);
+  }
+
+  [[nodiscard]] std::string whole_test_name(std::string name) const override {
+    static const RE2 instance(R"(^\w+/([A-Za-z_])|/\w+)");
+    RE2::GlobalReplace(&name, instance, R"(\1)");
+    return name;
+  }
+
+  [[nodiscard]] bool is_switched_off(const std::string& name) const override { return contains(name, "DISABLED_"); }
+
+  [[nodiscard]] std::size_t find_definition(const std::string& text, const TestRef& test) const override {
+    const Strings name = split(test.name, ".");
+    const RE2 head(
+        R"((\(\s*)" + RE2::QuoteMeta(name.front()) + R"(\s*,\s*)" + RE2::QuoteMeta(name.back()) + R"(\s*\)))",
+        RE2::Latin1);
+    re2::StringPiece found;
+    return RE2::PartialMatch(text, head, &found) ? found.data() - text.data() : std::string::npos;
+  }
+
+  std::vector<ListedTest> list_tests(const std::string& /*file*/, const std::string& text) override {
+    const CppSource source(text);
+    std::map<std::string, std::string> helpers;
+    for (const auto& declaration : source.declarations()) {
+      if (!test_name_of(source, declaration).empty()) continue;
+      for (const auto& name : declared_names(source, declaration))
+        helpers[name] += spell(source.slice(declaration.begin, declaration.end));
+    }
+    std::vector<ListedTest> tests;
+    std::set<std::string> names;
+    for (const auto& declaration : source.declarations()) {
+      const std::string name = test_name_of(source, declaration);
+      if (name.empty() || !names.insert(name).second) continue;
+      const std::string body = spell(source.slice(declaration.body, declaration.end));
+      std::string whole = body;
+      std::set<std::string> used;
+      for (const auto& token : source.slice(start_of_test(declaration), declaration.end)) {
+        if (helpers.contains(token.text) && used.insert(token.text).second) whole += helpers[token.text];
+      }
+      tests.push_back({name, short_hash(body), short_hash(whole)});
+    }
+    return tests;
+  }
+
+  std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) override {
+    CppBinder binder(tree);
+    std::vector<BoundTest> bound(regressions.size());
+    parallel_for(regressions.size(), tree.threads, [&](std::size_t i) {
+      const Manifest& regression = *regressions[i];
+      const auto target = tree.target_of("native", regression.target);
+      const auto recorded = regression.binding.parts.find("test");
+      try {
+        bound[i] = binder.bind(regression.test, target ? target->harness : Strings(),
+                               recorded == regression.binding.parts.end() ? "" : recorded->second);
+      } catch (const Error& error) {
+        bound[i].problem = error.what();
+      }
+    });
+    return bound;
+  }
+
+  void run(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,
+           std::vector<RunFacts>& facts) override {
+    run_gtest_jobs(tree, jobs, options, facts);
+  }
+
+  [[nodiscard]] bool builds(const Config& /*config*/, const Manifest& /*regression*/) const override { return true; }
+
+  std::string isolate(const Workspace& tree, const TestRef& wanted) override {
+    std::string text = tree.read(wanted.file).value_or("");
+    const CppSource source(text);
+    const Binding needed = CppBinder(tree).bind(wanted, {}, "").binding.value_or(Binding());
+    for (const auto& declaration : source.declarations()) {
+      const std::string test = test_name_of(source, declaration);
+      const Strings names = declared_names(source, declaration);
+      const bool is_reached =
+          std::ranges::any_of(names, [&](const std::string& name) { return needed.parts.contains("helper " + name); });
+      const bool instantiates = declaration.kind == Declaration::Kind::other &&
+                                source.tokens()[declaration.begin].text.starts_with("INSTANTIATE_");
+      const bool is_other_test = !test.empty() && test != wanted.name && declaration.name != "TYPED_TEST_P";
+      if (!is_other_test && (!instantiates || is_reached)) continue;
+      // Blanked, not cut, so that line numbers stay.
+      const std::size_t first = is_other_test ? start_of_test(declaration) : declaration.begin;
+      const auto begin = text.begin() + static_cast<std::ptrdiff_t>(source.tokens()[first].begin);
+      const auto end = text.begin() + static_cast<std::ptrdiff_t>(source.tokens()[declaration.end - 1].end);
+      std::replace_if(
+          begin, end, [](char c) { return c != '\n'; }, ' ');
+    }
+    return text;
+  }
+
+  [[nodiscard]] bool is_build_file(const Workspace& tree, const Manifest& /*regression*/,
+                                   const std::string& file) const override {
+    return is_cmake_file(file) && !is_regression_file(tree.config, file);
+  }
+
+  [[nodiscard]] std::string build_settings(const Config& config, const Manifest& regression) const override {
+    const auto found = config.targets.find(regression.target);
+    const TargetConfig& target = found == config.targets.end() ? config.adopted : found->second;
+    return compact_json({target.sources, target.link, target.flags, target.cmake_args, target.sanitizers});
+  }
+
+  std::optional<std::string> ambient_meaning(const std::string& file, const std::string& text) override {
+    if (!is_cpp_source(file) || list_tests(file, text).empty()) return std::nullopt;
+    const CppSource source(text);
+    std::string ambient;
+    for (const auto& declaration : source.declarations()) {
+      if (acts_at_start(source, declaration)) ambient += spell(source.slice(declaration.begin, declaration.end));
+    }
+    return ambient;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Framework> make_gtest_framework() { return std::make_unique<GoogleTest>(); }
+
+}  // namespace pawl

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "base/clock.hpp"
+#include "model/coverage.hpp"
+#include "model/manifest.hpp"
+#include "model/reason.hpp"
+
+namespace pawl {
+
+struct TestJob {
+  const Manifest* regression;
+  int seed = 1;
+  Seconds limit = 60;
+};
+
+/// How the tests were chosen. The project's own settings may deselect whatever the user did not name.
+enum class Choice { tests, files, folders };
+
+struct RunOptions {
+  enum class Isolation {
+    isolated,     ///< No test sees what another left behind.
+    fresh,        ///< Each test has a process that loaded no other.
+    shared,       ///< As few processes as there are cores. Fit for coverage, but not for a verdict.
+    one_process,  ///< Together and in the order given, so that tests can affect each other.
+  };
+
+  Isolation isolation = Isolation::isolated;
+  bool coverage = false;
+  bool fail_fast = false;
+  bool observe = false;     ///< Fill in `seen`.
+  bool note_reads = false;  ///< List data files under `loaded`, which costs time.
+  Choice choice = Choice::tests;
+};
+
+/// What a framework saw of one test. It draws no conclusion; `judge` does.
+struct RunFacts {
+  /// What kept the test from running, or from running to its end.
+  std::optional<Reason> obstacle = Reason("cut short", "", Cause::cut_short);
+  std::optional<Signature> failure = {};
+  bool left_early = false;  ///< The failure is that the process exited in the middle of the test.
+  bool failed_in_fixture = false;
+  int passed = 0;  ///< Cases.
+  std::set<std::string> passed_cases = {};
+  std::set<std::string> failed_cases = {};
+  Reason absence = {};         ///< Why a case neither passed nor failed.
+  std::string bypass = {};     ///< How the test missed the code that its receipt names.
+  std::string blindness = {};  ///< Why the detector that its receipt names could not have fired.
+  Receipt seen = {};           ///< What this run would have later ones show.
+
+  /// The project's files that the run used, each with the one that asked for it, or "" for the runner.
+  std::map<std::string, std::string> loaded = {};
+  Seconds seconds = 0;
+  Coverage coverage = {};
+};
+
+struct TestRun : RunFacts {
+  enum class Outcome { not_run, passed, failed, timed_out, redirected };
+
+  Outcome outcome = Outcome::not_run;
+  Reason reason = Reason("cut short", "", Cause::cut_short);
+
+  /// Whether the test ended without failing, whatever it reached.
+  [[nodiscard]] bool ended_green() const { return outcome == Outcome::passed || outcome == Outcome::redirected; }
+};
+
+}  // namespace pawl

@@ -1,0 +1,192 @@
+"""The pytest plugin that decides which tests share a process.
+
+A session forks for each unit: one hand-written file, or all the files that pawl wrote. A unit collects its files and
+forks for each test. So no test sees what another file or test left behind, and pytest starts only once.
+
+Events: unit (the tests about to be collected), collecting, uncollected, running, case, finished, exited (a fork ended
+well), died (it did not), context (coverage) and stopped.
+"""
+
+from __future__ import annotations
+
+import atexit
+import fnmatch
+import os
+import threading
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from .channel import Json
+from .events import Events, leave
+from .loading import Loading
+from .places import Places
+from .receipts import Receipts
+from .residue import Residue
+from .snapshots import Snapshots
+
+# How a fork says that it ended well, in codes that no test is likely to exit with.
+FINISHED, STOPPED = 75, 76
+
+
+def is_left_out(config: Any, path: Path) -> bool:
+    """Whether a plain run would pass over a file, which it does not do with one that is named."""
+    inside = [place for place in (path, *path.parents) if config.rootpath in place.parents]
+    roots = [str(config.rootpath / root) for root in config.getini("testpaths")]
+    ignored = [str(config.rootpath / name) for name in config.option.ignore or []]
+    ignored += [str(config.rootpath / name) for name in config.option.ignore_glob or []]
+    names = [str(place) for place in (path, *path.parents)]
+    if roots and not any(fnmatch.filter(names, root.rstrip("/.")) for root in roots):
+        return True
+    skipped_folders = config.getini("norecursedirs")
+    return any(fnmatch.filter(names, pattern) for pattern in ignored) or any(
+        fnmatch.fnmatch(folder.name, pattern) for folder in inside[1:] for pattern in skipped_folders)
+
+
+class Sessions:
+    def __init__(self, settings: Json, events: Events) -> None:
+        self._settings, self._events, self._places = settings, events, Places(settings)
+        self._tests: list[Json] = settings["tests"]
+        generated = {test["file"] for test in self._tests if test["generated"]}
+        self._loading = Loading(self._places, settings["note_reads"], generated)
+        snapshots = Snapshots(self._places)
+        self._places.import_from_source(self._loading.note_import, snapshots.take)
+        self.receipts = Receipts(settings, events, self._places, snapshots)
+        self._unit: list[int] = []
+        self._numbers: dict[tuple[str, str], list[int]] = {}
+        for number, test in enumerate(self._tests):
+            self._numbers.setdefault((test["file"], test["name"]), []).append(number)
+        self._names = {part for test in self._tests for part in test["name"].split("::")}
+        self._deselected: set[int] = set()
+        self._is_fork = False
+
+    def _numbers_of(self, item: Any) -> list[int]:
+        owners = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
+        name = "::".join([*owners, item.name.partition("[")[0]])
+        return self._numbers.get((self._places.relative(str(item.path)), name), [])
+
+    def _may_fork(self, parts: int) -> bool:
+        """Threads do not survive a fork. Then only the first part runs, and pawl asks again for the others."""
+        return bool(self._settings["fork"]) and parts > 1 and threading.active_count() == 1
+
+    def _fork(self) -> int | None:
+        """None in the child; in the parent, the child's exit code once it has ended."""
+        child = os.fork()
+        if child == 0:
+            atexit._clear()
+            self._is_fork = True
+            return None
+        status = os.waitpid(child, 0)[1]
+        code = os.waitstatus_to_exitcode(status)
+        self._events.emit(**{"exited" if code in (FINISHED, STOPPED) else "died": status})
+        self._events.deadline(self._settings["start_limit"], force=True)
+        return code
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self, session: Any) -> bool | None:
+        units: dict[str, list[int]] = {}
+        for number, test in enumerate(self._tests):
+            units.setdefault(test["file"] if self._settings["fork"] and not test["generated"] else "", []).append(number)
+        # coverage.py cannot go on in a fork.
+        forks = self._may_fork(len(units)) and not self._settings["coverage"]
+        for unit in units.values():
+            self._events.emit(unit=unit)
+            code = self._fork() if forks else None
+            if code is None:
+                self._unit = unit
+                session.config.args = list(dict.fromkeys(os.path.abspath(self._tests[number]["file"]) for number in unit))
+                return None
+            if code == STOPPED:
+                break
+        self._events.emit(unit=[])
+        return True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, name: str) -> list[Any] | None:
+        """In a large file, collecting the other tests would cost more than running these."""
+        return None if name in self._names else []
+
+    def pytest_collectstart(self, collector: Any) -> None:
+        if isinstance(collector, pytest.Module) and not isinstance(collector, pytest.Package):
+            self._events.emit(collecting=self._places.relative(str(collector.path)))
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if not report.passed:
+            text = str(report.longrepr[2] if report.skipped else report.longrepr)
+            self._events.emit(uncollected=text[-4000:], skipped=report.skipped)
+
+    def pytest_deselected(self, items: list[Any]) -> None:
+        self._deselected.update(number for item in items for number in self._numbers_of(item))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: Any) -> bool:
+        self._events.emit(collecting="")
+        cases: dict[int, list[Any]] = {number: [] for number in self._unit}
+        for item in session.items if self._unit else []:
+            for number in self._numbers_of(item):
+                cases[number].append(item)
+        for number in self._unit if self._settings["selects_files"] else []:
+            if is_left_out(session.config, Path(os.path.abspath(self._tests[number]["file"]))):
+                self._deselected.add(number)
+                cases[number] = []
+        self._loading.note_plugins(session.config)
+        goes_on = self._run_apart(cases) if self._settings["fork"] else self._run_together(cases)
+        self._events.deadline(self._settings["start_limit"])
+        if not goes_on:
+            self._events.emit(stopped=True)
+        if self._is_fork:
+            leave(FINISHED if goes_on else STOPPED)
+        return True
+
+    def _run_together(self, cases: dict[int, list[Any]]) -> bool:
+        items = [item for number in cases for item in cases[number]] + [None]
+        position, goes_on = 0, True
+        for number in cases:
+            position += len(cases[number])
+            if not (goes_on := self._run(number, cases[number], items[position])):
+                break
+        self.receipts.finish_recording()
+        self._events.emit(exited=0)
+        return goes_on
+
+    def _run_apart(self, cases: dict[int, list[Any]]) -> bool:
+        self.receipts.finish_recording()
+        waiting = list(cases)
+        forks = self._may_fork(len(waiting))
+        while waiting:
+            done, tell = os.pipe()
+            code = self._fork() if forks else None
+            if code is None:
+                goes_on = self._run_while_clean(waiting, cases, tell)
+                if forks:
+                    leave(FINISHED if goes_on else STOPPED)
+                return goes_on
+            os.set_blocking(done, False)
+            os.write(tell, b".")
+            waiting = waiting[max(1, len(os.read(done, 1 << 16)) - 1):]
+            os.close(done)
+            os.close(tell)
+            if code == STOPPED:
+                return False
+        return True
+
+    def _run_while_clean(self, waiting: list[int], cases: dict[int, list[Any]], tell: int) -> bool:
+        """Runs the first test, and more for as long as none can have left anything behind. Writes a byte for each."""
+        shares = self._tests[waiting[0]]["generated"] and len(waiting) > 1 and not self._settings["coverage"]
+        residue = Residue(self._places) if shares else None
+        for number in waiting[:1 << 15]:
+            os.write(tell, b".")
+            self.receipts.start_recording()
+            goes_on = self._run(number, cases[number], None)
+            self.receipts.finish_recording()
+            if not goes_on or not residue or not residue.is_clean(cases[number]):
+                break
+        return goes_on
+
+    def _run(self, number: int, items: list[Any], following: Any) -> bool:
+        self._events.emit(running=number)
+        passed = all([self.receipts.run(number, item, after) for item, after in zip(items, [*items[1:], following])])
+        self._events.emit(finished=number, loaded=self._loading.used_by(self._tests[number]["file"]),
+                          deselected=self._settings["selects_tests"] and number in self._deselected and not items)
+        return passed or not self._settings["fail_fast"]
