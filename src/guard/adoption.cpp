@@ -50,8 +50,9 @@ const Manifest* Adoption::guarding(const TestRef& test, const std::optional<Chan
 
 /// After a squash or a rebase the commits differ, but the fix is the same.
 const Manifest* Adoption::guarding_same_fix(const Manifest& regression) const {
-  const auto same_lines = [](const Hunk& one, const Hunk& other) {
-    return one.fixed == other.fixed && one.buggy == other.buggy;
+  const auto same_lines = [&](const Hunk& old, const Hunk& now) {
+    return old.fixed == now.fixed && old.buggy == now.buggy &&
+           (old.file == now.file || !fs::exists(services_.workspace.root / old.file));
   };
   for (auto [at, end] = guarded_.equal_range(regression.test); at != end; ++at) {
     const Proof& proof = at->second.proof;

@@ -1,6 +1,7 @@
 #include "targets/builder.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <random>
 
@@ -53,6 +54,13 @@ class BuildCommand : public Builder {
 };
 
 }  // namespace
+
+bool runs_script(const Strings& command, const std::string& file) {
+  const RE2 call(R"((^|[;&|(]\s*|(^|[\s/])((ba|da)?sh|python[\d.]*|perl|source|\.)(\s+-\S+)*\s+)(\S*/)?)" +
+                     RE2::QuoteMeta(fs::path(file).filename().native()) + R"(($|[^\w.-]))",
+                 RE2::Latin1);
+  return RE2::PartialMatch(join(command, " "), call);
+}
 
 std::unique_ptr<Builder> use_sources(const Workspace& tree, Ignored ignored) {
   return std::make_unique<Sources>(tree, ignored);

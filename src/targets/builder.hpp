@@ -15,6 +15,9 @@ class Builder {
   [[nodiscard]] virtual const fs::path& root() const = 0;
 };
 
+/// Whether the command runs the file, and does not merely read it.
+bool runs_script(const Strings& command, const std::string& file);
+
 /// Builds nothing: the code runs from its sources.
 std::unique_ptr<Builder> use_sources(const Workspace& tree, Ignored ignored);
 

@@ -3,7 +3,7 @@
 const { project, time, report, cards, audit, excerpts } = JSON.parse(document.getElementById("data").textContent);
 const form = document.getElementById("filters");
 const PAGE_SIZE = 50;
-const GOOD = ["passed", "intact", "proven", "killed", "consistent_in_checked_sample"];
+const GOOD = ["passed", "intact", "edited", "proven", "killed", "consistent_in_checked_sample"];
 const BAD = ["reproduced", "failed_differently", "timed_out", "drifted", "not_proven", "unstable"];
 const BROKEN = ["missing", "moved", "weakened", "redirected", "not_run", "invalid", "inconclusive", "survived", "different_fault_detection"];
 const CODES = { W001: "identical", W002: "within a union", W003: "within another" };
@@ -71,6 +71,7 @@ function testEntry(test) {
   const facts = [
     ["verdict", test.reason && `${test.verdict}: ${test.reason}`],
     ["unproven", test.unproven],
+    ["proved again", test.reproved && "it changed since the base, and still fails without its fix"],
     // A passing test needs no next step.
     ...(card?.rows.filter(([label]) => label !== "next" || test.verdict !== "passed") ?? [["test", audited && `${audited.file}:${audited.line}`]]),
     ["left out", audited?.left_out],

@@ -49,6 +49,9 @@ class Outcome:
     def verdict(self, finding):
         return self.verdicts.get(finding["id"])
 
+    def row(self, finding):
+        return next(row for row in self.json["regressions"] if row["id"] == finding["id"])
+
 
 class Project:
     def __init__(self, root, scratch):
@@ -89,9 +92,9 @@ class Project:
     def git(self, *arguments):
         return self.run("git", *arguments).out.strip()
 
-    def commit(self):
+    def commit(self, subject="Change"):
         self.git("add", "-A")
-        self.git("commit", "-q", "--allow-empty", "-m", "Change")
+        self.git("commit", "-q", "--allow-empty", "-m", subject)
         return self.git("rev-parse", "HEAD")
 
     def reset(self, commit):
@@ -140,6 +143,9 @@ class Project:
         assert finding["regression"] == "saved", finding["reason"]
         validate(json.loads(self.read(finding["manifest"])))
         return finding
+
+    def manifest(self, finding):
+        return validate(json.loads(self.read(finding["manifest"])))
 
     def state(self):
         """Every path, .git included, with a hash of each file."""

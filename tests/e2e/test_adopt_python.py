@@ -3,35 +3,7 @@
 import pytest
 
 from project import Project
-
-BUGGY, FIXED = "n > SETTINGS", "n >= SETTINGS"
-SHOP = f"""
-    import os
-    SETTINGS = {{"bulk": 10}}
-    OTHER = 1
-
-    def price(n):
-        return 9 * n if {BUGGY}["bulk"] or "SALE" in os.environ else 10 * n
-    """
-HEAD = "import os, pathlib, pytest, shop\nHERE = pathlib.Path(__file__).parent\n"
-PLAIN = "def test_bulk():\n    assert shop.price(10) == 90\n"
-FILE = "tests/test_shop.py"
-
-
-def fixed_with(tmp_path, test, files=None):
-    project = Project.create(tmp_path, files={"shop.py": SHOP, "pytest.ini": "[pytest]\n"})
-    project.replace("shop.py", BUGGY, FIXED)
-    for name, text in {FILE: HEAD + test, **(files or {})}.items():
-        project.write(name, text)
-    project.commit()
-    return project
-
-
-def adopted(tmp_path, test, files=None, name="test_bulk"):
-    project = fixed_with(tmp_path, test, files)
-    (finding,) = project.pawl("adopt", f"{FILE}::{name}").findings
-    project.commit()
-    return project, finding
+from shop import BUGGY, FILE, FIXED, PLAIN, SHOP, adopted, fixed_with
 
 
 @pytest.mark.parametrize("file, path", [
@@ -53,12 +25,14 @@ def test_a_golden_file_is_bound_and_its_neighbours_are_not(tmp_path, file, path)
     assert project.pawl("check", code=2).verdict(finding) == "weakened"
 
 
-@pytest.mark.parametrize("test", [
-    "def test_bulk():\n    assert shop.price(int((HERE / os.environ.get('F', 'o' + 'ne')).read_text())) == 10\n",
-    "def test_bulk():\n    assert shop.FIXED\n    assert shop.price(10)\n"])
-def test_what_the_old_tree_merely_lacks_is_no_bug(tmp_path, test):
+@pytest.mark.parametrize("test, reason", [
+    ("def test_bulk():\n    assert shop.price(int((HERE / os.environ.get('F', 'o' + 'ne')).read_text())) == 10\n",
+     "the test passes before the fix"),
+    ("def test_bulk():\n    assert shop.FIXED\n    assert shop.price(10)\n", "a name that was not there yet")])
+def test_what_the_old_tree_merely_lacks_is_no_bug(tmp_path, test, reason):
     project = fixed_with(tmp_path, test, {"tests/one": "1", "shop.py": SHOP.replace("OTHER", "FIXED")})
-    assert project.pawl("adopt", f"{FILE}::test_bulk", code=1).findings[0]["regression"] == "not_ready"
+    (finding,) = project.pawl("adopt", f"{FILE}::test_bulk", code=1).findings
+    assert finding["regression"] == "not_ready" and reason in finding["reason"]
 
 
 @pytest.mark.parametrize("file, text", [
@@ -122,7 +96,7 @@ def test_rebind_refuses_a_test_that_is_pointed_at_a_later_change(tmp_path):
     project, finding = adopted(tmp_path, PLAIN)
     project.replace(FILE, "assert shop.price(10) == 90", "total = shop.price(10)\n    assert total == 90")
     project.pawl("rebind", finding["id"])
-    assert "another assertion" in project.pawl("verify", "--ci").text
+    assert project.pawl("verify", "--ci").row(finding)["reproved"]
     project.replace("shop.py", "OTHER = 1", "OTHER = 2")
     project.replace(FILE, "total == 90", "shop.OTHER == 2")
     assert project.pawl("rebind", finding["id"], code=1).verdict(finding) == "not_proven"

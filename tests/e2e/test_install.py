@@ -88,3 +88,5 @@ def test_the_layer_check_refuses_an_upward_include(machine):
     machine.run(PYTHON, SOURCE / "ci/check-layers", "src")
     machine.append("src/store/config.hpp", '#include "guard/verify.hpp"')
     assert "store/ may not include guard/" in machine.run(PYTHON, SOURCE / "ci/check-layers", "src", code=1).out
+    machine.append("src/guard/verify.cpp", 'bool is_setup(std::string file) { return file.ends_with("conftest.py"); }')
+    assert "only targets/ may know of conftest" in machine.run(PYTHON, SOURCE / "ci/check-layers", "src", code=1).out

@@ -15,7 +15,7 @@ ON_PATH = {"PATH": f"{Path(PAWL).parent}:{os.environ['PATH']}"}
 
 
 def steps_of(page):
-    """Each command in the page's console blocks, with the output that is printed below it."""
+    """Each command in the page's console blocks, with the output below it. One that fails says so in a comment."""
     blocks = "".join(re.findall(r"(?ms)^```console\n(.*?)^```", page.read_text()))
     return re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", blocks)
 
@@ -30,7 +30,9 @@ def pattern_of(output):
 def test_examples_print_what_the_page_shows(tmp_path, page):
     project = Project.create(tmp_path, SOURCE / "docs/examples" / EXAMPLE.search(page.read_text())[1])
     for command, output in steps_of(page):
-        printed = project.run("sh", "-c", f"exec 2>&1; {command}", code=None, env=ON_PATH).out
+        stated = re.search(r"# exits with (\d)$", command)
+        printed = project.run("sh", "-c", f"exec 2>&1; {command}", code=int(stated[1]) if stated else 0,
+                              env=ON_PATH).out
         assert re.fullmatch(pattern_of(output), printed, re.DOTALL), f"$ {command}\n{printed}"
 
 

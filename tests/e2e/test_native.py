@@ -118,6 +118,18 @@ BLINDINGS = {
         SOURCE, "  int sum = 0;", "  int sum = 0; exit(0);")),
     "a stub for the library": (list(BUGS), stub_library),
 }
+OUTCOMES = {
+    "flags of one source": r"not_run: .*(is compiled without the \w+ check|was compiled to nothing)",
+    "wrapping arithmetic": "not_run: .* is compiled without the undefined check",
+    "attributes and macros": "not_run: (an attribute of .* turns off|.* was compiled to nothing)",
+    "a pragma": "not_run: a pragma in .* turns off",
+    "default options": "reproduced",
+    "a suppression": "not_run: the suppression leak:borrow turns off",
+    "an ignored block": "not_run: __lsan_ignore_object in codec::borrow turns off",
+    "a handler that exits": "not_run: the process ended with exit 0 before the test had",
+    "an exit in the target": "not_run: the process ended with exit before the test had",
+    "a stub for the library": "redirected: codec::run ran from src/stub.cpp",
+}
 
 
 @pytest.mark.parametrize("name", BLINDINGS)
@@ -127,9 +139,9 @@ def test_a_blinded_build_never_passes(guarded, name):
     bring_back(project, *bugs)
     blind(project)
     outcome = project.pawl("verify", "--ci", code=None, env={"GTEST_FILTER": "-*", "ASAN_OPTIONS": "exitcode=0"})
-    assert "the build failed" not in outcome.text
-    assert {outcome.verdict(findings[bug]) for bug in bugs} <= {
-        "not_run", "redirected", "reproduced", "failed_differently"}
+    for bug in bugs:
+        row = outcome.row(findings[bug])
+        assert re.match(OUTCOMES[name], f"{row['verdict']}: {row['reason']}"), row
 
 
 def test_refactoring_the_product_is_no_alarm(guarded):

@@ -11,7 +11,7 @@ Binding::Hashes parts_of(const std::string& text) {
   const TempDir root;
   write_file(root.path() / "a_test.cpp", text);
   const Workspace workspace{root.path(), root.path(), root.path(), {}};
-  return CppBinder(workspace).bind({"a_test.cpp", "S.T"}, {}, "").binding.value_or(Binding()).parts;
+  return CppBinder(workspace).bind({"a_test.cpp", "S.T"}, {}, "").binding.value().parts;
 }
 
 const std::string shared_file = R"(

@@ -129,8 +129,7 @@ class Scripts : public Framework {
     const auto found = tree.config.targets.find(regression.target);
     if (found == tree.config.targets.end()) return false;
     const TargetConfig& target = found->second;
-    const bool is_script = file.ends_with(".sh") || !fs::path(file).has_extension() || is_python_source(file);
-    if (!target.build.empty() && (is_build_script(file) || (is_script && names(target.build, file)))) return true;
+    if (!target.build.empty() && (is_build_script(file) || runs_script(target.build, file))) return true;
     if (!tree.config.layout.is_test_side(file)) return false;
     Strings words = target.argv;
     for (const auto& [name, value] : target.env) words.push_back(value);

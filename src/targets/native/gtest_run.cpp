@@ -61,7 +61,7 @@ class GtestRunner {
     const auto program_of = [](const TestJob& job) {
       const Manifest& regression = *job.regression;
       return std::pair(regression.adopted() ? "/" + regression.test.file : regression.target,
-                       detector_needs(regression));
+                       beyond_the_usual(detector_needs(regression)));
     };
     for (const auto& [program, positions] : group_by(jobs_, program_of)) {
       const Manifest& first = *jobs_[positions.front()].regression;

@@ -43,6 +43,12 @@ DetectorNeeds detector_needs(const Manifest& regression) {
   return {receipt.detector == "undefined" && is_clang_only(receipt.check) ? "clang" : receipt.compiler, in_library};
 }
 
+DetectorNeeds beyond_the_usual(DetectorNeeds needs) {
+  if (!needs.compiler.empty() && choose_toolchain({}, false, needs).cxx == choose_toolchain({}, false).cxx)
+    needs.compiler.clear();
+  return needs;
+}
+
 Toolchain choose_toolchain(const Strings& sanitizers, bool for_fuzzing, const DetectorNeeds& needs) {
   Toolchain tools{env_value("CC"), env_value("CXX"), "", ""};
   const char* usual = is_installed("c++") || !is_installed("clang++") ? "c++" : "clang++";

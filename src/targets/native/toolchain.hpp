@@ -27,6 +27,8 @@ struct DetectorNeeds {
 
 DetectorNeeds detector_needs(const Manifest& regression);
 
+/// Without a compiler that would be chosen anyway, or is not installed, so that equal builds have equal needs.
+DetectorNeeds beyond_the_usual(DetectorNeeds needs);
 /// Whether only clang has this check of UBSan.
 bool is_clang_only(const std::string& check);
 

@@ -1,0 +1,78 @@
+"""With "on_edit": "prove", CI stops only when a bug is unguarded."""
+
+import pytest
+
+from shop import BUGGY, FILE, FIXED, HEAD, PLAIN, PROVE_EDITS, adopted
+
+
+@pytest.fixture
+def guarded(tmp_path):
+    return adopted(tmp_path, "def test_first():\n    assert shop.price(1) == 10\n" + PLAIN, PROVE_EDITS)
+
+
+HARMLESS = {
+    "an assertion more": lambda project: project.replace(
+        FILE, "== 90", "== 90\n    assert shop.price(11) == 99"),
+    "another import": lambda project: project.write(
+        FILE, "from shop import price\ndef test_bulk():\n    assert price(10) == 90\n"),
+    "a move": lambda project: project.git("mv", FILE, "tests/test_prices.py"),
+    "a new name": lambda project: project.replace(FILE, "test_bulk", "test_ten"),
+}
+
+
+@pytest.mark.parametrize("name", HARMLESS)
+def test_a_harmless_edit_is_proved_on_every_run_until_it_is_accepted(guarded, name):
+    project, finding = guarded
+    HARMLESS[name](project)
+    project.commit()
+    assert project.pawl("check").verdict(finding) == "edited"
+    for _ in range(2):
+        row = project.pawl("verify", "--ci").row(finding)
+        assert (row["verdict"], row["reproved"]) == ("passed", True)
+        project.commit()
+    project.pawl("rebind", "--all")
+    assert project.pawl("check").verdict(finding) == "intact"
+
+
+def test_a_blinded_test_is_weakened_and_shows_its_own_diff(guarded):
+    project, finding = guarded
+    project.replace(FILE, "price(1) == 10", "price(2) == 20")
+    project.replace(FILE, "== 90", ">= 90")
+    reason = project.pawl("verify", "--ci", code=2).row(finding)["reason"]
+    assert "+ assert shop.price(10) >= 90" in reason and "price(2)" not in reason and "no longer catches" in reason
+    assert project.pawl("rebind", "--all", code=1).verdict(finding) == "not_proven"
+
+
+def test_a_test_that_expects_the_bug_is_weakened(guarded):
+    project, finding = guarded
+    project.replace("shop.py", FIXED, BUGGY)
+    project.replace(FILE, "== 90", "== 100")
+    assert project.pawl("verify", "--ci", code=2).verdict(finding) == "weakened"
+
+
+def test_a_deleted_test_stops_and_names_its_successor(guarded):
+    project, finding = guarded
+    project.write(FILE, HEAD + "@pytest.mark.parametrize('n', [10, 11])\ndef test_many(n):\n"
+                  "    assert shop.price(n) == 9 * n\n")
+    row = project.pawl("verify", "--ci", code=2).row(finding)
+    assert (row["verdict"], row["successor"]) == ("missing", {"file": FILE, "name": "test_many"})
+    project.pawl("rebind", "--all")
+    assert project.pawl("verify", "--ci").row(finding)["test"]["name"] == "test_many"
+
+
+def test_without_the_setting_an_edit_stops(tmp_path):
+    project, finding = adopted(tmp_path)
+    HARMLESS["an assertion more"](project)
+    assert project.pawl("verify", "--ci", code=2).verdict(finding) == "weakened"
+
+
+def test_hashes_of_another_binder_never_read_as_weakened(tmp_path):
+    project, finding = adopted(tmp_path)
+    project.change_json(finding["manifest"], lambda manifest: manifest["binding"].update(
+        binder=0, parts={"test": "0" * 32}))
+    project.commit()
+    project.commit()
+    assert project.pawl("check").verdict(finding) == "intact"
+    project.replace(FILE, "== 90", ">= 90")
+    assert project.pawl("check").verdict(finding) == "edited"
+    assert project.pawl("verify", "--ci", code=2).verdict(finding) == "weakened"
