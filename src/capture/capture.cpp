@@ -16,6 +16,7 @@ struct Opened {
   TargetConfig target;
   std::string callable;
   std::string submodule = {};
+  std::unique_ptr<Workspace> tree = {};
   std::unique_ptr<Subject> subject = {};
 };
 
@@ -31,7 +32,7 @@ const TargetConfig* find_configured(const Config& config, const std::string& nam
 }
 
 /// A name that the config lacks may be a Python module, which needs no config.
-Opened open_target(const Services& services, const std::string& text) {
+Opened open_target(const Services& services, const std::string& text, bool to_search) {
   const Workspace& workspace = services.workspace;
   const std::string name = text.substr(0, text.find(':'));
   const auto& targets = workspace.config.targets;
@@ -45,7 +46,9 @@ Opened open_target(const Services& services, const std::string& text) {
     if (!opened.callable.empty()) opened.callable.insert(0, opened.submodule + ".");
   }
   try {
-    opened.subject = services.tools.kind(opened.target.kind).open(workspace, opened.target);
+    TargetKind& kind = services.tools.kind(opened.target.kind);
+    opened.tree = std::make_unique<Workspace>(to_search && kind.searches_in_copy() ? workspace.trial() : workspace);
+    opened.subject = kind.open(*opened.tree, opened.target);
     opened.subject->prepare();
   } catch (const NoSuchTarget&) {
     if (!is_implicit || targets.empty()) throw;
@@ -74,8 +77,10 @@ Finding unrunnable(const Opened& opened, const Error& problem, const std::vector
 /// `scan` is null for inputs that the user gave.
 void conclude(const Services& services, Opened opened, std::vector<Finding> findings, const ScanOptions* scan,
               const CaptureOptions& options, Findings& result) {
-  std::ranges::stable_sort(findings, {}, &Finding::status);
-  for (const auto& remark : services.tools.kind(opened.target.kind).remarks(findings, scan != nullptr))
+  const TargetKind& kind = services.tools.kind(opened.target.kind);
+  std::ranges::stable_sort(
+      findings, {}, [&](const Finding& one) { return std::pair(one.status, !kind.is_plain_slip(one.signature)); });
+  for (const auto& remark : kind.remarks(findings, scan != nullptr))
     result.notes.push_back(opened.target.name + ": " + remark);
   if (scan == nullptr || scan->save)
     save_findings(services, opened.target, std::move(opened.subject), options, findings, result);
@@ -85,16 +90,27 @@ void conclude(const Services& services, Opened opened, std::vector<Finding> find
 void scan_one(const Services& services, const std::string& name, const ScanOptions& scan, const CaptureOptions& options,
               Findings& result) {
   const Workspace& workspace = services.workspace;
-  Opened opened = open_target(services, name);
+  Opened opened = open_target(services, name, true);
   if (const auto problem = opened.callable.empty() ? std::nullopt : opened.subject->why_not_ready(opened.callable))
     throw Error(*problem);
   Strings folders = scan.inputs;
   for (const auto& folder : opened.target.corpus) folders.push_back(resolve_inside(workspace.root, folder));
-  SearchOptions search{scan.time,       scan.seed,    read_inputs(folders, result.errors),
-                       opened.callable, scan.exclude, opened.submodule};
+  SearchOptions search{scan.time,
+                       scan.seed,
+                       opened.target.takes_folder ? read_folder_inputs(folders, true, result.errors)
+                                                  : read_inputs(folders, result.errors),
+                       opened.callable,
+                       scan.exclude,
+                       opened.submodule};
   const SearchResult found = opened.subject->search(search);
   for (const auto& note : found.notes) result.notes.push_back(opened.target.name + ":" + note);
-  Triage sorted = triage(workspace, opened.target, *opened.subject, found.candidates, {options.minimize_time});
+  for (const auto& note : scan.lists_left_out ? found.left_out : Strings())
+    result.notes.push_back(opened.target.name + ":" + note);
+  if (!scan.lists_left_out && !found.left_out.empty())
+    result.notes.push_back(fmt::format("{}: {} not scanned, or not to the end; --verbose says which and why",
+                                       opened.target.name, count_of(found.left_out.size(), "callable")));
+  Triage sorted = triage(workspace, opened.target, *opened.subject, found.candidates,
+                         {.minimize_time = options.minimize_time, .are_generated = true});
   const auto unconfirmed =
       std::ranges::count_if(sorted.passing, [](const Input& input) { return input.origin.starts_with("crash-"); });
   if (unconfirmed > 0) {
@@ -115,9 +131,12 @@ Findings save_inputs(const Services& services, const std::string& target, const 
     if (!revision.empty()) services.history.require_commit(flag, revision);
   }
   Findings result;
-  std::vector<Input> given = read_inputs(paths, result.errors);
+  const TargetConfig* configured = find_configured(workspace.config, target);
+  std::vector<Input> given = configured != nullptr && configured->takes_folder
+                                 ? read_folder_inputs(paths, false, result.errors)
+                                 : read_inputs(paths, result.errors);
   if (given.empty() && !result.errors.empty()) return result;
-  Opened opened = open_target(services, target);
+  Opened opened = open_target(services, target, false);
   if (const auto problem = opened.subject->why_not_ready(opened.callable)) {
     result.findings.push_back(unrunnable(opened, *problem, given));
     return result;

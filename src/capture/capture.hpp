@@ -19,6 +19,7 @@ struct ScanOptions {
   bool save = false;
   Strings inputs;
   Strings exclude;
+  bool lists_left_out = false;
 };
 
 /// Runs the inputs at `paths` through TARGET or TARGET:callable, and saves what fails.

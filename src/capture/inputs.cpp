@@ -1,5 +1,6 @@
 #include "capture/inputs.hpp"
 
+#include "base/archive.hpp"
 #include "base/files.hpp"
 #include "store/config.hpp"
 
@@ -36,6 +37,29 @@ std::vector<Input> read_inputs(const Strings& paths, Strings& errors) {
   for (const auto& file : files) {
     try {
       inputs.push_back({read_file(file, max_witness_bytes), {}, file});
+    } catch (const Error& error) {
+      errors.push_back(error.describe());
+    }
+  }
+  return inputs;
+}
+
+std::vector<Input> read_folder_inputs(const Strings& paths, bool are_parents, Strings& errors) {
+  std::vector<Input> inputs;
+  for (const auto& path : paths) {
+    try {
+      if (!fs::is_directory(path))
+        throw Error(path + " is no folder, and the target reads one", "name the folder that fails");
+      std::vector<fs::path> folders{fs::canonical(path)};
+      if (are_parents) folders.assign(fs::directory_iterator(path), {});
+      std::ranges::sort(folders);
+      for (const auto& folder : folders) {
+        if (!fs::is_directory(folder)) continue;
+        std::string packed = pack_folder(folder);
+        if (packed.size() > max_witness_bytes)
+          throw Error(folder.string() + " is larger than 64 MiB", "remove what the failure does not need");
+        inputs.push_back({std::move(packed), {}, folder});
+      }
     } catch (const Error& error) {
       errors.push_back(error.describe());
     }

@@ -10,4 +10,7 @@ namespace pawl {
 /// A file that cannot be an input, such as one over the limit, adds to `errors`.
 std::vector<Input> read_inputs(const Strings& paths, Strings& errors);
 
+/// For a target that reads a folder: each of these is one input. With `are_parents`, each folder in them is.
+std::vector<Input> read_folder_inputs(const Strings& paths, bool are_parents, Strings& errors);
+
 }  // namespace pawl

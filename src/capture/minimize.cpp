@@ -4,8 +4,10 @@
 
 #include <cmath>
 #include <numeric>
+#include <set>
 #include <unordered_set>
 
+#include "base/archive.hpp"
 #include "base/hash.hpp"
 #include "base/interrupt.hpp"
 #include "base/json.hpp"
@@ -173,6 +175,33 @@ class Minimizer {
 std::string minimize(std::string input, const StillFails& still_fails, bool json_only, Seconds budget,
                      Minimization& record) {
   return Minimizer(std::move(input), still_fails, json_only, budget).run(record);
+}
+
+std::string minimize_folder(const std::string& packed, const StillFails& still_fails, Seconds budget,
+                            Minimization& record) {
+  const Stopwatch watch;
+  const TempDir scratch;
+  const fs::path folder = scratch.path() / "folder";
+  unpack_folder(packed, folder);
+  record = {packed.size()};
+  const auto fails = [&] { return ++record.runs, still_fails(pack_folder(folder)); };
+  const auto entries = [&] { return std::set<fs::path>(fs::recursive_directory_iterator(folder), {}); };
+  for (const auto& path : entries()) {
+    if (!fs::exists(fs::symlink_status(path)) || watch.elapsed() >= budget) continue;
+    fs::rename(path, scratch.path() / "aside");
+    if (!fails()) fs::rename(scratch.path() / "aside", path);
+    fs::remove_all(scratch.path() / "aside");
+  }
+  for (const auto& path : entries()) {
+    const FileState file = read_state(path);
+    const auto fails_with = [&](const std::string& bytes) { return write_state(path, {bytes, file.kind}), fails(); };
+    if (Minimization part; file.is_file())
+      write_state(path, {minimize(file.bytes, fails_with, false, budget - watch.elapsed(), part), file.kind});
+  }
+  record.seconds = std::round(watch.elapsed() * 1000) / 1000;
+  record.stopped = watch.elapsed() >= budget ? fmt::format("the time budget of {} s ran out", budget)
+                                             : "no single step makes it smaller";
+  return pack_folder(folder);
 }
 
 }  // namespace pawl

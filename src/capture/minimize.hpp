@@ -16,4 +16,8 @@ using StillFails = std::function<bool(const std::string&)>;
 std::string minimize(std::string input, const StillFails& still_fails, bool json_only, Seconds budget,
                      Minimization& record);
 
+/// The same for a packed folder: it drops files, then shrinks each that is left.
+std::string minimize_folder(const std::string& packed, const StillFails& still_fails, Seconds budget,
+                            Minimization& record);
+
 }  // namespace pawl

@@ -34,7 +34,7 @@ class Drafts {
                                                            .signature = finding.signature,
                                                            .basis = finding.basis,
                                                            .refs = options.refs});
-    subject.place(manifest);
+    subject.place(manifest, finding.witness);
     manifest.witness.value().sha256 = sha256(finding.witness);
     const std::string& original = finding.originals.front();
     if (target_.keep_original && original.size() <= max_embedded_original)
@@ -97,8 +97,8 @@ class Drafts {
     if (!contains(clean_text(rules), git_attributes))
       transaction.write(attributes,
                         rules + (rules.empty() || rules.ends_with('\n') ? "" : "\n") + std::string(git_attributes));
-    for (const auto& [file, text] : services_.tools.kind(target_.kind).companion_files(workspace_.config)) {
-      if (!workspace_.read(file)) transaction.write(file, text);
+    for (const auto& [file, text] : services_.tools.kind(target_.kind).companion_files(workspace_.config, target_)) {
+      if (contains(workspace_.read(file).value_or(text), "pawl writes this file.")) transaction.write(file, text);
     }
   }
 

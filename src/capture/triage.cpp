@@ -4,6 +4,8 @@
 
 #include <atomic>
 
+#include "base/grouping.hpp"
+#include "base/hash.hpp"
 #include "base/parallel.hpp"
 #include "base/progress.hpp"
 #include "capture/minimize.hpp"
@@ -25,6 +27,19 @@ struct Failing {
 
 /// The inputs with one signature, in the order given.
 using Group = std::vector<const Failing*>;
+
+Nature nature_of(const Observation& seen, const TriageOptions& options) {
+  return seen.nature == Nature::refusal && !options.are_generated ? Nature::defect : seen.nature;
+}
+
+/// A sanitizer that has no stack left sometimes cannot print it, and does on the next run.
+Observation observe(Subject& subject, const Input& input, const ProbeOptions& options) {
+  constexpr int tries = 8;
+  Observation seen = subject.probe(input, options);
+  for (int i = 1; i < tries && seen.failure && seen.failure->lacks_its_stack(); ++i)
+    seen = subject.probe(input, options);
+  return seen;
+}
 
 class Examiner {
  public:
@@ -68,8 +83,8 @@ class Examiner {
     Finding finding{.id = finding_id(target_.name, start.signature().key),
                     .kind = target_.kind,
                     .target = target_.name,
-                    .call = {start.input->call.callable, start.seen.property},
-                    .reason = start.seen.note,
+                    .call = {start.input->call.callable, start.seen.property, start.input->call.file_name},
+                    .reason = start.seen.nature == Nature::defect ? "" : start.seen.note,
                     .signature = start.signature(),
                     .basis = start.signature().basis(),
                     .inputs = group.size(),
@@ -91,17 +106,36 @@ class Examiner {
         regression.retired || !regression.witness ? std::nullopt : workspace_.read(regression.witness->file);
     if (!witness || *witness == finding.witness) return true;
     const Input input{*witness, regression.call};
-    const auto failure = subject_.probe(input, {target_.input_limit()}).failure;
+    const auto failure = observe(subject_, input, {target_.input_limit()}).failure;
     return failure && failure->key == finding.signature.key && (!options_.is_cured || options_.is_cured(input));
+  }
+
+  /// The regression that was stored for this bug when reports were read less closely.
+  [[nodiscard]] std::optional<Manifest> coarser_regression(const Finding& finding) const {
+    for (const auto& file :
+         finding.signature.coarser.empty() ? Strings() : manifest_paths(workspace_.root, workspace_.config)) {
+      auto old = load_manifest(workspace_.root, workspace_.config, fs::path(file).stem());
+      if (!old || old->target != target_.name || old->signature.key == finding.signature.key ||
+          !old->is_bug(finding.signature, workspace_.config.layout))
+        continue;
+      const auto witness = workspace_.read(old->witness.value().file);
+      const bool had_this_input =
+          witness == finding.witness || (old->original && old->original->sha256 == sha256(finding.witness));
+      if (had_this_input || (witness && !old->retired && covers(*old, finding))) return old;
+    }
+    return std::nullopt;
   }
 
   /// Gives the finding the first ID of its signature that is free, or whose regression covers it.
   bool find_regression(Finding& finding) const {
     try {
-      for (int number = 2;; ++number) {
+      finding.manifest = coarser_regression(finding);
+      if (finding.manifest) finding.id = finding.manifest->id;
+      for (int number = 2; !finding.manifest; ++number) {
         finding.manifest = load_manifest(workspace_.root, workspace_.config, finding.id);
         if (finding.manifest ? covers(*finding.manifest, finding) : !options_.taken.contains(finding.id)) break;
         finding.id = finding_id(target_.name, fmt::format("{}#{}", finding.signature.key, number));
+        finding.manifest.reset();
       }
     } catch (const Error& error) {
       finding.regression = Regression::not_ready;
@@ -121,7 +155,8 @@ class Examiner {
     const bool is_hang = finding.signature.kind == "timeout";
     std::vector<std::optional<Signature>> seen(workspace_.config.replays);
     parallel_for(seen.size(), is_hang ? workspace_.config.replays : 1, [&](std::size_t i) {
-      seen[i] = subject_.probe({bytes, finding.call}, {is_hang ? target_.hang_limit() : target_.input_limit()}).failure;
+      seen[i] =
+          observe(subject_, {bytes, finding.call}, {is_hang ? target_.hang_limit() : target_.input_limit()}).failure;
     });
     const Signature reference = first.value_or(seen.front().value_or(Signature()));
     const auto matches = [&](const std::optional<Signature>& one) {
@@ -136,12 +171,16 @@ class Examiner {
     const Seconds limit = finding.signature.kind == "timeout" ? target_.input_limit()
                                                               : std::min(target_.input_limit(), 1 + 10 * start.seconds);
     const StillFails still_fails = [&](const std::string& bytes) {
-      const Observation seen = subject_.probe({bytes, finding.call}, {limit, finding.signature.type == "memory-leak"});
-      return seen.failure && seen.failure->key == finding.signature.key && seen.nature == start.seen.nature &&
-             seen.property == start.seen.property && (!options_.is_cured || options_.is_cured({bytes, finding.call}));
+      const Observation seen =
+          observe(subject_, {bytes, finding.call}, {limit, finding.signature.type == "memory-leak"});
+      return seen.failure && seen.failure->key == finding.signature.key &&
+             nature_of(seen, options_) == start.seen.nature && seen.property == start.seen.property &&
+             (!options_.is_cured || options_.is_cured({bytes, finding.call}));
     };
-    const std::string small = minimize(finding.witness, still_fails, subject_.takes_json_only(), options_.minimize_time,
-                                       finding.minimization);
+    const std::string small = target_.takes_folder ? minimize_folder(finding.witness, still_fails,
+                                                                     options_.minimize_time, finding.minimization)
+                                                   : minimize(finding.witness, still_fails, subject_.takes_json_only(),
+                                                              options_.minimize_time, finding.minimization);
     if (small == finding.witness) return;
     if (const auto [matching, signature] = replay(finding, small, std::nullopt); matching == finding.replays) {
       finding.witness = small;
@@ -163,12 +202,19 @@ Triage triage(const Workspace& workspace, const TargetConfig& target, Subject& s
               const std::vector<Input>& inputs, const TriageOptions& options) {
   std::vector<Failing> runs(inputs.size());
   std::atomic<std::size_t> done{0};
-  parallel_for(inputs.size(), workspace.threads, [&](std::size_t i) {
+  const auto run_one = [&](std::size_t i) {
+    if (runs[i].seen.failure) return;
     const Stopwatch watch;
-    runs[i] = {&inputs[i], subject.probe(inputs[i], {target.input_limit()}), watch.elapsed()};
+    runs[i] = {&inputs[i], observe(subject, inputs[i], {target.input_limit()}), watch.elapsed()};
     runs[i].seen.log = std::string();
-    show_progress(fmt::format("{}: ran {} of {}", target.name, ++done, count_of(inputs.size(), "input")));
-  });
+    runs[i].seen.nature = nature_of(runs[i].seen, options);
+    show_progress(fmt::format("{}: ran {} of {}", target.name, std::min(++done, inputs.size()),
+                              count_of(inputs.size(), "input")));
+  };
+  parallel_for(inputs.size(), workspace.threads, run_one);
+  const auto passing =
+      pick(inputs, where(all_positions(inputs.size()), [&](std::size_t i) { return !runs[i].seen.failure; }));
+  if (!passing.empty() && subject.look_closer(passing)) parallel_for(inputs.size(), workspace.threads, run_one);
 
   Triage result;
   std::vector<Group> groups;
@@ -178,7 +224,8 @@ Triage triage(const Workspace& workspace, const TargetConfig& target, Subject& s
       result.passing.push_back(*run.input);
       continue;
     }
-    const auto [entry, is_new] = positions.try_emplace(run.signature().key, groups.size());
+    const auto [entry, is_new] =
+        positions.try_emplace(run.seen.nature == Nature::refusal ? run.seen.note : run.signature().key, groups.size());
     if (is_new) groups.emplace_back();
     groups[entry->second].push_back(&run);
   }

@@ -15,7 +15,8 @@ Action define_init(CLI::App& command, Session& session) {
       ->option_text("N");
   return [ci, shards, &session] {
     const fs::path root = find_project_root(fs::current_path());
-    const Initialized result = initialize(fs::exists(root / config_file) ? root : fs::current_path(), *ci, *shards);
+    const Initialized result =
+        initialize(fs::exists(root / config_file) ? root : fs::current_path(), *ci, *shards, session.threads);
     const auto write = [&](Page& page) {
       for (const auto& file : result.written) page.line("wrote", Page::Tone::good, 7, file);
       for (const auto& target : result.targets) page.line("found", Page::Tone::good, 7, "the target " + target);

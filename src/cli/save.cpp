@@ -26,7 +26,10 @@ Action define_save(CLI::App& command, Session& session) {
       ->option_text("S");
   return [flags, &session] {
     const Findings result = save_inputs(session.services(), flags->target, flags->paths, flags->capture);
-    return session.show(result, result.findings.empty() || result.any_not_ready());
+    const bool lacks_a_test = std::ranges::any_of(result.findings, [](const Finding& one) {
+      return one.status != Status::expected && one.regression == Regression::none;
+    });
+    return session.show(result, result.findings.empty() || result.any_not_ready() || lacks_a_test);
   };
 }
 

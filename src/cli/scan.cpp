@@ -30,6 +30,7 @@ Action define_scan(CLI::App& command, Session& session) {
       ->check(CLI::NonNegativeNumber)
       ->option_text("S");
   return [flags, &session] {
+    flags->scan.lists_left_out = session.verbose;
     Findings result = scan_targets(session.services(), flags->targets, flags->scan, flags->capture);
     const bool found =
         std::ranges::any_of(result.findings, [](const Finding& one) { return one.status == Status::supported; });

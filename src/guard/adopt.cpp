@@ -14,11 +14,18 @@ using Outcome = Evidence::Outcome;
 Proof where_it_should_fail(const Services& services, const Manifest& test, std::optional<std::string> fix) {
   const Git& git = *services.history.git();
   std::map<std::string, bool> by_blob;
+  Framework& framework = services.tools.framework(test);
+  // A test that is a whole file dates from the last change to that file.
+  const auto holds_test = [&](const std::string& text) {
+    if (!framework.is_whole_file(test.test)) return framework.find_definition(text, test.test) != std::string::npos;
+    const auto body_of = [&](const std::string& version) {
+      return framework.list_tests(test.test.file, version).at(0).body;
+    };
+    return body_of(text) == body_of(services.workspace.read(test.test.file).value_or(""));
+  };
   const auto has_test = [&](const std::string& commit) {
     const auto [entry, is_new] = by_blob.try_emplace(git.blob_at(commit, test.test.file).value_or(""), false);
-    if (is_new && !entry->first.empty())
-      entry->second = services.tools.framework(test).find_definition(git.read_blob(entry->first).value_or(""),
-                                                                     test.test) != std::string::npos;
+    if (is_new && !entry->first.empty()) entry->second = holds_test(git.read_blob(entry->first).value_or(""));
     return entry->second;
   };
   if (!fix) fix = services.history.commit_that_added(has_test);

@@ -33,7 +33,11 @@ ChangedTests find_changed_tests(const Services& services, const Change& change) 
       for (auto& test : tests_of(services, file, services.history.state(change.after, file)))
         later.emplace_back(file, std::move(test));
     }
-    found.touches_product |= !services.layout().is_test_side(file) && later.size() == known;
+    const auto product_at = [&](const std::string& commit) {
+      return services.tools.product_in(file, services.history.state(commit, file).bytes);
+    };
+    found.touches_product |= !services.layout().is_test_side(file) &&
+                             (later.size() == known || product_at(change.before) != product_at(change.after));
   }
   for (const auto& [file, test] : later) {
     if (!earlier.contains(test.whole)) found.tests.push_back({{file, test.name}, test.body});
@@ -55,7 +59,11 @@ std::optional<TestRef> TodaysTests::find(const ChangedTests::Test& old) {
   for (const auto& file : *files_) {
     for (const auto& test : tests_in(file)) {
       const TestRef place{file, test.name};
-      const bool has_name = place.short_name() == old.place.short_name();
+      const bool is_whole_file =
+          test.body == test.whole &&
+          services_.tools.framework(services_.tools.hand_written(services_.workspace, {file, ""})).is_whole_file(place);
+      const bool has_name = is_whole_file ? fs::path(file).filename() == fs::path(old.place.file).filename()
+                                          : place.short_name() == old.place.short_name();
       if (test.body == old.body && (!same_body || has_name)) same_body = place;
       if (has_name) namesakes.push_back(place);
     }

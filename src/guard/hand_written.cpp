@@ -19,7 +19,7 @@ std::vector<Manifest> manifests_for(const Services& services, const std::vector<
   std::vector<Manifest> manifests;
   manifests.reserve(tests.size());
   for (const auto& test : tests)
-    manifests.emplace_back(services.tools.hand_written(test)).id = finding_id("", test.label());
+    manifests.emplace_back(services.tools.hand_written(services.workspace, test)).id = finding_id("", test.label());
   return manifests;
 }
 
@@ -35,7 +35,7 @@ TestRef parse_test_name(const Services& services, const std::string& text) {
   const TestRef test{relative_to(workspace.root, path).value_or(given),
                      separator == std::string::npos ? "" : text.substr(separator + 2)};
   if (!workspace.read(test.file)) throw Error(given + " does not exist", "name a test as FILE::TEST");
-  return services.tools.hand_written(test).test;
+  return services.tools.hand_written(services.workspace, test).test;
 }
 
 std::optional<std::string> parse_folder(const Workspace& workspace, const std::string& text) {

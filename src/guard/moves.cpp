@@ -7,7 +7,8 @@ namespace {
 bool stood_side_by_side(const Services& services, const std::string& base, const Manifest& regression,
                         const TestRef& other) {
   const auto had = [&](const TestRef& test) {
-    const auto tests = services.tools.list_tests(test.file, services.history.git()->read(base, test.file).value_or(""));
+    const auto tests = services.tools.framework(regression)
+                           .list_tests(test.file, services.history.git()->read(base, test.file).value_or(""));
     return std::ranges::any_of(tests, [&](const ListedTest& one) { return one.name == test.name; });
   };
   return !base.empty() && had(regression.test) && had(other);
@@ -18,7 +19,8 @@ Strings candidates_in(const Services& services, const Manifest& regression, cons
                       const std::string& text) {
   Strings names{regression.test.name};
   try {
-    for (const auto& test : regression.adopted() ? services.tools.list_tests(file, text) : std::vector<ListedTest>()) {
+    for (const auto& test : regression.adopted() ? services.tools.framework(regression).list_tests(file, text)
+                                                 : std::vector<ListedTest>()) {
       if (TestRef{file, test.name}.short_name() == regression.test.short_name() && !is_in(test.name, names))
         names.push_back(test.name);
     }
@@ -40,7 +42,8 @@ std::vector<std::optional<TestRef>> find_moved_tests(const Services& services, c
     for (std::size_t i = 0; i < lost.size(); ++i) {
       if (!services.tools.framework(*lost[i]).may_hold_tests(file)) continue;
       if (!state) state = workspace.state(file);
-      if (!state->is_file() || !contains(state->bytes, lost[i]->test.short_name())) continue;
+      const bool is_whole_file = services.tools.framework(*lost[i]).is_whole_file(lost[i]->test);
+      if (!state->is_file() || !(is_whole_file || contains(state->bytes, lost[i]->test.short_name()))) continue;
       for (const auto& name : candidates_in(services, *lost[i], file, state->bytes)) {
         Manifest& guess = guesses.emplace_back(*lost[i]);
         guess.test = {file, name};
@@ -60,12 +63,14 @@ std::vector<std::optional<TestRef>> find_moved_tests(const Services& services, c
       if (level > certainty[i]) found[i] = test;
       certainty[i] = std::max(certainty[i], level);
     };
+    const bool has_same_name = !services.tools.framework(guess).is_whole_file(guess.test) ||
+                               fs::path(guess.test.file).filename() == fs::path(lost[i]->test.file).filename();
     // A generated name is unique. A hand-written one may be another test's, unless the body is the same too.
     if (binding && (!guess.adopted() || binding->parts.at("test") == guess.binding.parts.at("test"))) {
       propose(3, guess.test);
     } else if (!bound[k].renamed_to.empty()) {
       propose(2, {guess.test.file, bound[k].renamed_to});
-    } else if (binding && services.config().on_edit == OnEdit::prove &&
+    } else if (binding && has_same_name && services.config().on_edit == OnEdit::prove &&
                !stood_side_by_side(services, base, *lost[i], guess.test)) {
       propose(1, guess.test);
     }

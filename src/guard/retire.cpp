@@ -36,7 +36,8 @@ bool is_shared(const Services& services, const Manifest& manifest) {
   try {
     const std::string text = services.workspace.read(manifest.test.file).value_or("");
     const auto tests = services.tools.framework(manifest).list_tests(manifest.test.file, text);
-    return std::ranges::any_of(tests, [&](const ListedTest& test) { return test.name != manifest.test.name; });
+    return std::ranges::any_of(
+        tests, [&](const ListedTest& test) { return test.name != manifest.test.name && manifest.framework.empty(); });
   } catch (const Error&) {
     return true;
   }

@@ -12,8 +12,8 @@ namespace {
 
 bool guards_same_bug(const Manifest& today, const Manifest& old) {
   const auto bug = [](const Manifest& m) {
-    return std::tie(m.kind, m.target, m.call, m.signature.key, m.signature.kind, m.signature.type, m.signature.file,
-                    m.signature.function, m.receipt.detector);
+    return std::tie(m.kind, m.framework, m.target, m.call, m.signature.key, m.signature.kind, m.signature.type,
+                    m.signature.file, m.signature.function, m.receipt.detector);
   };
   return bug(today) == bug(old) && today.adopted() == old.adopted();
 }
@@ -129,8 +129,13 @@ class Review {
       ruling.refusal = {Verdict::weakened,
                         {"the receipt in " + entry.file + " asks for less than it did", "undo the change"}};
     if (ruling.remark) inspection_.report.warnings.push_back(ruling.remark->describe());
-    if (ruling.unsettled) inspection_.complain(*ruling.unsettled);
-    if (ruling.unsettled && inspection_.strict) entry.judge(Verdict::inconclusive, *ruling.unsettled);
+    // Where the proof is the only receipt, a test that cannot be proved has none.
+    const bool has_no_receipt =
+        question.doubt == Doubt::surroundings &&
+        services_.tools.framework(claim.test).evidence(services_.config(), claim.test) == PassEvidence::proof;
+    if (ruling.unsettled && !has_no_receipt) inspection_.complain(*ruling.unsettled);
+    if (ruling.unsettled && (inspection_.strict || has_no_receipt))
+      entry.judge(Verdict::inconclusive, *ruling.unsettled);
     const auto after_edit = [&](Reason reason) {
       if (question.edit.empty() || question.doubt == Doubt::new_undo) return reason;
       return reason.within(question.edit.text + (question.edit.diff.empty() ? "" : "\n" + question.edit.diff) + "\n");

@@ -63,7 +63,7 @@ bool Surroundings::means_the_same(const Manifest& regression, const std::string&
     return language != nullptr ? language->meaning(state.bytes)
                                : (state.is_file() ? "+" : "-") + clean_text(state.bytes);
   };
-  const auto [entry, is_new] = same_.try_emplace({regression.kind, file, base}, false);
+  const auto [entry, is_new] = same_.try_emplace({regression.framework_name(), file, base}, false);
   try {
     if (is_new)
       entry->second = meaning(services_.history.state(base, file)) == meaning(services_.workspace.state(file));
@@ -97,7 +97,7 @@ Strings Surroundings::changed_for(const Manifest& regression, const std::map<std
     const bool can_reach =
         loaded.contains(file)
             ? !is_product_file(file, regression, loaded, workspace.config.layout)
-            : is_in(file, runner_files) || framework.is_build_file(workspace, regression, file) || is_lost_support();
+            : is_in(file, runner_files) || framework.can_reach(workspace, regression, file) || is_lost_support();
     if (can_reach && !means_the_same(regression, file, base)) found.push_back(file);
   }
   return found;

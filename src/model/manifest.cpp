@@ -76,8 +76,8 @@ const Control* Manifest::current_control() const {
 
 bool Manifest::same_guard(const Manifest& other) const {
   const auto guard = [](const Manifest& m) {
-    return std::tie(m.kind, m.target, m.call, m.signature, m.witness, m.test, m.binding, m.receipt, m.proof,
-                    m.time_limit);
+    return std::tie(m.kind, m.framework, m.target, m.call, m.signature, m.witness, m.test, m.binding, m.receipt,
+                    m.proof, m.time_limit);
   };
   const auto original_hash = [](const Manifest& m) { return m.original ? m.original->sha256 : ""; };
   return guard(*this) == guard(other) && original_hash(*this) == original_hash(other);
@@ -85,7 +85,9 @@ bool Manifest::same_guard(const Manifest& other) const {
 
 bool Manifest::is_bug(const Signature& seen, const Layout& layout) const {
   if (seen.key == signature.key) return true;
+  if (std::ranges::any_of(seen.coarser, [&](const Signature& older) { return is_bug(older, layout); })) return true;
   if (seen.kind != signature.kind || seen.type != signature.type) return false;
+  if (seen.lacks_its_stack()) return true;
   if (signature.file.empty()) return seen.file.empty() && fits_masked(signature.message, seen.message);
   // A hand-written test fails in its own assertion, which an honest edit may reword or move.
   return adopted() && is_own_failure(signature, layout) && is_own_failure(seen, layout);

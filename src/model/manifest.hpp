@@ -77,7 +77,7 @@ std::string short_hash(std::string_view text);
 /// What a run must show to count as a pass. Taken from the run in which the test was seen to fail.
 struct Receipt {
   std::vector<Site> entries;  ///< Where the test entered the product.
-  std::string detector;       ///< address, undefined, leak, assertion, or "".
+  std::string detector;       ///< address, undefined, leak, thread, memory, assertion, or "".
   std::string check;          ///< The UBSan check, or the name of the assertion macro.
   int cases = 1;              ///< Of a parametrised test.
   Strings allowed;            ///< Stubs and detector opt-outs in spite of which the test failed.
@@ -133,10 +133,11 @@ struct Retirement {
   }
 };
 
-/// What a Python witness is passed to. Empty for other kinds.
+/// How a witness is handed over.
 struct Call {
-  std::string callable;
+  std::string callable;  ///< For Python.
   std::string property;
+  std::string file_name = {};  ///< Of the copy that a command gets.
 
   auto operator<=>(const Call&) const = default;
 };
@@ -144,8 +145,9 @@ struct Call {
 /// The committed record of one regression.
 struct Manifest {
   std::string id;
-  std::string kind;    ///< native, python or command.
-  std::string target;  ///< Empty for an adopted test.
+  std::string kind;       ///< native, python or command.
+  std::string target;     ///< Empty for an adopted test.
+  std::string framework;  ///< "" for the usual one of its kind.
   Call call;
   Strings tags;
   Signature signature;
@@ -164,6 +166,7 @@ struct Manifest {
   std::vector<Control> controls;
   std::optional<Retirement> retired;
 
+  [[nodiscard]] const std::string& framework_name() const { return framework.empty() ? kind : framework; }
   [[nodiscard]] bool adopted() const { return !witness; }
 
   /// Whether the test's own code is still what pawl wrote.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <vector>
@@ -14,6 +15,14 @@ struct Judgement {
   Verdict verdict = Verdict::intact;
   Reason reason = {};
 };
+
+/// What the pass of a test rests on.
+enum class PassEvidence {
+  trace,   ///< It was seen to pass, and to reach the code that it guards.
+  report,  ///< Its framework's report says that it ran and passed.
+  proof,   ///< Only an exit code says so. It is proved again whenever a file of the tests or the build changes.
+};
+inline constexpr std::array pass_evidence_names{"trace", "report", "proof"};
 
 /// One regression's line in a report.
 struct Row {
@@ -30,6 +39,7 @@ struct Row {
   Strings refs = {};
   bool reproved = false;                  ///< It differs from its manifest or the base's, and was proved again.
   std::optional<TestRef> successor = {};  ///< The test that catches the bug of this missing one.
+  std::string evidence = {};              ///< For a pass, one of `pass_evidence_names`.
 
   static Row of(const Manifest& manifest, const std::string& manifest_file, Judgement judgement);
 

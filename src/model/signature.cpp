@@ -41,7 +41,8 @@ bool Signature::replays(const Signature& first) const {
 std::string Signature::headline() const {
   if (kind == "property") return fmt::format("property {} of {}", type, function);
   if (file.empty()) return message.empty() ? type : fmt::format("{}: {}", type, shorten(message, 100));
-  return fmt::format("{}{} ({}:{})", type, function.empty() ? "" : " in " + function, file, line);
+  return fmt::format("{}{} ({}{})", type, function.empty() ? "" : " in " + function, file,
+                     line > 0 ? fmt::format(":{}", line) : "");
 }
 
 std::string finding_id(std::string_view target, std::string_view key) {

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace pawl {
 
@@ -27,10 +28,14 @@ struct Signature {
 
   /// What `seal` was given. It is not stored.
   std::string statement;
+  /// How release 1.0, which read less of a report, would have signed the same failure. It is not stored.
+  std::vector<Signature> coarser;
 
   /// Sets `key`. `identity` is the terminal statement, or the masked message where there is no location.
   void seal(std::string_view identity);
 
+  /// With the stack used up, a sanitizer sometimes cannot print it.
+  [[nodiscard]] bool lacks_its_stack() const { return type == "stack-overflow" && file.empty(); }
   /// What has to be equal between two runs of one input.
   [[nodiscard]] std::string basis() const;
   [[nodiscard]] bool replays(const Signature& first) const;

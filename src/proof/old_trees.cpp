@@ -74,13 +74,17 @@ void OldTrees::lay_runner_files(Overlay& overlay, const Case& one) const {
   }
 }
 
-Workspace OldTrees::make(Overlay overlay, const std::string& commit, const Cases& cases, Laying laying) const {
+Workspace OldTrees::make(const Overlay& commits, const std::string& commit, const Cases& cases, Laying laying) const {
   const Workspace& today = trials_.tree;
+  Overlay overlay = commits;
   lay_support(overlay, *cases.front(), laying);
   Workspace old = today.trial();
+  Overlay shared_files;
   bool keeps_settings = laying != Laying::old_runner || commit.empty();
   for (const Case* one : cases) {
     const Manifest& test = one->claim.test;
+    const FileState old_file =
+        commits.contains(test.test.file) ? commits.at(test.test.file) : today.state(test.test.file);
     const Strings runner_files = trials_.framework(*one).runner_files(test.test);
     if (laying != Laying::old_runner) lay_runner_files(overlay, *one);
     for (const auto& [file, hash] : test.binding.files) {
@@ -92,7 +96,11 @@ Workspace OldTrees::make(Overlay overlay, const std::string& commit, const Cases
     if (test.witness) overlay.erase(test.witness->file);
     if (laying != Laying::whole_files && test.adopted())
       overlay[test.test.file] = {trials_.framework(*one).isolate(today, test.test)};
+    const FileState laid = overlay.contains(test.test.file) ? overlay[test.test.file] : today.state(test.test.file);
+    if (const auto shared = trials_.framework(*one).with_tests_of(test.test.file, old_file.bytes, laid.bytes))
+      shared_files[test.test.file] = old_file.is_file() ? FileState{*shared} : old_file;
   }
+  for (const auto& [file, state] : shared_files) overlay[file] = state;
   if (!keeps_settings) use_build_settings(trials_.history.config_at(commit).value_or(Config()), old.config);
   return old.trial(overlay);
 }

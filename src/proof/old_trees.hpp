@@ -29,7 +29,8 @@ class OldTrees {
   }
 
  private:
-  [[nodiscard]] Workspace make(Overlay overlay, const std::string& commit, const Cases& cases, Laying laying) const;
+  [[nodiscard]] Workspace make(const Overlay& commits, const std::string& commit, const Cases& cases,
+                               Laying laying) const;
   void lay_support(Overlay& overlay, const Case& first, Laying laying) const;
   void lay_runner_files(Overlay& overlay, const Case& one) const;
 

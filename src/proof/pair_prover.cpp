@@ -273,7 +273,7 @@ class PairProver : public Prover {
 
   static Strings sharing_key(const Case* one) {
     const Claim& claim = one->claim;
-    Strings key{claim.test.kind,
+    Strings key{claim.test.framework_name(),
                 claim.test.target,
                 claim.bug.kind.empty() ? "" : "known",
                 claim.proof.on_commit ? claim.proof.commit : "",

@@ -47,6 +47,8 @@ bool Trials::shows_bug(const Claim& claim, const TestRun& run, Likeness likeness
   const Layout& layout = tree.config.layout;
   if (bug.kind.empty()) return !lacks_name(claim, run);
   if (seen.key == bug.key || seen.is_renamed(bug) || (seen.kind == "timeout" && bug.kind == "timeout")) return true;
+  const auto is_recorded = [&](const Signature& one) { return one.key == bug.key || one.is_renamed(bug); };
+  if (std::ranges::any_of(seen.coarser, is_recorded) || (seen.lacks_its_stack() && seen.type == bug.type)) return true;
   if (bug.file.empty()) return Manifest{.signature = bug, .witness = WitnessRef()}.is_bug(seen, layout);
   if (likeness == Likeness::same_statement) return false;
   if (claim.test.adopted() && claim.test.is_own_failure(seen, layout))
@@ -75,7 +77,11 @@ Workspace Trials::earlier_tree(const Claim& claim) const {
     if (test->witness) files.push_back(test->witness->file);
   }
   Workspace then = tree.trial();
-  for (const auto& file : files) then.staged[file] = history.state(earlier.commit, file);
+  for (const auto& file : files) {
+    FileState& state = then.staged[file] = history.state(earlier.commit, file);
+    state.bytes =
+        tools.framework(claim.test).with_tests_of(file, tree.state(file).bytes, state.bytes).value_or(state.bytes);
+  }
   then.config = history.config_at(earlier.commit).value_or(tree.config);
   return then;
 }

@@ -175,8 +175,7 @@ class UndoSearch {
 
 bool is_product(const Workspace& tree, const Cases& cases, const std::string& file) {
   const auto binds = [&](const Case* one) { return one->claim.test.binding.files.contains(file); };
-  return !tree.config.layout.is_test_side(file) && !is_regression_file(tree.config, file) && file != config_file &&
-         std::ranges::none_of(cases, binds);
+  return !is_regression_file(tree.config, file) && file != config_file && std::ranges::none_of(cases, binds);
 }
 
 }  // namespace
@@ -210,10 +209,17 @@ void try_undoing(const Trials& trials, const Change& fix, const Cases& cases) {
   Undo rest;
   Strings binary;
   for (const auto& file : trials.history.files_of(fix)) {
-    if (!is_product(tree, cases, file)) continue;
+    if (tree.config.layout.is_test_side(file)) continue;
+    FileState before = trials.history.state(fix.before, file);
+    FileState after = trials.history.state(fix.after, file);
+    if (const auto product = trials.tools.product_in(file, after.bytes)) {
+      before.bytes = trials.tools.product_in(file, before.bytes).value_or("");
+      after.bytes = *product;
+    } else if (!is_product(tree, cases, file)) {
+      continue;
+    }
     const bool is_code = !framework.is_build_file(tree, first, file) && !is_document(file);
-    const auto hunks =
-        hunks_between(file, trials.history.state(fix.before, file), trials.history.state(fix.after, file));
+    const auto hunks = hunks_between(file, before, after);
     if (hunks) append(is_code ? code : rest, *hunks);
     if (!hunks && is_code) binary.push_back(file);
   }

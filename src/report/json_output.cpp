@@ -142,6 +142,7 @@ Json report_json(const Report& report) {
     if (!row.subject.empty()) json["subject"] = row.subject;
     if (!row.refs.empty()) json["refs"] = row.refs;
     if (row.reproved) json["reproved"] = true;
+    if (!row.evidence.empty()) json["evidence"] = row.evidence;
     if (row.successor) json["successor"] = test_json(*row.successor);
     if (row.judgement.reason.cause == Cause::fail_fast) json["skipped"] = true;
   }

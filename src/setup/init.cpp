@@ -6,39 +6,40 @@
 #include "base/git.hpp"
 #include "base/paths.hpp"
 #include "base/templates.hpp"
+#include "setup/config_text.hpp"
 #include "targets/all/toolbox.hpp"
 
 namespace pawl {
 namespace {
 
-std::string config_text(const std::vector<TargetConfig>& targets) {
-  Json entries = Json::array();
-  const auto list = [](const Strings& items) {
-    return items.empty() ? "" : replace_all(compact_json(items), "\",\"", "\", \"");
-  };
-  for (const auto& target : targets) {
-    entries.push_back({{"name", compact_json(target.name)},
-                       {"native", !target.harness.empty()},
-                       {"harness", list(target.harness)},
-                       {"link", list(target.link)},
-                       {"sources", list(target.sources)},
-                       {"flags", list(target.flags)},
-                       {"module", compact_json(target.module)},
-                       {"comma", &target == &targets.back() ? "" : ","}});
-  }
-  return render_template("init/pawl.json.mustache", {{"targets", entries}, {"comma", targets.empty() ? "" : ","}});
-}
-
-std::vector<TargetConfig> detect_targets(const Workspace& workspace, const Toolbox& tools) {
+std::vector<TargetConfig> detect_targets(const Workspace& workspace, const Toolbox& tools, Strings& notes) {
   std::vector<TargetConfig> targets;
-  for (const auto& kind : tools.kind_names()) append(targets, tools.kind(kind).detect(workspace));
-  std::set<std::string> taken{"", "manifests"};
+  for (const auto& kind : tools.kind_names()) append(targets, tools.kind(kind).detect(workspace, notes));
+  Strings taken = keys_of(workspace.config.targets);
+  taken.emplace_back("manifests");
   for (auto& target : targets) {
     const std::string name = target.name.empty() ? "target" : target.name;
     target.name = name;
-    for (int n = 2; !taken.insert(target.name).second; ++n) target.name = name + "_" + std::to_string(n);
+    for (int n = 2; is_in(target.name, taken); ++n) target.name = name + "_" + std::to_string(n);
+    taken.push_back(target.name);
   }
   return targets;
+}
+
+void write_config(const Workspace& workspace, const Toolbox& tools, Initialized& result) {
+  const auto before = workspace.read(config_file);
+  const std::vector<TargetConfig> targets = detect_targets(workspace, tools, result.notes);
+  if (before && targets.empty()) {
+    result.notes.push_back(fmt::format("{} is left as it is: no new harness was found that builds", config_file));
+    return;
+  }
+  write_atomically(resolve_inside(workspace.root, config_file),
+                   with_targets(before.value_or(std::string(embedded_files().at("init/pawl.json"))), targets));
+  result.written.emplace_back(config_file);
+  for (const auto& target : targets) result.targets.push_back(target.name);
+  result.notes.emplace_back(targets.empty() ? "no target was found: add one as the file's comments show, or guard the "
+                                              "tests that you have with `pawl adopt --since REV`"
+                                            : "read the file, then run `pawl scan`");
 }
 
 void write_ci_job(const Workspace& workspace, const Toolbox& tools, const std::string& ci, int shards,
@@ -76,23 +77,11 @@ void write_ci_job(const Workspace& workspace, const Toolbox& tools, const std::s
 
 }  // namespace
 
-Initialized initialize(const fs::path& root, const std::string& ci, int shards) {
-  const Workspace workspace{root, find_git_top(root).value_or(root), root, load_config(root)};
+Initialized initialize(const fs::path& root, const std::string& ci, int shards, int threads) {
+  const Workspace workspace{root, find_git_top(root).value_or(root), root, load_config(root), threads};
   const Toolbox tools(workspace);
   Initialized result;
-  const fs::path config = resolve_inside(root, config_file);
-  if (!fs::exists(config)) {
-    const std::vector<TargetConfig> targets = detect_targets(workspace, tools);
-    write_atomically(config, config_text(targets));
-    result.written.emplace_back(config_file);
-    for (const auto& target : targets) result.targets.push_back(target.name);
-    result.notes.emplace_back(targets.empty()
-                                  ? "no harness or Python package was found: add a target, as the file's comments show"
-                                  : "read the file, then run `pawl scan`");
-  } else if (ci.empty()) {
-    throw Error(fmt::format("{} exists, and pawl will not overwrite it", config_file),
-                "edit it, or delete it to start again");
-  }
+  if (ci.empty() || !workspace.read(config_file)) write_config(workspace, tools, result);
   if (!ci.empty()) write_ci_job(workspace, tools, ci, shards, result);
   return result;
 }

@@ -1,6 +1,7 @@
 #include "store/config.hpp"
 
 #include <fmt/format.h>
+#include <fnmatch.h>
 #include <re2/re2.h>
 
 #include <climits>
@@ -57,7 +58,16 @@ bool TargetConfig::take_build_settings(const TargetConfig& old) {
   for (const auto setting : {&TargetConfig::sources, &TargetConfig::link, &TargetConfig::flags,
                              &TargetConfig::cmake_args, &TargetConfig::path, &TargetConfig::build})
     changed = std::exchange(this->*setting, old.*setting) != old.*setting || changed;
-  return changed;
+  return std::exchange(project, old.project) != old.project || changed;
+}
+
+const RunnerConfig* Config::runner_of(const std::string& file) const {
+  const auto fits = [&](const std::string& glob) {
+    return ::fnmatch(replace_all(glob, "**/", "*").c_str(), file.c_str(), 0) == 0 || is_below(file, glob);
+  };
+  const auto found =
+      std::ranges::find_if(runners, [&](const auto& one) { return std::ranges::any_of(one.files, fits); });
+  return found == runners.end() ? nullptr : &*found;
 }
 
 const TargetConfig& Config::target(const std::string& name) const {
@@ -74,7 +84,7 @@ Config parse_config(std::string_view text) {
     throw fields.error("schema", "is '" + schema + "', which this pawl does not know", "upgrade pawl");
   }
   fields.allow_only({"$schema", "schema", "python", "tests", "manifests", "adopted", "replays", "targets", "suite",
-                     "on_edit", "layout"});
+                     "on_edit", "layout", "runners"});
 
   Config config;
   const std::string on_edit = fields.text("on_edit", "refuse");
@@ -99,6 +109,9 @@ Config parse_config(std::string_view text) {
     }
     config.targets.emplace(name, read_target(name, targets.object(name)));
   }
+
+  const Fields runners = fields.object("runners");
+  for (const auto& name : runners.keys()) config.runners.push_back(read_runner(name, runners.object(name)));
 
   const Fields suite = fields.object("suite");
   suite.allow_only({"defaults", "tests", "groups", "files"});

@@ -46,6 +46,10 @@ struct TargetConfig {
   Strings flags;
   Strings cmake_args;
   Strings sanitizers = {"address", "undefined", "leak"};
+  std::string project;  ///< The folder of the CMake project, where that is not the root.
+  std::string program;  ///< What a fuzzing script leaves in $OUT.
+  std::string dictionary;
+  bool has_plain_tests = false;  ///< Each has its own main(), and needs no test framework.
 
   std::string module;
   Strings path;
@@ -58,6 +62,7 @@ struct TargetConfig {
   Strings build;
   std::map<std::string, std::string> env;
   std::vector<int> ok_exit = {0};
+  bool takes_folder = false;
 
   /// Takes the settings that follow the code, since an old commit may need its own. Returns whether any differed.
   bool take_build_settings(const TargetConfig& old);
@@ -67,6 +72,15 @@ struct TargetConfig {
 
   /// A hang counts once it outlasts this; generated tests for hangs wait as long.
   [[nodiscard]] int hang_limit() const { return std::max(1, static_cast<int>(3 * input_limit() + 0.999)); }
+};
+
+/// How to run the tests of a framework that pawl does not know.
+struct RunnerConfig {
+  std::string name;
+  Strings files;  ///< Globs.
+  Strings build;
+  Strings argv;
+  std::string junit;
 };
 
 struct SuiteTest {
@@ -99,10 +113,14 @@ struct Config {
   std::string python;
   std::string tests = "tests/regressions";
   std::string manifests = "tests/regressions/manifests";
-  TargetConfig adopted;  ///< The `cmake_args` and `sanitizers` with which adopted GoogleTest tests are built.
+  TargetConfig adopted;  ///< The `cmake_args` and `sanitizers` with which adopted C and C++ tests are built.
   int replays = 3;
   std::map<std::string, TargetConfig> targets;
+  std::vector<RunnerConfig> runners;
   SuiteConfig suite;
+
+  /// The first runner that takes the file, or null.
+  [[nodiscard]] const RunnerConfig* runner_of(const std::string& file) const;
 
   /// Throws with a suggestion if there is none.
   [[nodiscard]] const TargetConfig& target(const std::string& name) const;

@@ -18,7 +18,9 @@ CopyPlan::CopyPlan(const Workspace& workspace, Ignored ignored, bool link_docume
   if (link_documents) link_document_folders(workspace);
   for (const auto& path : listing.empty_folders) entries_[path].kind = EntryKind::folder;
   for (const auto& path : listing.ignored) {
-    if (is_installed_dependencies(top_ / path)) {
+    if (fs::path(path).filename() == "node_modules" && fs::is_directory(top_ / path)) {
+      link_packages(path);
+    } else if (is_installed_dependencies(top_ / path)) {
       entries_[path].kind = EntryKind::link;
     } else if (ignored == Ignored::keep) {
       add_ignored(path);
@@ -57,6 +59,20 @@ void CopyPlan::add_ignored(const std::string& path) {
   }
   if (fits) return entries_.merge(inside);
   entries_[path].kind = EntryKind::link;
+}
+
+void CopyPlan::link_packages(const std::string& folder) {
+  for (const auto& entry : fs::directory_iterator(top_ / folder)) {
+    const std::string name = entry.path().filename();
+    const std::string path = folder + "/" + name;
+    if (entry.is_symlink()) {
+      entries_[path].kind = EntryKind::copy;  // A package of the same repository has to be the copy's.
+    } else if (name.starts_with('@') && entry.is_directory()) {
+      link_packages(path);
+    } else if (!name.starts_with(".vite") && name != ".cache" && name != ".tmp") {
+      entries_[path].kind = EntryKind::link;
+    }
+  }
 }
 
 void CopyPlan::link_document_folders(const Workspace& workspace) {

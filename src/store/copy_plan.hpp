@@ -36,6 +36,8 @@ class CopyPlan {
 
  private:
   void add_ignored(const std::string& path);
+  /// Links each package by itself, so that the caches which tools write beside them stay in the copy.
+  void link_packages(const std::string& folder);
   void link_document_folders(const Workspace& workspace);
 
   /// Replaces the link to a folder by an entry for each thing in it.

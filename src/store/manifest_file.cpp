@@ -71,24 +71,26 @@ Json controls_json(const std::vector<Control>& controls) {
 
 Manifest read_manifest(const Json& json) {
   const Json& proof = json.at("proof");
-  Manifest manifest{.id = json.at("id"),
-                    .kind = json.at("kind"),
-                    .target = optional_text(json, "target"),
-                    .call = {optional_text(json, "callable"), optional_text(json, "property")},
-                    .tags = json.at("tags"),
-                    .signature = read_signature(json.at("signature")),
-                    .basis = json.at("basis"),
-                    .test = {json.at("test").at("file"), json.at("test").at("name")},
-                    .binding = {json.at("binding").at("parts"), json.at("binding").at("files"),
-                                json.at("binding").value("binder", 1)},
-                    .generated = optional_text(json, "generated"),
-                    .rendered = optional_text(json, "rendered"),
-                    .receipt = read_receipt(json.at("receipt")),
-                    .proof = {optional_text(proof, "commit"), proof.at("on_commit"), optional_text(proof, "fix"),
-                              read_undo(proof.value("undo", Json::array()))},
-                    .time_limit = json.value("time_limit", 0),
-                    .subject = optional_text(json, "subject"),
-                    .refs = json.value("refs", Strings())};
+  Manifest manifest{
+      .id = json.at("id"),
+      .kind = json.at("kind"),
+      .target = optional_text(json, "target"),
+      .framework = optional_text(json, "framework"),
+      .call = {optional_text(json, "callable"), optional_text(json, "property"), optional_text(json, "file_name")},
+      .tags = json.at("tags"),
+      .signature = read_signature(json.at("signature")),
+      .basis = json.at("basis"),
+      .test = {json.at("test").at("file"), json.at("test").at("name")},
+      .binding = {json.at("binding").at("parts"), json.at("binding").at("files"),
+                  json.at("binding").value("binder", 1)},
+      .generated = optional_text(json, "generated"),
+      .rendered = optional_text(json, "rendered"),
+      .receipt = read_receipt(json.at("receipt")),
+      .proof = {optional_text(proof, "commit"), proof.at("on_commit"), optional_text(proof, "fix"),
+                read_undo(proof.value("undo", Json::array()))},
+      .time_limit = json.value("time_limit", 0),
+      .subject = optional_text(json, "subject"),
+      .refs = json.value("refs", Strings())};
   if (const Json& witness = json.at("witness"); !witness.is_null()) {
     manifest.witness = {witness.at("file"), witness.at("sha256")};
   }
@@ -110,13 +112,17 @@ void validate(const Manifest& manifest) {
   };
   require(is_finding_id(manifest.id), "its id is not fnd_ and 12 hex digits");
   require(is_one_of(manifest.kind, {"native", "python", "command"}), "its kind is unknown");
-  require(manifest.adopted() ? manifest.target.empty() && manifest.kind != "command" : is_target_name(manifest.target),
+  require(manifest.adopted() ? manifest.target.empty() && manifest.framework_name() != "command"
+                             : is_target_name(manifest.target),
           "its target and its witness do not fit each other");
   require(!manifest.test.name.empty() && manifest.binding.parts.contains("test"), "it binds no test");
   require(!manifest.binding.files.empty(), "it binds no file");
   require(!manifest.retired || !trim(manifest.retired->reason).empty(), "it is retired without a reason");
-  require(is_one_of(manifest.receipt.detector, {"", "address", "undefined", "leak", "assertion"}),
+  require(is_one_of(manifest.receipt.detector, {"", "address", "undefined", "leak", "thread", "memory", "assertion"}),
           "its detector is unknown");
+  require(is_one_of(manifest.framework, {"", "c", "catch", "program", "runner", "go", "rust", "javascript"}),
+          "its framework is unknown");
+  require(!contains(manifest.call.file_name, "/"), "the file name of its input is a path");
   require(manifest.receipt.cases > 0, "it expects no test case to run");
   require(manifest.time_limit >= 0, "its time limit is negative");
   require_relative(manifest.test.file);
@@ -159,6 +165,8 @@ std::string manifest_text(const Manifest& manifest) {
             {"id", manifest.id},
             {"kind", manifest.kind},
             {"target", text_or_null(manifest.target)}};
+  if (!manifest.framework.empty()) json["framework"] = manifest.framework;
+  if (!manifest.call.file_name.empty()) json["file_name"] = manifest.call.file_name;
   if (!manifest.call.callable.empty()) json["callable"] = manifest.call.callable;
   if (!manifest.call.property.empty()) json["property"] = manifest.call.property;
   if (const auto& retired = manifest.retired) {
@@ -209,7 +217,7 @@ Manifest parse_manifest(std::string_view text, const std::string& file) {
 std::string manifest_path(const Config& config, const std::string& id) { return config.manifests + "/" + id + ".json"; }
 
 bool looks_generated(const Config& config, const std::string& file) {
-  static const RE2 name(R"(_[0-9a-f]{12}(_test\.cpp|_test\.sh|\.py|\.input|\.json)$)");
+  static const RE2 name(R"(_[0-9a-f]{12}(_test\.c(pp)?|_test\.sh|\.py|\.input|\.json)$)");
   return is_below(file, config.tests) && !is_below(file, config.manifests) && RE2::PartialMatch(file, name);
 }
 

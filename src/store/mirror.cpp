@@ -3,6 +3,7 @@
 #include <random>
 
 #include "base/paths.hpp"
+#include "store/manifest_file.hpp"
 
 namespace pawl {
 
@@ -22,10 +23,19 @@ Mirror::Mirror(const Workspace& workspace, const std::string& purpose, Ignored i
   fs::remove(ledger);
   fs::create_directories(root_);
   const std::set<std::string> copied(earlier.begin() + 1, earlier.end() - 1);
-  bool changed = remove_unplanned(folder_ / "tree", plan_, &copied) || earlier.front().empty();
-  for (const auto& [path, entry] : plan_.entries()) changed = plan_.place(path, folder_ / "tree") || changed;
-  generation_ = changed ? std::to_string(std::random_device()()) + timestamp() : earlier.front();
-  write_file(ledger, join({generation_, join(keys_of(plan_.entries()), separator), "complete"}, separator));
+  Strings changed = remove_unplanned(folder_ / "tree", plan_, &copied);
+  for (const auto& [path, entry] : plan_.entries()) {
+    if (plan_.place(path, folder_ / "tree")) changed.push_back(path);
+  }
+  const bool has_new_code = std::ranges::any_of(changed, [&](const std::string& path) {
+    return !is_regression_file(workspace.config, relative_to(workspace.root, workspace.top / path).value_or(""));
+  });
+  const std::string fresh = std::to_string(std::random_device()()) + timestamp();
+  const Strings before = split(earlier.front(), " ");
+  generation_ = !changed.empty() || before.size() != 2 ? fresh : before.front();
+  code_generation_ = has_new_code || before.size() != 2 ? fresh : before.back();
+  write_file(ledger, join({generation_ + " " + code_generation_, join(keys_of(plan_.entries()), separator), "complete"},
+                          separator));
 }
 
 void Mirror::discard_outputs() const {
@@ -39,19 +49,19 @@ Workspace copy_workspace(const Workspace& workspace, const fs::path& folder, con
   return workspace.copy_at(folder, slot);
 }
 
-bool remove_unplanned(const fs::path& top, const CopyPlan& plan, const std::set<std::string>* only) {
-  std::vector<fs::path> stale;
+Strings remove_unplanned(const fs::path& top, const CopyPlan& plan, const std::set<std::string>* only) {
+  Strings stale;
   for (auto entry = fs::recursive_directory_iterator(top); entry != fs::recursive_directory_iterator(); ++entry) {
     const std::string path = entry->path().native().substr(top.native().size() + 1);
     const bool is_folder = !entry->is_symlink() && entry->is_directory();
     const bool wants_folder = plan.has_folder(path);
     const bool is_planned = wants_folder || plan.entries().contains(path);
     if (is_planned ? is_folder == wants_folder : only != nullptr && (is_folder || !only->contains(path))) continue;
-    stale.push_back(entry->path());
+    stale.push_back(path);
     entry.disable_recursion_pending();
   }
-  for (const auto& path : stale) fs::remove_all(path);
-  return !stale.empty();
+  for (const auto& path : stale) fs::remove_all(top / path);
+  return stale;
 }
 
 }  // namespace pawl

@@ -23,6 +23,8 @@ class Mirror {
   /// A text that is new whenever the content of the copy is.
   [[nodiscard]] const std::string& generation() const { return generation_; }
 
+  /// The same for the files that pawl did not write.
+  [[nodiscard]] const std::string& code_generation() const { return code_generation_; }
   /// Removes all that builds have added to the copy.
   void discard_outputs() const;
 
@@ -32,13 +34,14 @@ class Mirror {
   CopyPlan plan_;
   fs::path root_;
   std::string generation_;
+  std::string code_generation_;
 };
 
 /// Copies the files of the workspace into `folder` and returns the copy.
 Workspace copy_workspace(const Workspace& workspace, const fs::path& folder, const std::string& slot);
 
 /// Removes what lies below `top` and is not in the plan. With `only`, other files than those named stay.
-/// Returns whether anything was removed.
-bool remove_unplanned(const fs::path& top, const CopyPlan& plan, const std::set<std::string>* only = nullptr);
+/// Returns what was removed.
+Strings remove_unplanned(const fs::path& top, const CopyPlan& plan, const std::set<std::string>* only = nullptr);
 
 }  // namespace pawl

@@ -14,12 +14,49 @@ void require_choice(const Fields& fields, const std::string& key, const std::str
   if (!is_in(value, choices)) throw fields.error(key, "cannot be '" + value + "'", suggest(value, choices));
 }
 
+/// One string is a line for the shell.
+Strings read_build(const Fields& fields) {
+  Strings build = fields.texts("build");
+  if (fields.has("build") && fields.raw("build").is_string()) build.insert(build.begin(), {"sh", "-c"});
+  return build;
+}
+
+Strings read_argv(const Fields& fields) {
+  if (fields.texts("argv").empty() || fields.raw("argv").is_string())
+    throw fields.error("argv", "must list the program and its arguments", R"(write it like ["jq", "-c", "."])");
+  return fields.texts("argv");
+}
+
+std::string read_path(const Fields& fields, const std::string& key) {
+  return fields.text(key).empty() ? "" : fields.paths(key).front();
+}
+
+void read_native_build(const Fields& fields, TargetConfig& target) {
+  target.build = read_build(fields);
+  target.project = read_path(fields, "project");
+  target.program = read_path(fields, "program");
+  if (!target.program.empty() && target.build.empty())
+    throw fields.error("program", "names what a script makes, and there is none", "give the script as \"build\"");
+  for (const char* key : {"project", "cmake_args"}) {
+    if (fields.has(key) && !target.build.empty())
+      throw fields.error(key, "is for CMake, which pawl does not run where there is a \"build\"", "remove one of them");
+  }
+  // MemorySanitizer would report on GoogleTest, which is not built with it.
+  const bool needs_plain = !target.build.empty() || is_in("memory", fields.texts("sanitizers"));
+  const std::string test = fields.text("test", needs_plain ? "c" : "gtest");
+  require_choice(fields, "test", test, needs_plain ? Strings{"c"} : Strings{"c", "gtest"});
+  target.has_plain_tests = test == "c";
+}
+
 void read_native(const Fields& fields, TargetConfig& target) {
-  allow_target_keys(fields, {"harness", "sources", "link", "flags", "cmake_args", "sanitizers", "expected", "corpus"});
+  allow_target_keys(fields, {"harness", "sources", "link", "flags", "cmake_args", "sanitizers", "expected", "corpus",
+                             "build", "program", "project", "test", "dictionary"});
+  read_native_build(fields, target);
   target.harness = fields.paths("harness");
-  if (target.harness.empty()) {
+  if (target.harness.empty() && target.program.empty()) {
     throw fields.error("harness", "is missing", "list the files that define LLVMFuzzerTestOneInput");
   }
+  target.dictionary = read_path(fields, "dictionary");
   target.sources = fields.paths("sources");
   target.link = fields.texts("link");
   target.flags = fields.texts("flags");
@@ -73,16 +110,16 @@ void read_python(const Fields& fields, TargetConfig& target) {
 }
 
 void read_command(const Fields& fields, TargetConfig& target) {
-  allow_target_keys(fields, {"argv", "ok_exit", "build", "env", "corpus"});
-  target.argv = fields.texts("argv");
-  if (target.argv.empty() || fields.raw("argv").is_string()) {
-    throw fields.error("argv", "must list the program and its arguments", R"(write it like ["jq", "-c", "."])");
-  }
+  allow_target_keys(fields, {"argv", "ok_exit", "build", "env", "corpus", "input"});
+  target.argv = read_argv(fields);
+  require_choice(fields, "input", fields.text("input", "file"), {"file", "folder"});
+  target.takes_folder = fields.text("input") == "folder";
+  if (target.takes_folder && !contains(join(target.argv, " "), "{input}"))
+    throw fields.error("argv", "has no {input}, and a folder cannot be read from stdin", "add {input} to it");
   target.ok_exit = fields.whole_numbers("ok_exit", 255).value_or(target.ok_exit);
   if (target.ok_exit.empty())
     throw fields.error("ok_exit", "is empty, so every run would fail", "list at least one code");
-  target.build = fields.texts("build");
-  if (fields.has("build") && fields.raw("build").is_string()) target.build.insert(target.build.begin(), {"sh", "-c"});
+  target.build = read_build(fields);
   const Fields env = fields.object("env");
   for (const auto& name : env.keys()) {
     static const RE2 variable(R"([A-Za-z_]\w*)");
@@ -96,10 +133,23 @@ void read_command(const Fields& fields, TargetConfig& target) {
 
 void read_build_settings(const Fields& fields, TargetConfig& target) {
   target.cmake_args = fields.texts("cmake_args");
-  if (fields.has("sanitizers")) {
-    for (const auto& name : fields.texts("sanitizers")) require_choice(fields, "sanitizers", name, target.sanitizers);
-    target.sanitizers = fields.texts("sanitizers");
+  if (!fields.has("sanitizers")) return;
+  target.sanitizers = fields.texts("sanitizers");
+  for (const auto& name : target.sanitizers) {
+    require_choice(fields, "sanitizers", name, {"address", "undefined", "leak", "thread", "memory"});
+    for (const auto& other : is_one_of(name, {"thread", "memory"}) ? target.sanitizers : Strings()) {
+      if (other == name || other == "undefined") continue;
+      throw fields.error("sanitizers", "has both " + name + " and " + other + ", which no program can have at once",
+                         "add a second target with the same harness");
+    }
   }
+}
+
+RunnerConfig read_runner(const std::string& name, const Fields& fields) {
+  fields.allow_only({"files", "build", "argv", "junit"});
+  if (fields.paths("files").empty())
+    throw fields.error("files", "is missing", R"(list the files of its tests, such as ["tests/*.c"])");
+  return {name, fields.paths("files"), read_build(fields), read_argv(fields), read_path(fields, "junit")};
 }
 
 TargetConfig read_target(const std::string& name, const Fields& fields) {

@@ -48,7 +48,10 @@ TreeListing list_tree(const fs::path& root, bool use_git, const fs::path& cache)
   return listing;
 }
 
-bool is_build_tree(const fs::path& folder) { return fs::exists(folder / "CMakeCache.txt"); }
+bool is_build_tree(const fs::path& folder) {
+  return fs::exists(folder / "CMakeCache.txt") || fs::exists(folder / "meson-private") ||
+         fs::exists(folder / "CACHEDIR.TAG");
+}
 
 bool is_installed_dependencies(const fs::path& folder) {
   return folder.filename() == "node_modules" || fs::exists(folder / "pyvenv.cfg");

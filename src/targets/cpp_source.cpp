@@ -1,5 +1,7 @@
 #include "targets/cpp_source.hpp"
 
+#include <re2/re2.h>
+
 #include <utility>
 
 namespace pawl {
@@ -149,6 +151,10 @@ class Splitter {
       close = closing_bracket(tokens_, std::min(closing_bracket(tokens_, close + 2) + 1, tokens_.size() - 1));
     }
     const std::string name = name_before(*head.parameters);
+    if (is_one_of(name, {"TEST_SUITE", "DOCTEST_TEST_SUITE"})) {
+      open_scope("", std::nullopt, brace);
+      return true;
+    }
     Declaration& function = add(Declaration::Kind::function, at_, close + 1);
     function.body = brace;
     function.name = name;
@@ -236,7 +242,25 @@ std::size_t closing_bracket(std::span<const Token> tokens, std::size_t open) {
   return tokens.size() - 1;
 }
 
+bool is_titled_test(std::string_view macro) {
+  static const RE2 name(R"((CATCH_|DOCTEST_)?((TEMPLATE_(PRODUCT_|LIST_)?)?TEST_CASE|SCENARIO))"
+                        R"((_METHOD|_FIXTURE|_PERSISTENT_FIXTURE|_TEMPLATE)?(_SIG)?)");
+  return (contains(macro, "TEST_CASE") || contains(macro, "SCENARIO")) && RE2::FullMatch(std::string(macro), name);
+}
+
+std::size_t start_of_test(const CppSource& source, const Declaration& test) {
+  if (!is_titled_test(test.name)) return test.body - std::string_view("M(s,n)").size();
+  std::size_t start = test.body;
+  while (start > test.begin && source.tokens()[start] != test.name) --start;
+  return start;
+}
+
 std::string test_name_of(const CppSource& source, const Declaration& declaration) {
+  if (declaration.kind == Declaration::Kind::function && is_titled_test(declaration.name)) {
+    const auto head = source.slice(start_of_test(source, declaration), declaration.body);
+    const auto title = std::ranges::find(head, Token::Kind::text, &Token::kind);
+    return title == head.end() ? "" : string_value(title->text);
+  }
   const bool is_test =
       declaration.kind == Declaration::Kind::function &&
       is_one_of(declaration.name, {"TEST", "TEST_F", "TEST_P", "TYPED_TEST", "TYPED_TEST_P", "GTEST_TEST"});

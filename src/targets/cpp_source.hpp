@@ -70,11 +70,14 @@ class CppSources {
   std::map<std::string, CppSource> sources_;
 };
 
-/// "Suite.Name" if the declaration is a GoogleTest test, else "".
+/// Whether this macro of Catch2 or doctest declares a test by its title.
+bool is_titled_test(std::string_view macro);
+
+/// "Suite.Name" if the declaration is a GoogleTest test, the title if it is one of Catch2 or doctest, else "".
 std::string test_name_of(const CppSource& source, const Declaration& declaration);
 
-/// The index of the macro's name in such a test, which is followed by "(", the suite, ",", the name and ")".
-inline std::size_t start_of_test(const Declaration& test) { return test.body - 6; }
+/// The index of the macro's name in such a test.
+std::size_t start_of_test(const CppSource& source, const Declaration& test);
 
 /// The index of the bracket that closes the one at `open`, or of the last token.
 std::size_t closing_bracket(std::span<const Token> tokens, std::size_t open);

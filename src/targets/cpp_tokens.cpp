@@ -194,6 +194,21 @@ Tokens directive_tokens(const Token& directive) {
   return Lexer(std::string_view(directive.text).substr(1), false).run();
 }
 
+std::string string_value(std::string_view literal) {
+  const std::size_t open = literal.find_first_of("\"'`");
+  if (open == std::string_view::npos || literal.size() < open + 2) return "";
+  const std::string_view inner = literal.substr(open + 1, literal.size() - open - 2);
+  if (const auto first = inner.find('('); literal.substr(0, open).ends_with('R') && first != std::string_view::npos)
+    return std::string(inner.substr(first + 1, inner.rfind(')') - first - 1));
+  std::string value;
+  for (std::size_t i = 0; i < inner.size(); ++i) {
+    const bool is_escaped = inner[i] == '\\' && i + 1 < inner.size();
+    const char c = inner[is_escaped ? ++i : i];
+    value += is_escaped && c == 'n' ? '\n' : is_escaped && c == 't' ? '\t' : c;
+  }
+  return value;
+}
+
 std::string spell(std::span<const Token> tokens) {
   std::string text;
   for (const auto& token : tokens) text.append(token.text).append(token.kind == Token::Kind::directive ? "\n" : " ");

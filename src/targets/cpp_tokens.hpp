@@ -30,6 +30,9 @@ Tokens tokenize_cpp(std::string_view source);
 /// The tokens of a directive after its `#`.
 Tokens directive_tokens(const Token& directive);
 
+/// What a string literal holds, in any language that escapes as C does.
+std::string string_value(std::string_view literal);
+
 /// The tokens' texts, each followed by a space.
 std::string spell(std::span<const Token> tokens);
 

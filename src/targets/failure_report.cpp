@@ -5,27 +5,10 @@
 #include <span>
 
 #include "base/text.hpp"
+#include "targets/report_lines.hpp"
 
 namespace pawl {
 namespace {
-
-using Lines = std::span<const std::string>;
-
-/// Latin-1, because a crashing program prints any bytes it likes.
-struct Pattern : RE2 {
-  explicit Pattern(const char* text) : RE2(text, RE2::Latin1) {}
-};
-
-/// The index of the first line that matches, or the number of lines.
-template <typename... Captures>
-std::size_t find_line(Lines lines, const Pattern& pattern, Captures*... captures) {
-  std::size_t i = 0;
-  // Matching without captures is many times faster.
-  while (i < lines.size() &&
-         !(RE2::PartialMatch(lines[i], pattern) && RE2::PartialMatch(lines[i], pattern, captures...)))
-    ++i;
-  return i;
-}
 
 /// The first run of frames in `lines`.
 Stack read_stack(Lines lines) {
@@ -83,8 +66,29 @@ std::string summary_type(Lines lines, const std::string& fallback) {
   return type;
 }
 
+/// Which of the two accesses comes last is chance, so both count alike.
+FailureReport read_race(Lines lines, const std::string& headline) {
+  static const Pattern access(R"(^  (?:Previous )?(?i:(?:atomic )?(?:read|write)) of size )");
+  FailureReport report{"sanitizer", replace_all(headline.substr(0, headline.find(" (")), " ", "-"), "", "thread"};
+  for (std::size_t i = 0; i < lines.size() && !lines[i].starts_with("SUMMARY: "); ++i) {
+    if (RE2::PartialMatch(lines[i], access)) report.stacks.push_back(read_stack(lines.subspan(i)));
+  }
+  if (report.stacks.empty()) report.stacks = {read_stack(lines)};
+  report.coarser = {{"sanitizer", summary_type(lines, headline.substr(0, headline.find(' ')))}};
+  return report;
+}
+
+/// The bug is where the value was left unset, not where it was noticed.
+FailureReport read_origin(Lines lines, const FailureReport& use) {
+  static const Pattern origin("^  (Uninitialized value was created|Memory was marked as uninitialized)");
+  FailureReport report{use.kind, use.type, "", "memory", {read_stack(lines.subspan(find_line(lines, origin)))}, {use}};
+  append(report.stacks.front(), use.stacks.front());
+  return report;
+}
+
 FailureReport read_sanitizer_report(Lines before, Lines lines, const std::string& tool, const std::string& headline) {
   if (tool == "Leak" && headline.starts_with("detected")) return read_leaks(lines);
+  if (tool == "Thread" && contains(headline, "(pid=")) return read_race(lines, headline);
   const std::string type = summary_type(lines, headline.substr(0, headline.find(' ')));
   FailureReport report{"sanitizer", type, "", tool == "Address" && type != "stack-overflow" ? "address" : ""};
   if (is_one_of(type, {"ABRT", "SEGV", "BUS", "FPE", "ILL", "TRAP"})) {
@@ -103,37 +107,29 @@ FailureReport read_sanitizer_report(Lines before, Lines lines, const std::string
   Stack stack = read_stack(lines);
   if (!report.stacks.empty()) append(stack, report.stacks.front());
   report.stacks = {stack};
-  return report;
-}
-
-std::optional<FailureReport> read_traceback(Lines lines) {
-  static const Pattern frame_line(R"re(^  File "(.+)", line (\d{1,9})(?:, in (.+))?$)re");
-  static const Pattern raised(R"(^([A-Za-z_][\w.<>]*)(?:: (.*))?$)");
-  std::size_t start = lines.size();
-  while (start > 0 && lines[start - 1] != "Traceback (most recent call last):") --start;
-  if (start == 0) return std::nullopt;
-  Stack stack;
-  for (const auto& line : lines.subspan(start)) {
-    if (Frame frame; RE2::FullMatch(line, frame_line, &frame.file, &frame.line, &frame.function)) {
-      stack.push_back(frame);
-    } else if (FailureReport report{"exception", ""}; RE2::FullMatch(line, raised, &report.type, &report.message)) {
-      if (report.type == "AssertionError") report.kind = "assertion";
-      report.stacks = {{stack.rbegin(), stack.rend()}};
-      return report;
-    }
-  }
-  return std::nullopt;
+  return type == "use-of-uninitialized-value" ? read_origin(lines, report) : report;
 }
 
 }  // namespace
 
 std::optional<Frame> read_frame(std::string_view line) {
   line = trim(line);
+  // ThreadSanitizer prints no address, and always the module.
+  static const Pattern threaded(
+      R"(#\d+ (?:<null> <null>|(.+?) (/.+?|[^ ]+?):(\d{1,9})(?::(\d{1,9}))?|.+ <null>) \((.+)\+0x([0-9a-f]+)\)(?: \(BuildId: \w+\))?)");
+  Frame frame;
+  std::string row;
+  std::string column;
+  if (line.starts_with('#') && RE2::FullMatch(std::string(line), threaded, &frame.function, &frame.file, &row, &column,
+                                              &frame.module, RE2::Hex(&frame.offset))) {
+    frame.line = std::stoi("0" + row);
+    frame.column = std::stoi("0" + column);
+    return frame;
+  }
   const auto address = line.find(" 0x");
   if (!line.starts_with('#') || address == std::string_view::npos) return std::nullopt;
   line = line.substr(0, line.rfind(" (BuildId:"));
   line = trim(line.substr(std::min(line.find(' ', address + 1), line.size())));
-  Frame frame;
   if (const auto plus = line.rfind("+0x"); line.starts_with('(') && plus != std::string_view::npos) {
     frame.module = line.substr(1, plus - 1);
     frame.offset = std::strtoull(std::string(line.substr(plus + 1)).c_str(), nullptr, 16);
@@ -141,7 +137,6 @@ std::optional<Frame> read_frame(std::string_view line) {
   }
   // A function's name may hold spaces, and so may an absolute path.
   static const Pattern symbolized(R"(in (.+?) (/.+?|[^ ]+?):(\d{1,9})(?::(\d{1,9}))?)");
-  std::string column;
   if (RE2::FullMatch(std::string(line), symbolized, &frame.function, &frame.file, &frame.line, &column) &&
       !column.empty()) {
     frame.column = std::stoi(column);
@@ -173,7 +168,7 @@ std::optional<FailureReport> read_failure_report(std::string_view output) {
   if (const auto exit = std::ranges::find(lines, "pawl: the target called exit()"); exit != lines.end()) {
     return FailureReport{"exit", "exit", "the target called exit()", "", {read_stack({exit, lines.end()})}};
   }
-  return read_traceback(lines);
+  return read_runtime_report(lines);
 }
 
 std::string telling_line(std::string_view output) {

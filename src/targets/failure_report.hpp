@@ -28,10 +28,13 @@ struct FailureReport {
   std::string type;
   std::string message = {};
   std::string detector = {};
-  std::vector<Stack> stacks = {};  ///< Several only for leaks.
+  std::vector<Stack> stacks = {};  ///< Several for leaks, and for the two sides of a race.
+  /// The same report as release 1.0 read it: a race without its places, or a wrapper in place of its cause.
+  std::vector<FailureReport> coarser = {};
+  bool is_from_runtime = false;  ///< Of Rust, Go, Java or Node. Its stack has none of that runtime's frames.
 };
 
-/// Reads a sanitizer report, a failed assertion, an uncaught C++ exception or a Python traceback. Accepts any bytes.
+/// Reads a sanitizer report, a failed assertion, or an uncaught exception or panic. Accepts any bytes.
 std::optional<FailureReport> read_failure_report(std::string_view output);
 
 /// Reads one line of a sanitizer's stack trace.

@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "model/report.hpp"
 #include "store/workspace.hpp"
+#include "targets/failure_report.hpp"
 #include "targets/test_run.hpp"
 
 namespace pawl {
@@ -37,13 +39,18 @@ class Framework {
   /// Whether a file of this name could hold one of its tests.
   [[nodiscard]] virtual bool may_hold_tests(const std::string& file) const = 0;
 
-  /// Whether a plain run would take hand-written tests from it.
+  /// Whether the hand-written tests of this version of such a file would be this framework's.
+  [[nodiscard]] virtual bool recognizes(const std::string& /*file*/, const std::string& /*text*/) const { return true; }
+  /// Whether a plain run would take hand-written tests from a file that it recognizes.
   [[nodiscard]] virtual bool is_test_file(const Workspace& /*tree*/, const std::string& /*file*/) const {
     return false;
   }
-
-  /// The name of one case of a parametrised test stands for the whole test.
-  [[nodiscard]] virtual std::string whole_test_name(std::string name) const { return name; }
+  /// The name under which a test of `text` is stored. That of one case stands for the whole test.
+  [[nodiscard]] virtual std::string whole_test_name(const TestRef& given, const std::string& /*text*/) const {
+    return given.name;
+  }
+  /// Whether the test is all of its file.
+  [[nodiscard]] virtual bool is_whole_file(const TestRef& /*test*/) const { return false; }
   [[nodiscard]] virtual bool is_switched_off(const std::string& /*name*/) const { return false; }
 
   /// The offset in `text` at which the test is defined, or npos.
@@ -64,6 +71,9 @@ class Framework {
   /// Whether a run of this test builds in the cache, where only one tree fits at a time.
   [[nodiscard]] virtual bool builds(const Config& config, const Manifest& regression) const = 0;
   [[nodiscard]] virtual bool has_coverage() const { return true; }
+  [[nodiscard]] virtual PassEvidence evidence(const Config& /*config*/, const Manifest& /*regression*/) const {
+    return PassEvidence::trace;
+  }
 
   /// Whether a failing run shows where the test enters the product, or only a passing one does.
   [[nodiscard]] virtual bool red_shows_entries() const { return true; }
@@ -75,6 +85,12 @@ class Framework {
   /// The test's file without what only other tests need, which may not exist in old code.
   virtual std::string isolate(const Workspace& tree, const TestRef& test) { return tree.read(test.file).value_or(""); }
 
+  /// For a file that holds tests beside the product: `code` with the tests of `donor` in place of its own.
+  [[nodiscard]] virtual std::optional<std::string> with_tests_of(const std::string& /*file*/,
+                                                                 const std::string& /*code*/,
+                                                                 const std::string& /*donor*/) const {
+    return std::nullopt;
+  }
   /// The files that the runner looks for on its way to the test, whether or not they exist.
   [[nodiscard]] virtual Strings runner_files(const TestRef& /*test*/) const { return {}; }
 
@@ -84,6 +100,12 @@ class Framework {
     return false;
   }
 
+  /// Whether a change to the file can reach the test, though no run was seen to load it.
+  [[nodiscard]] virtual bool can_reach(const Workspace& tree, const Manifest& regression,
+                                       const std::string& file) const {
+    const bool is_unseen = evidence(tree.config, regression) == PassEvidence::proof;
+    return is_build_file(tree, regression, file) || (is_unseen && tree.config.layout.is_test_side(file));
+  }
   /// The unbound settings of pawl.json that decide what code the test runs, as one text.
   [[nodiscard]] virtual std::string build_settings(const Config& config, const Manifest& regression) const = 0;
 
@@ -93,5 +115,11 @@ class Framework {
     return std::nullopt;
   }
 };
+
+/// A setting for pawl.json that runs the tests of `file`, to be filled in.
+std::string runner_example(const std::string& file);
+
+/// The report of a test that failed one of its own checks.
+FailureReport failed_expectation(const std::string& file, int line, const std::string& message);
 
 }  // namespace pawl

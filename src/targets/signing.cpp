@@ -25,7 +25,7 @@ const Frame* recursing_frame(const Stack& frames) {
 
 Signature sign_stack(const FailureReport& report, const Stack& stack, const FrameResolver& resolve,
                      const Strings& skip_frames) {
-  const bool recursion = is_one_of(report.type, {"stack-overflow", "RecursionError"});
+  const bool recursion = is_one_of(report.type, {"stack-overflow", "RecursionError", "java.lang.StackOverflowError"});
   Stack frames;
   for (Frame frame : stack) {
     if (!resolve(frame)) continue;
@@ -38,6 +38,8 @@ Signature sign_stack(const FailureReport& report, const Stack& stack, const Fram
   Signature signature{report.kind, printable(shorten(report.type, max_message)), message};
   const Frame* terminal = recursing_frame(frames);
   if (terminal == nullptr) {
+    // With no source for any frame, as in a jar, the function still tells bugs apart.
+    if (report.is_from_runtime && !stack.empty() && !recursion) signature.function = printable(stack.front().function);
     signature.seal(mask_values(message));
     return signature;
   }
@@ -53,9 +55,12 @@ Signature sign_stack(const FailureReport& report, const Stack& stack, const Fram
 Signature sign(const FailureReport& report, const FrameResolver& resolve, const Strings& skip_frames) {
   std::vector<Signature> signatures;
   for (const auto& stack : report.stacks) signatures.push_back(sign_stack(report, stack, resolve, skip_frames));
-  if (signatures.empty()) return sign_stack(report, {}, resolve, skip_frames);
+  if (signatures.empty()) signatures.push_back(sign_stack(report, {}, resolve, skip_frames));
   // Leaks are listed by size, which depends on the input.
-  return std::ranges::min(signatures, {}, [](const Signature& one) { return std::pair(one.file.empty(), one.key); });
+  Signature signature =
+      std::ranges::min(signatures, {}, [](const Signature& one) { return std::pair(one.file.empty(), one.key); });
+  for (const auto& older : report.coarser) signature.coarser.push_back(sign(older, resolve, skip_frames));
+  return signature;
 }
 
 Signature sign(const Termination& end, const std::string& message) {
@@ -87,7 +92,29 @@ Environment sanitizer_environment(bool symbolize, int exit_code) {
   const std::string signals = ":handle_abort=1:handle_sigill=1:handle_sigtrap=1";
   return {{"ASAN_OPTIONS", common + signals + ":detect_stack_use_after_return=1:print_legend=0"},
           {"UBSAN_OPTIONS", common + signals + ":print_stacktrace=1:print_summary=1:report_error_type=1"},
-          {"LSAN_OPTIONS", "print_suppressions=1"}};
+          {"LSAN_OPTIONS", "print_suppressions=1"},
+          {"MSAN_OPTIONS", common + signals},
+          {"TSAN_OPTIONS", common + signals + ":die_after_fork=0"}};
+}
+
+Environment steady_environment(int seed) {
+  return {{"PAWL_SEED", std::to_string(seed)},
+          {"PYTHONHASHSEED", std::to_string(seed)},
+          {"PYTHONDONTWRITEBYTECODE", "1"},
+          {"PYTHONOPTIMIZE", std::nullopt},
+          {"PYTHON_COLORS", "0"},
+          {"RUST_BACKTRACE", "1"},
+          {"RUST_LIB_BACKTRACE", "0"},
+          {"RUST_TEST_*", std::nullopt},
+          {"GOTRACEBACK", std::nullopt},
+          {"NODE_OPTIONS", "--stack-trace-limit=100"},
+          {"NODE_TEST_CONTEXT", std::nullopt},
+          {"FORCE_COLOR", std::nullopt},
+          {"LC_ALL", "C.UTF-8"},
+          {"LANGUAGE", std::nullopt},
+          {"GIT_OPTIONAL_LOCKS", "0"},
+          {"CDPATH", std::nullopt},
+          {"BASH_*", std::nullopt}};
 }
 
 std::string regression_stem(const Signature& signature, const std::string& subject, const std::string& id) {

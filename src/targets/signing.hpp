@@ -28,6 +28,9 @@ bool names_function(const std::string& name, const std::string& function);
 /// The options under which every sanitizer stops at its first error and prints a stack.
 Environment sanitizer_environment(bool symbolize, int exit_code = 1);
 
+/// What keeps the caller's shell from changing how a program fails, or how it says so.
+Environment steady_environment(int seed);
+
 /// The start of a generated file's name: what failed, and the finding's ID.
 std::string regression_stem(const Signature& signature, const std::string& subject, const std::string& id);
 

@@ -19,6 +19,7 @@ struct Observation {
     defect,
     expected,  ///< A documented precondition.
     harness,   ///< The set-up failed, not the code under test.
+    refusal,   ///< The code turned the input down on purpose, though nothing says that it may.
     inferred,  ///< A property that nobody declared.
   };
 
@@ -46,6 +47,7 @@ struct SearchOptions {
 struct SearchResult {
   std::vector<Input> candidates;  ///< Inputs that may fail; triage decides.
   Strings notes;                  ///< How far the search went. Each follows the target's name and a colon.
+  Strings left_out = {};          ///< Likewise, for each callable that it could not try.
 };
 
 /// What `prepare` throws if there is no code of the target's name at all.
@@ -76,13 +78,15 @@ class Subject {
   /// Runs one input in a process of its own. Safe to call from several threads after `prepare`.
   virtual Observation probe(const Input& input, const ProbeOptions& options) = 0;
 
+  /// Tries inputs that passed with a second detector. Returns whether one failed there; `probe` then uses it too.
+  virtual bool look_closer(const std::vector<Input>& /*passing*/) { return false; }
   /// An observation's log as it is stored for people.
   virtual std::string readable_log(const std::string& log) { return log; }
 
   virtual SearchResult search(const SearchOptions& options) = 0;
 
-  /// Fills in where the regression's test and witness go.
-  virtual void place(Manifest& manifest) const = 0;
+  /// Fills in where the regression's test and witness go, and what runs them.
+  virtual void place(Manifest& manifest, const std::string& witness) = 0;
 
   /// The text of the test. With `pin`, it also asserts what the witness does today.
   virtual std::string render(const Manifest& manifest, const std::string& witness, bool pin) = 0;
@@ -115,7 +119,9 @@ class TargetKind {
   [[nodiscard]] virtual bool depends_on_folder() const { return true; }
 
   /// The files that go with this kind's first regression, so that it runs without pawl.
-  [[nodiscard]] virtual FileTexts companion_files(const Config& /*config*/) const { return {}; }
+  [[nodiscard]] virtual FileTexts companion_files(const Config& /*config*/, const TargetConfig& /*target*/) const {
+    return {};
+  }
 
   /// How to accept that the fixed code refuses the witness with `failure`; "" if that is no way to refuse.
   [[nodiscard]] virtual std::string how_to_accept(const Manifest& regression, const Signature& failure) const = 0;
@@ -125,12 +131,16 @@ class TargetKind {
     return {};
   }
 
+  /// Whether no one could have meant the code to fail in this way. Such findings are listed first.
+  [[nodiscard]] virtual bool is_plain_slip(const Signature& /*failure*/) const { return true; }
+  /// Whether a search runs code that nobody chose to run, which must not get at the checkout.
+  [[nodiscard]] virtual bool searches_in_copy() const { return false; }
   /// Whether a search starts from inputs in files, and whether it cannot start without any.
   [[nodiscard]] virtual bool takes_corpus() const { return true; }
   [[nodiscard]] virtual bool needs_corpus() const { return false; }
 
-  /// The targets that `init` proposes.
-  [[nodiscard]] virtual std::vector<TargetConfig> detect(const Workspace& /*tree*/) const { return {}; }
+  /// The targets that `init` adds to those of the config. What keeps others out goes in `notes`.
+  virtual std::vector<TargetConfig> detect(const Workspace& /*tree*/, Strings& /*notes*/) const { return {}; }
   [[nodiscard]] virtual std::vector<Requirement> requirements(const Workspace& /*tree*/) const { return {}; }
 
   /// The Debian packages that a CI job needs.

@@ -1,61 +1,43 @@
 // Counts what became of the named test, and then shows that this very process could have seen it fail.
-#include <fcntl.h>
 #include <gtest/gtest.h>
-#include <sys/wait.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-#include <cassert>
-#include <cstdio>
-#include <cstring>
 #include <string>
 
 #include "pawl_runtime.h"
 
-extern "C" int __lsan_do_recoverable_leak_check() __attribute__((weak));
+// Lets the server run one test after another in a single process.
+extern "C" void pawl_select(const char* argument) { testing::GTEST_FLAG(filter) = strchr(argument, '=') + 1; }
 
 namespace pawl_receipt {
 
-// Commits the fault that the detector is there to catch. Returning means that it did not.
-__attribute__((noinline)) inline void provoke(const std::string& detector) {
-  volatile int far = 64;
-  if (detector == "address") {
-    char* block = new char[far];
-    far = static_cast<unsigned char>(*static_cast<volatile char*>(block + far));
-    delete[] block;
-  }
-  if (detector == "undefined") far = 1 << far;
-  if (detector == "assertion") assert(far == 0);
-  if (detector == "leak") {
-    char* volatile block = nullptr;
-    for (int i = 0; i < far; ++i) block = new char[1];
-    if (block != nullptr && __lsan_do_recoverable_leak_check != nullptr && __lsan_do_recoverable_leak_check() != 0)
-      _exit(1);
-  }
-  if (detector == "expectation") {
-    // A header that the build forces in may have softened the macros.
-    const testing::TestResult& result = *testing::UnitTest::GetInstance()->current_test_info()->result();
-    const int before = result.total_part_count();
-    const int near = far + 1;
-    EXPECT_EQ(near, near - 1);
-    EXPECT_TRUE(near == 0);
-    [&] { ASSERT_EQ(near, near - 1); }();
-    [&] { ASSERT_TRUE(near == 0); }();
-    if (testing::Test::HasFailure() && result.total_part_count() == before + 4) _exit(1);
-  }
+inline void provoke(const char* detector) {
+  if (strcmp(detector, "expectation") != 0) return pawl_provoke(detector);
+  // A header that the build forces in may have softened the macros.
+  const testing::TestResult& result = *testing::UnitTest::GetInstance()->current_test_info()->result();
+  const int before = result.total_part_count();
+  const int near = getpid();
+  EXPECT_EQ(near, near - 1);
+  EXPECT_TRUE(near == 0);
+  [&] { ASSERT_EQ(near, near - 1); }();
+  [&] { ASSERT_TRUE(near == 0); }();
+  if (testing::Test::HasFailure() && result.total_part_count() == before + 4) _exit(1);
 }
 
-inline bool detector_fires(const std::string& detector) {
-  fflush(nullptr);
-  const pid_t child = fork();
-  if (child == 0) {
-    const int nowhere = open("/dev/null", O_WRONLY);
-    dup2(nowhere, STDOUT_FILENO);
-    dup2(nowhere, STDERR_FILENO);
-    provoke(detector);
-    _exit(0);
+// A death test asks how its child died, so there the sanitizers must leave signals alone.
+inline void let_children_die_by_signals() {
+  pthread_atfork(nullptr, nullptr, [] {
+    for (const int number : {SIGABRT, SIGILL, SIGTRAP}) signal(number, SIG_DFL);
+  });
+  for (const char* name : {"ASAN_OPTIONS", "UBSAN_OPTIONS"}) {
+    const std::string options = getenv(name) == nullptr ? "" : getenv(name);
+    setenv(name, (options + ":handle_abort=0:handle_sigill=0:handle_sigtrap=0").c_str(), 1);
   }
-  int status = 0;
-  return waitpid(child, &status, 0) == child && status != 0;
 }
 
 // A parametrised test is named Prefix/Suite.Name/1, and a typed one Suite/1.Name.
@@ -69,7 +51,9 @@ inline bool is_named(const testing::TestInfo& test, const std::string& wanted) {
 
 class Listener : public testing::EmptyTestEventListener {
   void OnTestStart(const testing::TestInfo& /*test*/) override {
-    if (pawl_run != nullptr) pawl_run->busy = 1;
+    if (pawl_run == nullptr) return;
+    static const bool prepared = (let_children_die_by_signals(), true);
+    pawl_run->busy = prepared ? 1 : 0;
   }
 
   void OnTestPartResult(const testing::TestPartResult& part) override {
@@ -88,8 +72,8 @@ class Listener : public testing::EmptyTestEventListener {
       ++pawl_run->failed;
     } else if (test.result()->Skipped()) {
       ++pawl_run->skipped;
-    } else if (++pawl_run->passed == 1 && pawl_run->detector[0] != '\0') {
-      pawl_run->detector_fired = detector_fires(pawl_run->detector) ? 1 : 0;
+    } else if (++pawl_run->passed == 1) {
+      pawl_try_detector(provoke);
     }
   }
 };

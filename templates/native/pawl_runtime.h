@@ -15,3 +15,9 @@ struct PawlRun {
 
 // Null unless this process was forked by the server.
 extern "C" PawlRun* pawl_run;
+
+// Commits the fault that the detector is there to catch. Returning means that it did not.
+extern "C" void pawl_provoke(const char* detector);
+
+// Calls `provoke` in a fork, and notes in pawl_run whether that was caught.
+extern "C" void pawl_try_detector(void (*provoke)(const char* detector));

@@ -1,10 +1,12 @@
 // Linked into every program that pawl builds, in front of its main(). For each request on descriptor 3 it forks, lets
 // the child run the real main(), and answers with how the child ended and which basic blocks it executed.
 //
-// Request: check leaks (0 or 1), record blocks (0 or 1), seed, detector, test name, one argument; separated by tabs.
+// Request: check leaks, record blocks, stay in this process (each 0 or 1), seed, detector, test name, and the arguments
+//          for main(); separated by tabs.
 // Answer:  the wait status and the counters of PawlRun; then, after tabs, each module's path and block offsets.
 //
 // This file is compiled without instrumentation and uses no templates, so it shares no code with the program.
+#include <fcntl.h>
 #include <link.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -22,6 +24,7 @@ int __real_main(int argc, char** argv);
 void __sanitizer_print_stack_trace() __attribute__((weak));
 void __asan_init() __attribute__((weak));
 int __sanitizer_get_module_and_offset_for_pc(void* pc, char* module, size_t size, void** offset) __attribute__((weak));
+void pawl_select(const char* argument) __attribute__((weak));  // The listener for GoogleTest has it.
 PawlRun* pawl_run = nullptr;
 }
 
@@ -40,6 +43,7 @@ struct Shared {
 
 Shared* shared = nullptr;
 bool recording = true;
+pid_t serving = 0;
 
 Shared& shared_memory() {
   if (shared == nullptr) {
@@ -77,7 +81,7 @@ void answer(FILE* out, int status) {
 }
 
 void report_exit() {
-  if (pawl_run->busy == 0) return;
+  if (pawl_run->busy == 0 || getpid() != serving) return;
   fputs("\npawl: the target called exit()\n", stderr);
   if (__sanitizer_print_stack_trace != nullptr) __sanitizer_print_stack_trace();
   _exit(1);
@@ -98,24 +102,30 @@ void list_modules_once() {
 }
 
 int run_request(char* request, char* program) {
-  close(kChannel);
   char* fields[6];
   for (char*& field : fields) field = strsep(&request, "\t\n");
+  static char* argv[16];
+  int argc = 0;
+  for (argv[argc++] = program; argc < 15 && request != nullptr && *request != '\0';)
+    argv[argc++] = strsep(&request, "\t\n");
+  argv[argc] = nullptr;
+  const bool stays = fields[2][0] == '1';
+  if (stays) pawl_select(argv[1]);
+  if (!stays) close(kChannel);
   recording = fields[1][0] == '1';
-  setenv("PAWL_SEED", fields[2], 1);
+  setenv("PAWL_SEED", fields[3], 1);
+  serving = getpid();
   pawl_run = &shared->run;
-  pawl_run->detector = fields[3];
-  pawl_run->test = fields[4];
+  pawl_run->detector = fields[4];
+  pawl_run->test = fields[5];
   atexit(report_exit);
 
-  static char no_catching[] = "--gtest_catch_exceptions=0";  // So that an exception has the stack of its throw.
-  static char* argv[] = {program, fields[5], no_catching, nullptr};
-  const int code = __real_main(3, argv);
+  const int code = __real_main(argc, argv);
   pawl_run->returned = 1;
-  if (fields[0][0] == '0') {
-    fflush(nullptr);
-    _exit(code);
-  }
+  if (code == 0 && pawl_select == nullptr) pawl_try_detector(pawl_provoke);
+  fflush(nullptr);
+  if (stays) return code;
+  if (fields[0][0] == '0') _exit(code);
   scrub_stack();
   return code;
 }
@@ -136,6 +146,22 @@ extern "C" __attribute__((visibility("default"))) void __sanitizer_cov_trace_pc(
   }
 }
 
+extern "C" void pawl_try_detector(void (*provoke)(const char* detector)) {
+  if (pawl_run->detector[0] == '\0') return;
+  fflush(nullptr);
+  const pid_t child = fork();
+  if (child == 0) {
+    recording = false;
+    const int nowhere = open("/dev/null", O_WRONLY);
+    dup2(nowhere, STDOUT_FILENO);
+    dup2(nowhere, STDERR_FILENO);
+    provoke(pawl_run->detector);
+    _exit(0);
+  }
+  int status = 0;
+  pawl_run->detector_fired = waitpid(child, &status, 0) == child && status != 0 ? 1 : 0;
+}
+
 extern "C" int __wrap_main(int argc, char** argv) {
   if (getenv("PAWL_SERVER") == nullptr) return __real_main(argc, argv);
   unsetenv("PAWL_SERVER");
@@ -146,6 +172,10 @@ extern "C" int __wrap_main(int argc, char** argv) {
   static char request[1U << 14U];
   while (fgets(request, sizeof request, in) != nullptr) {
     fflush(stdout);
+    if (request[4] == '1') {
+      answer(out, W_EXITCODE(run_request(request, argv[0]), 0));
+      continue;
+    }
     const pid_t child = fork();
     if (child == 0) return run_request(request, argv[0]);
     int status = 0;

@@ -7,12 +7,13 @@
 #include "targets/command/script_framework.hpp"
 #include "targets/command/shell_tokens.hpp"
 #include "targets/native/cpp_language.hpp"
-#include "targets/native/gtest_framework.hpp"
+#include "targets/native/frameworks.hpp"
 #include "targets/native/native_kind.hpp"
 #include "targets/python/pytest_framework.hpp"
 #include "targets/python/python_kind.hpp"
 #include "targets/python/python_language.hpp"
 #include "targets/python/runtime.hpp"
+#include "targets/runners/frameworks.hpp"
 
 namespace pawl {
 
@@ -23,21 +24,45 @@ Toolbox::Toolbox(const Workspace& checkout) : python_(std::make_unique<PythonRun
   frameworks_["native"] = make_gtest_framework();
   frameworks_["python"] = make_pytest_framework(*python_);
   frameworks_["command"] = make_script_framework();
+  frameworks_["catch"] = make_titled_framework();
+  frameworks_["c"] = make_plain_tests();
+  frameworks_["program"] = make_test_programs();
+  frameworks_["runner"] = make_configured_runners(checkout.config);
+  frameworks_["go"] = make_go_framework();
+  frameworks_["rust"] = make_rust_framework();
+  frameworks_["javascript"] = make_javascript_framework();
   languages_.push_back(make_cpp_language());
   languages_.push_back(make_python_language(*python_));
   languages_.push_back(make_shell_language());
+  for (const Dialect dialect : {Dialect::go, Dialect::java, Dialect::javascript, Dialect::rust})
+    languages_.push_back(make_braced_language(dialect));
 }
 
 Toolbox::~Toolbox() = default;
 
-Manifest Toolbox::hand_written(const TestRef& test) const {
-  for (const char* kind : {"python", "native"}) {
-    const Framework& candidate = *frameworks_.at(kind);
-    if (candidate.may_hold_tests(test.file))
-      return {.kind = kind, .test = {test.file, candidate.whole_test_name(test.name)}};
+std::optional<Manifest> Toolbox::owner_of(const std::string& file, const std::string& text) const {
+  for (const auto& [kind, name] : {std::pair{"command", "runner"},
+                                   {"python", ""},
+                                   {"native", "catch"},
+                                   {"native", ""},
+                                   {"native", "program"},
+                                   {"command", "go"},
+                                   {"command", "rust"},
+                                   {"command", "javascript"}}) {
+    Manifest owner{.kind = kind, .framework = name};
+    if (framework(owner).may_hold_tests(file) && framework(owner).recognizes(file, text)) return owner;
   }
-  throw Error(test.file + " is neither a pytest nor a GoogleTest source file",
-              "name a test as FILE.py::test_name or FILE.cpp::Suite.Name");
+  return std::nullopt;
+}
+
+Manifest Toolbox::hand_written(const Workspace& tree, const TestRef& test) const {
+  const std::string text = tree.read(test.file).value_or("");
+  auto manifest = owner_of(test.file, text);
+  if (!manifest)
+    throw Error(test.file + " belongs to no test framework that pawl knows",
+                "add a runner to pawl.json: " + runner_example(test.file));
+  manifest->test = {test.file, framework(*manifest).whole_test_name(test, text)};
+  return *manifest;
 }
 
 bool Toolbox::may_hold_tests(const std::string& file) const {
@@ -45,20 +70,25 @@ bool Toolbox::may_hold_tests(const std::string& file) const {
 }
 
 bool Toolbox::is_test_file(const Workspace& tree, const std::string& file) const {
-  return std::ranges::any_of(frameworks_, [&](const auto& entry) { return entry.second->is_test_file(tree, file); });
+  const auto owner = may_hold_tests(file) ? owner_of(file, tree.state(file).bytes) : std::nullopt;
+  return owner && framework(*owner).is_test_file(tree, file);
 }
 
 std::vector<ListedTest> Toolbox::list_tests(const std::string& file, const std::string& text) const {
-  return framework(hand_written({file, ""})).list_tests(file, text);
+  const auto owner = owner_of(file, text);
+  return owner ? framework(*owner).list_tests(file, text) : std::vector<ListedTest>();
+}
+
+std::optional<std::string> Toolbox::product_in(const std::string& file, const std::string& text) const {
+  const auto owner = owner_of(file, text);
+  return owner ? framework(*owner).with_tests_of(file, text, "") : std::nullopt;
 }
 
 int Toolbox::line_of(const Workspace& tree, const TestRef& test) const {
   const std::string text = tree.read(test.file).value_or("");
-  for (const auto& [kind, candidate] : frameworks_) {
-    const auto at = candidate->may_hold_tests(test.file) ? candidate->find_definition(text, test) : std::string::npos;
-    if (at != std::string::npos) return 1 + static_cast<int>(std::ranges::count(text.substr(0, at), '\n'));
-  }
-  return 1;
+  const auto owner = owner_of(test.file, text);
+  const auto at = owner ? framework(*owner).find_definition(text, test) : std::string::npos;
+  return at == std::string::npos ? 1 : 1 + static_cast<int>(std::ranges::count(text.substr(0, at), '\n'));
 }
 
 Language* Toolbox::language_of(const std::string& file) const {
@@ -78,7 +108,8 @@ std::optional<Outline> Toolbox::outline(const std::string& file, const std::stri
 std::vector<BoundTest> Toolbox::bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) const {
   std::vector<BoundTest> bound(regressions.size());
   DataFiles data_files(tree);
-  for (const auto& [name, positions] : group_by(regressions, [](const Manifest* one) { return one->kind; })) {
+  for (const auto& [name, positions] :
+       group_by(regressions, [](const Manifest* one) { return one->framework_name(); })) {
     Framework& binder = *frameworks_.at(name);
     std::vector<BoundTest> results(positions.size());
     try {
@@ -95,10 +126,11 @@ std::vector<BoundTest> Toolbox::bind(const Workspace& tree, const std::vector<co
       data_files.bind(regression, one);
       Binding::Hashes& parts = one.binding->parts;
       std::erase_if(parts, [](const auto& part) { return PartChange{part.first}.is_setting(); });
-      if (!targets.contains(regression.target)) targets[regression.target] = tree.target_of(name, regression.target);
+      if (!targets.contains(regression.target))
+        targets[regression.target] = tree.target_of(regression.kind, regression.target);
       const auto& target = targets[regression.target];
       if (!target) continue;
-      auto settings = kind(name).bound_settings(*target, regression);
+      auto settings = kind(regression.kind).bound_settings(*target, regression);
       // Only for such a bug does the limit decide what counts as a failure.
       if (is_one_of(regression.signature.type, {"out-of-memory", "allocation-size-too-big"}))
         settings["memory_mb"] = std::to_string(target->memory_mb);
@@ -118,7 +150,8 @@ std::vector<TestRun> Toolbox::run_until_interrupted(const Workspace& tree, const
                                                     const RunOptions& options) const {
   std::vector<TestRun> runs(jobs.size());
   bool stop = false;
-  for (const auto& [name, positions] : group_by(jobs, [](const TestJob& job) { return job.regression->kind; })) {
+  for (const auto& [name, positions] :
+       group_by(jobs, [](const TestJob& job) { return job.regression->framework_name(); })) {
     std::vector<RunFacts> facts(positions.size());
     try {
       if (!frameworks_.contains(name)) throw Error("pawl cannot run this kind of test", "leave it out");

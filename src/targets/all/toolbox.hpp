@@ -32,10 +32,12 @@ class Toolbox : public TestRunner {
 
   [[nodiscard]] TargetKind& kind(const std::string& name) const { return *kinds_.at(name); }
   [[nodiscard]] Strings kind_names() const { return keys_of(kinds_); }
-  [[nodiscard]] Framework& framework(const Manifest& regression) const { return *frameworks_.at(regression.kind); }
+  [[nodiscard]] Framework& framework(const Manifest& regression) const {
+    return *frameworks_.at(regression.framework_name());
+  }
 
   /// A manifest that says no more than which framework a hand-written test belongs to. Throws if it is none's.
-  [[nodiscard]] Manifest hand_written(const TestRef& test) const;
+  [[nodiscard]] Manifest hand_written(const Workspace& tree, const TestRef& test) const;
 
   [[nodiscard]] bool may_hold_tests(const std::string& file) const;
 
@@ -45,6 +47,8 @@ class Toolbox : public TestRunner {
   /// The tests in one version of a file of hand-written tests. Throws if it does not parse.
   [[nodiscard]] std::vector<ListedTest> list_tests(const std::string& file, const std::string& text) const;
 
+  /// The file without the tests that it holds beside the product; nothing if no file of its kind holds both.
+  [[nodiscard]] std::optional<std::string> product_in(const std::string& file, const std::string& text) const;
   /// The line on which the test is defined; 1 if that cannot be found.
   [[nodiscard]] int line_of(const Workspace& tree, const TestRef& test) const;
 
@@ -68,6 +72,9 @@ class Toolbox : public TestRunner {
   [[nodiscard]] Json read_coverage_data(const fs::path& file) const;
 
  private:
+  /// The first framework that recognizes this version of the file, in a manifest that says no more.
+  [[nodiscard]] std::optional<Manifest> owner_of(const std::string& file, const std::string& text) const;
+
   std::unique_ptr<PythonRuntime> python_;
   std::map<std::string, std::unique_ptr<TargetKind>> kinds_;
   std::map<std::string, std::unique_ptr<Framework>> frameworks_;

@@ -4,8 +4,8 @@
 
 #include "base/process.hpp"
 #include "targets/builder.hpp"
-#include "targets/cpp_source.hpp"
 #include "targets/failure_report.hpp"
+#include "targets/source_frames.hpp"
 #include "targets/target_kind.hpp"
 
 namespace pawl {
@@ -27,14 +27,14 @@ class CommandSite {
   bool asserts_in(const Signature& bug);
 
  private:
-  bool resolve(Frame& frame);
-
-  const Workspace& workspace_;
   TargetConfig target_;
   std::unique_ptr<Builder> built_;
   fs::path root_;
-  CppSources sources_;
+  SourceFrames frames_;
 };
+
+/// What the copy of an input is called.
+inline std::string input_name(const Call& call) { return call.file_name.empty() ? "case.input" : call.file_name; }
 
 /// A sanitizer's report is a failure, whatever the exit code is.
 bool has_sanitizer_report(const Completed& done);

@@ -1,11 +1,14 @@
 #include "targets/command/command_subject.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 #include <unistd.h>
 
+#include "base/archive.hpp"
 #include "base/paths.hpp"
 #include "base/templates.hpp"
 #include "targets/command/command_site.hpp"
+#include "targets/command/loaded_programs.hpp"
 #include "targets/signing.hpp"
 
 namespace pawl {
@@ -17,8 +20,7 @@ bool takes_file(const TargetConfig& target) {
 
 /// One word of `argv` for the script, with the placeholders as variables.
 std::string script_word(std::string_view word) {
-  for (const auto& [placeholder, variable] :
-       {std::pair{"{input}", "\"$witness\""}, {"{seed}", "\"${PAWL_SEED:-1}\""}}) {
+  for (const auto& [placeholder, variable] : {std::pair{"{input}", "\"$input\""}, {"{seed}", "\"${PAWL_SEED:-1}\""}}) {
     const auto at = word.find(placeholder);
     if (at == std::string_view::npos) continue;
     const std::string_view after = word.substr(at + std::string_view(placeholder).size());
@@ -47,27 +49,53 @@ Strings shared_phrases(const std::string& message, const std::string& input) {
   return phrases;
 }
 
+/// "input", with the extensions of `origin`.
+std::string neutral_name(const std::string& origin) {
+  static const RE2 extensions(R"((\.(?:tar\.)?[A-Za-z0-9][\w+]{0,11})$)");
+  std::string found;
+  RE2::PartialMatch(fs::path(origin).filename().native(), extensions, &found);
+  return "input" + found;
+}
+
 class CommandSubject : public Subject {
  public:
   CommandSubject(const Workspace& workspace, TargetConfig target) : workspace_(workspace), target_(std::move(target)) {}
 
   void prepare() override { site(); }
 
+  /// The copy keeps the whole name only for a program that was seen to care.
+  Input normalize(Input input) override {
+    if (!takes_file(target_)) return input;
+    input.call.file_name = neutral_name(input.origin);
+    const Seconds limit = std::min(target_.input_limit(), 2.0);
+    const auto usual = run_once(input, limit).failure;
+    Input named = input;
+    named.call.file_name = fs::path(input.origin).filename();
+    if ((usual && !usual->file.empty()) || printable(named.call.file_name) != named.call.file_name ||
+        named.call.file_name.starts_with('.'))
+      return input;
+    const auto own = run_once(named, limit).failure;
+    return own.value_or(Signature()).type == usual.value_or(Signature()).type ? input : named;
+  }
+
   Observation probe(const Input& input, const ProbeOptions& options) override {
-    Observation seen = run_once(input.bytes, options.limit);
-    if (seen.failure && seen.failure->file.empty() && seen.nature == Observation::Nature::defect) {
-      mask_echoes(*seen.failure, input.bytes, options.limit);
+    Observation seen = run_once(input, options.limit);
+    if (seen.failure && seen.failure->file.empty() && seen.nature == Observation::Nature::defect &&
+        !target_.takes_folder) {
+      mask_echoes(*seen.failure, input, options.limit);
     }
     return seen;
   }
 
   SearchResult search(const SearchOptions& options) override {
-    if (!options.corpus.empty()) return {options.corpus, {}};
+    SearchResult result{options.corpus, {}};
+    for (auto& input : result.candidates) input.call.file_name = takes_file(target_) ? neutral_name(input.origin) : "";
+    if (!options.corpus.empty()) return result;
     throw Error(fmt::format("the command target '{}' has no inputs to scan", target_.name),
                 fmt::format("name a folder with --inputs, or with \"corpus\" in {}", config_file));
   }
 
-  void place(Manifest& manifest) const override {
+  void place(Manifest& manifest, const std::string& /*witness*/) override {
     const std::string stem = regression_stem(manifest.signature, manifest.signature.function, manifest.id);
     const std::string base = fmt::format("{}/{}/{}", workspace_.config.tests, target_.name, stem);
     manifest.test = {base + "_test.sh", stem};
@@ -81,19 +109,25 @@ class CommandSubject : public Subject {
                 {"name", manifest.test.name},
                 {"target", target_.name},
                 {"failure", describe_failure(manifest.signature)},
-                {"input", preview(witness)},
+                {"input", target_.takes_folder ? "a folder, packed with tar" : preview(witness)},
+                {"copy", takes_file(target_) ? Json(shell_quote(input_name(manifest.call))) : Json()},
+                {"folder", target_.takes_folder},
                 {"root", way_up(manifest.test.file)},
                 {"witness", shell_quote(manifest.witness.value().file)},
                 {"exports", Json::array()},
                 {"call", script_call(manifest.signature)},
                 {"ok_exit", join(codes, " | ")}};
+    const std::string detector = detector_of(manifest.signature);
     for (const auto& [name, value] : sanitizer_options(target_)) {
-      if (manifest.signature.kind == "sanitizer") values["exports"].push_back(name + "=" + shell_quote(value.value()));
+      const bool is_read =
+          name == "TSAN_OPTIONS" ? detector == "thread" : name != "MSAN_OPTIONS" || detector == "memory";
+      if (manifest.signature.kind == "sanitizer" && is_read)
+        values["exports"].push_back(name + "=" + shell_quote(value.value()));
     }
     if (pin) {
-      Completed done = execute(witness, target_.input_limit());
+      Completed done = execute({witness, manifest.call}, target_.input_limit());
       while (done.out.ends_with('\n')) done.out.pop_back();
-      if (!succeeded(done) || printable(done.out) != done.out || contains(done.out, input_file()) ||
+      if (!succeeded(done) || printable(done.out) != done.out || contains(done.out, scratch_.path().native()) ||
           done.out.size() > 65536) {
         throw Error(manifest.id + " has no behaviour to pin: it fails, or its output is not short, stable text",
                     "fix the bug first, or add an assertion to the script and run `pawl rebind`");
@@ -107,39 +141,43 @@ class CommandSubject : public Subject {
  private:
   CommandSite& site() { return site_ ? *site_ : site_.emplace(workspace_, target_); }
 
-  [[nodiscard]] std::string input_file() const { return scratch_.path() / fmt::format("{}.input", ::gettid()); }
+  [[nodiscard]] fs::path input_file(const Input& input) const {
+    return scratch_.path() / std::to_string(::gettid()) / input_name(input.call);
+  }
 
   [[nodiscard]] bool succeeded(const Completed& done) const {
     return done.end.kind == Termination::Kind::exited && is_in(done.end.code, target_.ok_exit) &&
            !has_sanitizer_report(done);
   }
 
-  Completed execute(const std::string& bytes, Seconds limit) {
-    write_file(input_file(), bytes);
+  Completed execute(const Input& input, Seconds limit) {
+    const fs::path file = input_file(input);
+    fs::remove_all(file.parent_path());  // The command may have left files beside its last input.
+    target_.takes_folder ? unpack_folder(input.bytes, file) : write_file(file, input.bytes);
     Strings argv = target_.argv;
-    for (auto& word : argv) word = replace_all(replace_all(word, "{seed}", "1"), "{input}", input_file());
+    for (auto& word : argv) word = replace_all(replace_all(word, "{seed}", "1"), "{input}", file.native());
     Command command = site().command(argv, 1, limit);
     for (const auto& [name, value] : target_.env) command.env[name] = value;
-    if (!takes_file(target_)) command.stdin_file = input_file();
+    if (!takes_file(target_)) command.stdin_file = file;
     return run(command);
   }
 
-  Observation run_once(const std::string& bytes, Seconds limit) {
-    Completed done = execute(bytes, limit);
+  Observation run_once(const Input& input, Seconds limit) {
+    Completed done = execute(input, limit);
     if (succeeded(done)) return {};
     if (done.end.kind == Termination::Kind::exited) done.end = from_shell_status(done.end.code);
-    return site().observe(done, input_file());
+    return site().observe(done, input_file(input));
   }
 
   /// Masks the parts of the message that echo the input. "cannot read alpha" may be a fixed text even though the input
   /// says "alpha", so each suspect is changed in the input, and masked only if the message follows.
-  void mask_echoes(Signature& signature, const std::string& input, Seconds limit) {
+  void mask_echoes(Signature& signature, const Input& input, Seconds limit) {
     constexpr std::size_t max_experiments = 3;
     const std::string original = signature.message;
-    const Strings phrases = shared_phrases(original, input);
+    const Strings phrases = shared_phrases(original, input.bytes);
     std::vector<bool> echoed(original.size());
     for (std::size_t i = 0; i < std::min(phrases.size(), max_experiments); ++i) {
-      const auto other = run_once(replace_all(input, phrases[i], phrases[i] + "q"), limit).failure;
+      const auto other = run_once({replace_all(input.bytes, phrases[i], phrases[i] + "q"), input.call}, limit).failure;
       if (!other || other->type != signature.type || other->message.size() <= original.size()) continue;
       const auto seam =
           static_cast<std::size_t>(std::ranges::mismatch(original, other->message).in1 - original.begin());

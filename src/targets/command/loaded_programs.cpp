@@ -8,7 +8,7 @@ namespace pawl {
 namespace {
 
 bool is_runtime(const fs::path& file) {
-  static const RE2 name(R"(^lib(asan|ubsan|lsan|clang_rt)\b)");
+  static const RE2 name(R"(^lib(asan|ubsan|lsan|tsan|clang_rt)\b)");
   return RE2::PartialMatch(file.filename().native(), name);
 }
 
@@ -17,6 +17,8 @@ bool is_built_with(const std::string& bytes, const std::string& detector) {
   const bool holds_runtime = contains(bytes, "__sanitizer_print_stack_trace");
   if (detector == "leak") return contains(bytes, "__asan_init") || contains(bytes, "__lsan_init");
   if (detector == "assertion") return contains(bytes, "__assert_fail");
+  if (detector == "thread") return contains(bytes, "__tsan_init");
+  if (detector == "memory") return contains(bytes, "__msan_init");
   if (detector == "address") {
     const bool is_stripped = !contains(bytes, ".symtab");
     return holds_runtime && !is_stripped ? contains(bytes, "asan.module_ctor") : contains(bytes, "__asan_report_");
@@ -30,8 +32,11 @@ bool is_built_with(const std::string& bytes, const std::string& detector) {
 
 std::string detector_of(const Signature& failure) {
   if (failure.kind == "assertion" && failure.type == "assert") return "assertion";
-  if (failure.kind != "sanitizer" || is_one_of(failure.type, {"stack-overflow", "data", "use-of-uninitialized-value"}))
+  if (failure.kind != "sanitizer" ||
+      is_one_of(failure.type, {"stack-overflow", "data", "thread", "lock-order-inversion", "thread-leak"}))
     return "";
+  if (failure.type.starts_with("data-race")) return "thread";
+  if (failure.type == "use-of-uninitialized-value") return "memory";
   if (failure.type == "memory-leak") return "leak";
   // AddressSanitizer says no more than the size of the access; UBSan always explains.
   const bool is_access = failure.message.starts_with("READ of") || failure.message.starts_with("WRITE of");

@@ -7,7 +7,7 @@
 
 namespace pawl {
 
-/// The check that a program must be built with to show this failure: address, undefined, leak, assertion, or "".
+/// The check that a program must be built with to show this failure: a detector of a receipt, or "".
 std::string detector_of(const Signature& failure);
 
 /// Has the dynamic loader list the programs and libraries that a command runs, to see what they were built with.

@@ -18,7 +18,7 @@ namespace pawl {
 namespace {
 
 /// The script's last line is its receipt: it is printed only after the command has run.
-RunFacts read_script_run(CommandSite& site, const Manifest& regression, Completed done) {
+RunFacts read_script_run(CommandSite& site, const Manifest& regression, Completed done, const fs::path& scratch) {
   const std::string mark = regression.test.name + ": ";
   const auto at = done.out.rfind(mark);
   const std::string receipt(at == std::string::npos ? "" : trim(std::string_view(done.out).substr(at + mark.size())));
@@ -39,6 +39,10 @@ RunFacts read_script_run(CommandSite& site, const Manifest& regression, Complete
   } else if (!receipt.empty() && !has_sanitizer_report(done)) {
     done.err = receipt;
   }
+  // The script copies its witness to a folder of its own, unless release 1.0 wrote it.
+  const RE2 copy(RE2::QuoteMeta(scratch.native()) + R"(/tmp\.\w+/)" + RE2::QuoteMeta(input_name(regression.call)),
+                 RE2::Latin1);
+  for (std::string* output : {&done.out, &done.err}) RE2::GlobalReplace(output, copy, "{input}");
   const Observation seen = site.observe(done, regression.witness.value().file);
   if (seen.nature == Observation::Nature::harness) {
     facts.obstacle = Reason(seen.note, "", Cause::does_not_load);
@@ -53,11 +57,13 @@ RunFacts run_script(const Workspace& tree, CommandSite& site, const TestJob& job
   // The script runs as it was bound, whatever its line ends; $0 still names its file.
   const std::string script = clean_text(tree.read(regression.test.file).value_or(""));
   Command command = site.command({"/bin/sh", "-c", script, "./" + regression.test.file}, job.seed, job.limit);
+  const TempDir scratch;
+  command.env["TMPDIR"] = scratch.path();
   const std::string detector = detector_of(regression.signature);
-  if (detector.empty()) return read_script_run(site, regression, run(command));
+  if (detector.empty()) return read_script_run(site, regression, run(command), scratch.path());
 
   const LoadedPrograms programs(command);
-  RunFacts facts = read_script_run(site, regression, run(command));
+  RunFacts facts = read_script_run(site, regression, run(command), scratch.path());
   const bool is_there = programs.have(detector);
   if (is_there) facts.seen.detector = detector;
   // Where the receipt names none, the loader may have had no view of the program when the bug was seen.
@@ -74,6 +80,9 @@ class Scripts : public Framework {
  public:
   [[nodiscard]] bool may_hold_tests(const std::string& file) const override { return file.ends_with(".sh"); }
   [[nodiscard]] bool has_coverage() const override { return false; }
+  [[nodiscard]] PassEvidence evidence(const Config& /*config*/, const Manifest& /*regression*/) const override {
+    return PassEvidence::report;
+  }
 
   std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) override {
     std::vector<BoundTest> bound(regressions.size());

@@ -44,7 +44,7 @@ void write_build_stamp(const fs::path& build, const Strings& programs,
   std::set<std::string> inputs;
   for (const auto& entry : fs::recursive_directory_iterator(build)) {
     const std::string& path = entry.path().native();
-    if (!entry.is_regular_file() || path.ends_with(stamp_name)) continue;
+    if (!entry.is_regular_file() || path.ends_with(stamp_name) || contains(path, "/Testing/")) continue;
     files.push_back(path);
     if (path.ends_with(".o.d") || path.ends_with("/link.txt")) collect_paths(read_file(path), inputs);
   }

@@ -37,7 +37,7 @@ struct CppBinder::File {
       if (const std::string name = test_name_of(source, declaration); !name.empty()) {
         tests[name].push_back(declaration);
         // A macro call with no semicolon runs into the test that follows it.
-        const std::size_t start = start_of_test(declaration);
+        const std::size_t start = start_of_test(source, declaration);
         named = {Declaration::Kind::other, declaration.begin, start, start, declaration.scope, "", false};
       }
       for (const auto& name : declared_names(source, named))
@@ -78,12 +78,18 @@ struct CppBinder::File {
     return found && (declared.kind == Kind::other || declared.kind == Kind::type);
   }
 
+  [[nodiscard]] std::string head_of(const Declaration& test) const {
+    if (!is_titled_test(test.name))
+      return test.name == "TEST" ? test.name : test.name + " " + source.tokens()[test.body - 4].text;
+    const auto head = source.slice(start_of_test(source, test), test.body);
+    const auto title = std::ranges::find(head, Token::Kind::text, &Token::kind);
+    return spell({head.begin(), title}) + spell({title + 1, head.end()});
+  }
+
   /// A test is spelled without its own name, so that it is recognized after a rename.
   [[nodiscard]] std::string text_of(const Declaration& declaration, bool is_test) const {
     const std::size_t begin = is_test ? declaration.body : declaration.begin;
-    const bool has_fixture = is_test && declaration.name != "TEST";
-    const std::string head =
-        has_fixture ? declaration.name + " " + source.tokens()[declaration.body - 4].text : declaration.name;
+    const std::string head = is_test ? head_of(declaration) : "";
     std::string text = conditions[declaration.begin] + (is_test ? head + " " : declaration.scope);
     std::size_t done = begin;
     for (auto [entry, end] = passive.equal_range(declaration.name); entry != end; ++entry) {
@@ -150,7 +156,8 @@ class CppBinder::Reach {
       const std::string path = binder_.find_header(header, file.path);
       const File* included = path.empty() ? nullptr : binder_.load(path);
       if (included == nullptr) continue;
-      const bool is_framework = contains(path, "gtest/") || contains(path, "gmock/");
+      const bool is_framework = contains(path, "gtest/") || contains(path, "gmock/") || contains(path, "catch2/") ||
+                                is_one_of(fs::path(path).stem().native(), {"catch", "catch_amalgamated", "doctest"});
       if (is_framework) continue;
       include(*included, binder_.workspace_.config.layout.is_test_side(path));
       for (const char* extension : {".cpp", ".cc", ".c"}) {
@@ -274,17 +281,27 @@ BoundTest CppBinder::bind(const TestRef& test, const Strings& harness, const std
   from_test.bind("test", text_of_all(definitions->second), bound);
   if (harness.empty()) from_test.bind_cmake_macros(*bound.binding);
 
-  for (const auto& path : harness) {
-    const File* whole = load(path);
-    if (whole == nullptr) continue;
-    // Includes are left out, since formatters sort them. What they bring in is followed instead.
-    Tokens tokens = whole->source.tokens();
-    std::erase_if(tokens, [](const Token& token) { return !included_header(token).empty(); });
-    Reach from_harness(*this, *whole, false);
-    from_harness.leave_out(*whole);
-    from_harness.bind(path + ": harness", spell(tokens), bound);
-  }
+  for (const auto& path : harness) add_whole_file(path, path + ": harness", bound);
   return bound;
+}
+
+BoundTest CppBinder::bind_program(const std::string& file, const Strings& harness) {
+  if (load(file) == nullptr) return {};
+  BoundTest bound{Binding()};
+  add_whole_file(file, "test", bound);
+  for (const auto& path : harness) add_whole_file(path, path + ": harness", bound);
+  return bound;
+}
+
+void CppBinder::add_whole_file(const std::string& path, const std::string& part, BoundTest& bound) {
+  const File* whole = load(path);
+  if (whole == nullptr) return;
+  // Includes are left out, since formatters sort them. What they bring in is followed instead.
+  Tokens tokens = whole->source.tokens();
+  std::erase_if(tokens, [](const Token& token) { return !included_header(token).empty(); });
+  Reach reach(*this, *whole, false);
+  reach.leave_out(*whole);
+  reach.bind(part, spell(tokens), bound);
 }
 
 const CppBinder::File* CppBinder::load(const std::string& path) {

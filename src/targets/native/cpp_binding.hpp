@@ -11,7 +11,7 @@
 
 namespace pawl {
 
-/// Binds GoogleTest tests by their tokens: the test, and each declaration and macro that it reaches by name in its own
+/// Binds C and C++ tests by their tokens: the test, and each declaration and macro that it reaches by name in its own
 /// file, in the test-side headers that it includes, and in the files that define what those declare. The project's
 /// CMake files build a test that has no harness, so the macros that it takes from them are bound too.
 /// Safe to share between threads.
@@ -22,11 +22,14 @@ class CppBinder {
 
   /// `harness` files are bound whole. `recorded` is the hash by which a renamed test is recognized.
   BoundTest bind(const TestRef& test, const Strings& harness, const std::string& recorded);
+  /// Binds all of a file that is one test.
+  BoundTest bind_program(const std::string& file, const Strings& harness);
 
  private:
   struct File;
   class Reach;
 
+  void add_whole_file(const std::string& path, const std::string& part, BoundTest& bound);
   const File* load(const std::string& path);
 
   /// The test-side source files that declare `name`.

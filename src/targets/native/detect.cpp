@@ -1,110 +1,135 @@
 #include "targets/native/detect.hpp"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
-#include <set>
-
+#include "base/grouping.hpp"
 #include "base/paths.hpp"
+#include "base/progress.hpp"
 #include "targets/cpp_source.hpp"
 #include "targets/file_types.hpp"
+#include "targets/native/build.hpp"
+#include "targets/native/build_guesses.hpp"
 
 namespace pawl {
+
 namespace {
 
-/// The arguments of each call of a CMake command.
-std::vector<Strings> cmake_calls(const std::string& text, const std::string& command) {
-  static const RE2 word(R"(([^\s"]+))", RE2::Latin1);
-  const RE2 call("(?im)^\\s*" + command + R"(\s*\(([^)]*)\))", RE2::Latin1);
-  std::vector<Strings> calls;
-  re2::StringPiece rest(text);
-  for (re2::StringPiece arguments; RE2::FindAndConsume(&rest, call, &arguments);) {
-    calls.emplace_back();
-    for (std::string one; RE2::FindAndConsume(&arguments, word, &one);) calls.back().push_back(one);
-    if (calls.back().empty()) calls.pop_back();
-  }
-  return calls;
-}
-
-class NativeProject {
+/// Tries settings for one harness until it builds.
+class BuildSearch {
  public:
-  NativeProject(const fs::path& root, const Strings& files, const Layout& layout)
-      : has_cmake_(fs::exists(root / "CMakeLists.txt")) {
-    for (const auto& file : files) {
-      if (is_cmake_file(file)) (layout.is_test_side(file) ? test_cmake_ : cmake_) += read_file(root / file) + "\n";
-      if (is_cpp_header(file) && !layout.is_test_side(file)) add_include_folder(file);
-      if (!is_cpp_source(file)) continue;
-      const CppSource source(read_file(root / file));
-      if (source.defines("LLVMFuzzerTestOneInput")) {
-        harnesses_.push_back(file);
-      } else if (!source.defines("main") && !layout.is_test_side(file)) {
-        sources_.push_back(file);
+  BuildSearch(const Workspace& tree, BuildGuesses& guesses, std::map<Strings, std::string>& broken_builds)
+      : tree_(tree), guesses_(guesses), broken_builds_(broken_builds) {}
+
+  std::optional<TargetConfig> find(const TargetConfig& bare) {
+    if (auto found = first_that_builds(guesses_.by_cmake(bare))) return found;
+    std::vector<TargetConfig> commands = guesses_.by_command(bare);
+    append(commands, guesses_.by_script(bare));
+    for (const auto& command : commands) {
+      if (!broken_builds_.contains(command.build)) {
+        const Program built = build(command);
+        if (built.problem.empty() && !command.program.empty()) return command;
+        if (built.root.empty()) broken_builds_[command.build] = built.problem;
+        if (auto found = built.root.empty() ? std::nullopt : first_that_builds(guesses_.from_build(command, built)))
+          return found;
       }
+      if (problem_.empty() && broken_builds_.contains(command.build)) problem_ = broken_builds_[command.build];
     }
-    const auto projects = cmake_calls(cmake_, "project");
-    if (!projects.empty()) cmake_ = replace_all(cmake_, "${PROJECT_NAME}", projects.front().front());
-    for (const auto& call : cmake_calls(cmake_, "add_library")) {
-      if (!contains(call.front(), "$") && !is_in("IMPORTED", call) && !is_in("ALIAS", call) && !is_in("MODULE", call))
-        libraries_.push_back(call.front());
-    }
+    return first_that_builds(guesses_.by_sources(bare));
   }
 
-  [[nodiscard]] std::vector<TargetConfig> targets() const {
-    std::vector<TargetConfig> found;
-    for (const auto& harness : harnesses_) {
-      TargetConfig target{.name = slug(fs::path(harness).stem().native()),
-                          .kind = "native",
-                          .harness = {harness},
-                          .link = libraries_for(harness)};
-      if (target.link.empty()) {
-        target.sources = sources_;
-        target.flags.assign(includes_.begin(), includes_.end());
-      }
-      found.push_back(target);
-    }
-    return found;
-  }
+  /// Why the most likely settings did not work.
+  [[nodiscard]] const std::string& problem() const { return problem_; }
 
  private:
-  void add_include_folder(const std::string& header) {
-    const auto include = ("/" + header).find("/include/");
-    const std::string folder =
-        include == std::string::npos ? fs::path(header).parent_path().string() : header.substr(0, include + 7);
-    includes_.insert("-I" + (folder.empty() ? "." : folder));
+  [[nodiscard]] Program build(const TargetConfig& target) const {
+    return NativeBuild(tree_).build({{ProgramSpec::Role::probe, target}}).front();
   }
 
-  /// What the project's own fuzzer executable links, if it has one; else all its libraries.
-  [[nodiscard]] Strings libraries_for(const std::string& harness) const {
-    if (!has_cmake_) return {};
-    const std::string name = fs::path(harness).filename();
-    Strings linked;
-    for (const auto& executable : cmake_calls(cmake_ + test_cmake_, "add_executable")) {
-      if (std::ranges::none_of(executable, [&](const std::string& source) { return source.ends_with(name); })) continue;
-      for (const auto& call : cmake_calls(cmake_ + test_cmake_, "target_link_libraries")) {
-        std::ranges::copy_if(call, std::back_inserter(linked), [&](const std::string& one) {
-          return call.front() == executable.front() && is_in(one, libraries_);
-        });
+  std::optional<TargetConfig> first_that_builds(std::vector<TargetConfig> targets) {
+    for (auto& target : targets) {
+      for (;;) {
+        const Program built = build(target);
+        if (built.problem.empty()) return target;
+        const auto include = guesses_.missing_include(built.problem);
+        if (include && !is_in(*include, target.flags)) {
+          target.flags.push_back(*include);
+          continue;
+        }
+        if (problem_.empty()) problem_ = built.problem;
+        break;
       }
     }
-    return linked.empty() ? libraries_ : linked;
+    return std::nullopt;
   }
 
-  bool has_cmake_;
-  std::string cmake_;
-  std::string test_cmake_;
-  Strings harnesses_;
-  Strings sources_;
-  Strings libraries_;
-  std::set<std::string> includes_;
+  const Workspace& tree_;
+  BuildGuesses& guesses_;
+  std::map<Strings, std::string>& broken_builds_;
+  std::string problem_;
 };
+
+/// What lies beside the harness under one of the usual names.
+void add_seeds_and_dictionary(const Strings& files, TargetConfig& target) {
+  const fs::path harness = target.harness.front();
+  const std::string stem = harness.stem();
+  Strings folders{stem + "_seed_corpus", stem + "_corpus", stem + "_seeds"};
+  for (const std::string name : {"corpus", "corpora", "seeds"}) folders.push_back((fs::path(name) / stem).native());
+  append(folders, Strings{"corpus", "seed_corpus", "seeds", "inputs", "in", "testcases"});
+  for (const auto& name : folders) {
+    const std::string folder = harness.parent_path() / name;
+    const auto is_inside = [&](const std::string& file) { return is_below(file, folder); };
+    if (target.corpus.empty() && std::ranges::any_of(files, is_inside)) target.corpus = {folder};
+  }
+  const Strings dictionaries = where(files, [&](const std::string& file) {
+    return file.ends_with(".dict") && (!harness.has_parent_path() || is_below(file, harness.parent_path().native()));
+  });
+  for (const auto& file : dictionaries) {
+    if (dictionaries.size() == 1 || fs::path(file).stem() == stem) target.dictionary = file;
+  }
+}
+
+bool is_someone_elses(const Workspace& tree, const std::string& file) {
+  static const RE2 vendored("(?i)(^|/)(third[_-]?party|3rd[_-]?party|vendor(ed)?|extern(al)?|deps|subprojects)/");
+  return RE2::PartialMatch(file, vendored) || std::ranges::any_of(folders_above(file), [&](const std::string& folder) {
+           return !folder.empty() && fs::exists(tree.root / folder / ".git");
+         });
+}
 
 }  // namespace
 
-std::vector<TargetConfig> detect_harnesses(const Workspace& tree) {
-  Strings files = tree.files();
-  std::erase_if(files, [&](const std::string& file) {
-    return fs::is_symlink(tree.root / file) || is_below(file, tree.config.tests);
+std::vector<TargetConfig> detect_harnesses(const Workspace& tree, Strings& notes) {
+  const Strings files = where(tree.files(), [&](const std::string& file) {
+    return !fs::is_symlink(tree.root / file) && !is_below(file, tree.config.tests);
   });
-  return NativeProject(tree.root, files, tree.config.layout).targets();
+  const bool has_cpp = std::ranges::any_of(files, [&](const std::string& file) {
+    return is_cpp_source(file) && !file.ends_with(".c") && !tree.config.layout.is_test_side(file);
+  });
+  BuildGuesses guesses(tree, files);
+  std::map<Strings, std::string> broken_builds;
+  std::vector<TargetConfig> found;
+  for (const auto& file : where(files, is_cpp_source)) {
+    const std::string text = tree.state(file).bytes;
+    const auto has_it = [&](const auto& entry) { return is_in(file, entry.second.harness); };
+    if (!contains(text, "LLVMFuzzerTestOneInput") || !CppSource(text).defines("LLVMFuzzerTestOneInput") ||
+        is_someone_elses(tree, file) || std::ranges::any_of(tree.config.targets, has_it))
+      continue;
+    BuildSearch search(tree, guesses, broken_builds);
+    auto target = search.find({.name = slug(fs::path(file).stem().native()), .kind = "native", .harness = {file}});
+    if (!target) {
+      notes.push_back(
+          Error(fmt::format("{} was left out: {}", file,
+                            search.problem().empty() ? "no build of the project was found" : search.problem()),
+                "install what it needs and run `pawl init` again, or add its target by hand")
+              .describe());
+      continue;
+    }
+    const bool has_cmake = target->build.empty() && tree.read((fs::path(target->project) / "CMakeLists.txt").native());
+    target->has_plain_tests = !has_cmake || (!has_cpp && file.ends_with(".c"));
+    add_seeds_and_dictionary(files, *target);
+    found.push_back(*target);
+  }
+  return found;
 }
 
 }  // namespace pawl

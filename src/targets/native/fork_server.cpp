@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "targets/framework.hpp"
 #include "targets/signing.hpp"
 
 namespace pawl {
@@ -12,6 +13,8 @@ namespace {
 Command server_command(const Program& program, std::size_t memory_mb) {
   Environment env = sanitizer_environment(false);
   env["ASAN_OPTIONS"] = fmt::format("{}:max_allocation_size_mb={}", env["ASAN_OPTIONS"].value(), memory_mb);
+  // Catch2 and doctest catch signals, and print no stack.
+  if (program.role == ProgramSpec::Role::served) env["ASAN_OPTIONS"].value() += ":allow_user_segv_handler=0";
   env.insert({{"PAWL_SERVER", "1"},
               {"GTEST_*", std::nullopt},
               {"TESTBRIDGE_*", std::nullopt},
@@ -39,6 +42,10 @@ ForkedRun read_answer(WorkerPool::Answer answer, const std::string& program) {
         ordered[std::stoul(block)] = {module, std::stoul(block.substr(block.find(':') + 1), nullptr, 16)};
     }
   }
+  // ThreadSanitizer names a module without its folder.
+  for (const auto& module : contains(run.process.err, "ThreadSanitizer") ? run.modules : Strings())
+    run.process.err =
+        replace_all(run.process.err, "(" + fs::path(module).filename().native() + "+0x", "(" + module + "+0x");
   for (auto& [order, address] : ordered) run.blocks.push_back(std::move(address));
   return run;
 }
@@ -50,8 +57,7 @@ std::optional<FailureReport> read_failed_expectation(const std::string& output) 
   if (at == std::string::npos) return std::nullopt;
   const Strings fields = split(split_lines(output.substr(at + 1)).front(), "\t");
   if (fields.size() < 4) return std::nullopt;
-  const Frame frame{fields[1], static_cast<int>(std::strtol(fields[2].c_str(), nullptr, 10))};
-  return FailureReport{"assertion", "expectation", fields[3], "", {{frame}}};
+  return failed_expectation(fields[1], static_cast<int>(std::strtol(fields[2].c_str(), nullptr, 10)), fields[3]);
 }
 
 }  // namespace
@@ -62,8 +68,9 @@ ForkServer::ForkServer(const Program& program, std::size_t memory_mb)
 ForkedRun ForkServer::start() { return read_answer(pool_.greet(), program_); }
 
 ForkedRun ForkServer::run(const ForkRequest& request, Seconds limit) {
-  const std::string line = fmt::format("{:d}\t{:d}\t{}\t{}\t{}\t{}", request.check_leaks, request.record_blocks,
-                                       request.seed, request.detector, request.test, request.argument);
+  const std::string line =
+      fmt::format("{:d}\t{:d}\t{:d}\t{}\t{}\t{}\t{}", request.check_leaks, request.record_blocks, request.in_process,
+                  request.seed, request.detector, request.test, join(request.arguments, "\t"));
   return read_answer(pool_.ask(line, limit), program_);
 }
 
@@ -74,6 +81,7 @@ std::optional<Signature> sign_run(const ForkedRun& run, Symbolizer& symbols, con
   if (done.end.clean() && run.returned && run.failed == 0) return std::nullopt;
   auto report = read_failed_expectation(done.err);
   if (!report) report = read_failure_report(done.err);
+  if (!report) report = run.reported;
   if (!report) return sign(done.end, telling_line(done.err));
   return sign(
       *report, [&](Frame& frame) { return symbols.resolve(frame); }, skip_frames);

@@ -19,17 +19,19 @@ struct ForkedRun {
   int skipped = 0;
   bool detector_fired = false;
   bool returned = false;
+  std::optional<FailureReport> reported;  ///< The first failed expectation in the framework's own report.
   Strings modules;
   std::vector<Address> blocks;  ///< In the order in which they were first executed.
 };
 
 struct ForkRequest {
-  std::string argument;
+  Strings arguments;
   bool check_leaks = true;
   bool record_blocks = false;
   int seed = 1;
   std::string detector = {};
   std::string test = {};
+  bool in_process = false;  ///< In the server itself, after the earlier ones. Only for a program that has the listener.
 };
 
 /// Keeps a program started, and runs its main() in a fork for each request.

@@ -30,18 +30,18 @@ SearchResult fuzz(const Program& fuzzer, const TargetConfig& target, const Searc
       const Seconds left = options.time - watch.elapsed();
       show_progress(fmt::format("fuzzing {}: {:.0f} s left, {}", target.name, left, count_of(round, "run")));
       // Short inputs come first by default, and with them the same shallow crash; other rounds start long.
-      const Strings argv{
-          fuzzer.file,
-          corpus,
-          fmt::format("-artifact_prefix={}/", artifacts.string()),
-          fmt::format("-seed={}", 1 + (static_cast<unsigned>(options.seed) * 100003U + round) % 1000000007U),
-          fmt::format("-max_total_time={}", std::ceil(left)),
-          fmt::format("-timeout={}", std::ceil(target.input_limit())),
-          fmt::format("-rss_limit_mb={}", target.memory_mb),
-          fmt::format("-len_control={}", round % 2 == 0 ? 100 : 0),
-          fmt::format("-use_value_profile={:d}", round % 4 == 3),
-          "-print_final_stats=1",
-          "-close_fd_mask=3"};
+      Strings argv{fuzzer.file,
+                   corpus,
+                   fmt::format("-artifact_prefix={}/", artifacts.string()),
+                   fmt::format("-seed={}", 1 + (static_cast<unsigned>(options.seed) * 100003U + round) % 1000000007U),
+                   fmt::format("-max_total_time={}", std::ceil(left)),
+                   fmt::format("-timeout={}", std::ceil(target.input_limit())),
+                   fmt::format("-rss_limit_mb={}", target.memory_mb),
+                   fmt::format("-len_control={}", round % 2 == 0 ? 100 : 0),
+                   fmt::format("-use_value_profile={:d}", round % 4 == 3),
+                   "-print_final_stats=1",
+                   "-close_fd_mask=3"};
+      if (!target.dictionary.empty()) argv.push_back("-dict=" + (fuzzer.root / target.dictionary).string());
       const Completed done = run({.argv = argv,
                                   .cwd = fuzzer.cwd,
                                   .env = sanitizer_environment(false),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "targets/native/build.hpp"
+#include "targets/native/program.hpp"
 #include "targets/target_kind.hpp"
 
 namespace pawl {

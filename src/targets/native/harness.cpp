@@ -18,7 +18,8 @@ Json harness_values(const Workspace& workspace, const TargetConfig& target) {
   });
   Strings files = target.harness;
   append(files, target.sources);
-  bool initializes = false;
+  if (!target.dictionary.empty()) files.push_back(target.dictionary);
+  bool initializes = target.harness.empty();  // A script's harness may; the test then looks.
   for (const auto& file : files) {
     const auto text = workspace.read(file);
     if (!text) {

@@ -33,16 +33,20 @@ class NativeKind : public TargetKind {
   [[nodiscard]] std::map<std::string, std::string> bound_settings(const TargetConfig& target,
                                                                   const Manifest& /*regression*/) const override {
     const auto as_set = [](const Strings& list) { return compact_json(std::set(list.begin(), list.end())); };
-    return {{"harness", as_set(target.harness)}, {"expected", as_set(target.expected)}};
+    std::map<std::string, std::string> settings{{"harness", as_set(target.harness)},
+                                                {"expected", as_set(target.expected)}};
+    if (!target.program.empty()) settings["harness"] += target.program;
+    return settings;
   }
 
   [[nodiscard]] bool depends_on_folder() const override { return false; }
   [[nodiscard]] Strings packages() const override { return {"cmake", "make", "g++", "libgtest-dev"}; }
-  [[nodiscard]] std::vector<TargetConfig> detect(const Workspace& tree) const override {
-    return detect_harnesses(tree);
+  std::vector<TargetConfig> detect(const Workspace& tree, Strings& notes) const override {
+    return detect_harnesses(tree, notes);
   }
 
-  [[nodiscard]] FileTexts companion_files(const Config& config) const override {
+  [[nodiscard]] FileTexts companion_files(const Config& config, const TargetConfig& target) const override {
+    if (!target.build.empty()) return {};
     const std::string file = config.tests + "/regressions.cmake";
     return {{file, render_template("native/regressions.cmake.mustache",
                                    {{"root", way_up(file)}, {"common", embedded_files().at("native/common.cmake")}})}};

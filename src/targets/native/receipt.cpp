@@ -27,6 +27,8 @@ namespace {
 /// The runtime functions that the compiler calls for the check that saw a bug.
 Strings handlers_for(const Receipt& receipt) {
   if (receipt.detector == "address") return {"__asan_report_load4", "__asan_report_store4"};
+  if (receipt.detector == "thread") return {"__tsan_write4"};
+  if (receipt.detector == "memory") return {"__msan_warning"};
   if (receipt.detector != "undefined") return {};
   const std::string& check = receipt.check;
   if (check == "float-cast-overflow") return {"__ubsan_handle_float_cast_overflow"};
@@ -67,8 +69,9 @@ RunFacts NativeReceipts::read(const Manifest& regression, const ForkedRun& run, 
   if (observe) facts.seen = observed(evidence, facts.failure);
   if (run.skipped > 0) facts.absence = {"the test skipped itself", "", Cause::switched_off};
   if (run.skipped + run.passed + run.failed == 0 && !facts.failure)
-    facts.absence = {"the program did not run the test: it is disabled, filtered out or not compiled", "",
-                     Cause::switched_off};
+    facts.absence = {"the program did not run the test: it is disabled, filtered out or not compiled" +
+                         (regression.framework.empty() ? "" : "\n" + last_lines(run.process.err, 3)),
+                     "", Cause::switched_off};
   if (facts.failure) {
     facts.left_early = facts.failure->kind == "exit" && (facts.failure->type == "exit" || run.process.end.clean());
   } else if (run.passed > 0) {
@@ -96,7 +99,8 @@ NativeReceipts::Evidence NativeReceipts::gather(const Manifest& regression, cons
 }
 
 Receipt NativeReceipts::observed(const Evidence& evidence, const std::optional<Signature>& failure) {
-  Receipt receipt{.cases = std::max(1, evidence.run.passed + evidence.run.failed)};
+  Receipt receipt{.cases = std::max(1, evidence.run.passed + evidence.run.failed),
+                  .compiler = evidence.regression.receipt.compiler};
   if (!evidence.product.empty()) receipt.entries.push_back(evidence.product.front()->site());
   receipt.defines = deciding_defines(evidence);
   const auto report = read_failure_report(evidence.run.process.err);
@@ -174,7 +178,7 @@ Strings NativeReceipts::opt_outs(const Evidence& evidence, const Signature& bug,
           found.insert(call + (place->frame.function.empty() ? "" : " in " + place->frame.function));
       }
     }
-  } else if (detector == "address" || detector == "undefined") {
+  } else if (!detector.empty() && detector != "assertion") {
     const bool failed = !evidence.run.process.end.clean();
     for (const Place* place : home_of(evidence, bug)) {
       // A failing run stops early, so it vouches for the opt-outs that it did not reach, too.
@@ -241,6 +245,8 @@ std::string NativeReceipts::why_assertion_is_off(const Evidence& evidence) const
 std::string NativeReceipts::why_blind(const Evidence& evidence) {
   const Manifest& regression = evidence.regression;
   const Receipt& receipt = regression.receipt;
+  if (receipt.detector != "undefined" && !receipt.compiler.empty() && receipt.compiler != compiler_)
+    return fmt::format("this bug was seen only in a build with {}, which is not installed", receipt.compiler);
   if (receipt.detector.empty()) {
     return !regression.adopted() || evidence.run.detector_fired
                ? ""

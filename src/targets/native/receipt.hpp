@@ -10,7 +10,7 @@ namespace pawl {
 class NativeReceipts {
  public:
   NativeReceipts(const Program& program, const TargetConfig& target, const Layout& layout, Symbolizer& symbols)
-      : compiler_(program.compiler), target_(target), layout_(layout), symbols_(symbols), units_(program) {}
+      : compiler_(program.tools.family), target_(target), layout_(layout), symbols_(symbols), units_(program) {}
 
   RunFacts read(const Manifest& regression, const ForkedRun& run, bool observe);
 

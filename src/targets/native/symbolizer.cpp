@@ -1,6 +1,7 @@
 #include "targets/native/symbolizer.hpp"
 
 #include "base/paths.hpp"
+#include "targets/native/wrapped_tree.hpp"
 #include "targets/signing.hpp"
 
 namespace pawl {
@@ -67,13 +68,20 @@ const Symbolizer::Place& Symbolizer::place(const Address& address) {
 
 ElfModule* Symbolizer::module(const std::string& path) {
   const auto [entry, is_new] = modules_.try_emplace(path);
-  if (is_new && is_below(path, build_.folder().native())) entry->second = std::make_unique<ElfModule>(path);
+  if (is_new && is_below(path, folder_.native())) entry->second = std::make_unique<ElfModule>(path);
   return entry->second.get();
 }
 
 const std::string& Symbolizer::project_file(const std::string& path) {
   const auto [entry, is_new] = files_.try_emplace(path);
-  if (is_new && !path.empty()) entry->second = relative_to(build_.root(), path).value_or("");
+  if (!is_new || path.empty()) return entry->second;
+  // Meson compiles from its own folder, a script may reach the sources through a link, and what a build made is not
+  // the project's.
+  std::error_code unreadable;
+  auto file = relative_to(root_, path);
+  if (!file) file = relative_to(root_, fs::weakly_canonical(root_ / meson_folder / path, unreadable));
+  if (file && !is_below(*file, meson_folder) && (path.starts_with('/') || fs::exists(root_ / *file)))
+    entry->second = *file;
   return entry->second;
 }
 

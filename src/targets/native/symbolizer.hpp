@@ -9,8 +9,8 @@
 #include "model/signature.hpp"
 #include "targets/cpp_source.hpp"
 #include "targets/failure_report.hpp"
-#include "targets/native/build.hpp"
 #include "targets/native/elf_module.hpp"
+#include "targets/native/program.hpp"
 
 namespace pawl {
 
@@ -32,7 +32,7 @@ class Symbolizer {
     [[nodiscard]] Site site() const { return {frame.file, frame.function}; }
   };
 
-  explicit Symbolizer(const NativeBuild& build) : build_(build), sources_(build.root()) {}
+  explicit Symbolizer(const Program& program) : root_(program.root), folder_(program.folder), sources_(root_) {}
 
   /// A FrameResolver.
   bool resolve(Frame& frame);
@@ -53,7 +53,8 @@ class Symbolizer {
   ElfModule* module(const std::string& path);
   const std::string& project_file(const std::string& path);
 
-  const NativeBuild& build_;
+  fs::path root_;
+  fs::path folder_;
   CppSources sources_;
   std::recursive_mutex mutex_;
   std::map<std::string, std::unique_ptr<ElfModule>> modules_;

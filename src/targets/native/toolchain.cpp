@@ -53,15 +53,17 @@ Toolchain choose_toolchain(const Strings& sanitizers, bool for_fuzzing, const De
   Toolchain tools{env_value("CC"), env_value("CXX"), "", ""};
   const char* usual = is_installed("c++") || !is_installed("clang++") ? "c++" : "clang++";
   if (tools.cxx.empty()) tools.cxx = sibling(tools.cc, {{"clang", "clang++"}, {"gcc", "g++"}}, usual);
-  if (for_fuzzing && !is_clang(tools.cxx)) tools = {"", "clang++", "", ""};
+  const bool needs_clang = for_fuzzing || is_in("memory", sanitizers);
+  if (needs_clang && !is_clang(tools.cxx)) tools = {"", "clang++", "", ""};
   const char* needed = needs.compiler == "clang" ? "clang++" : "g++";
-  if (!needs.compiler.empty() && is_clang(tools.cxx) != (needs.compiler == "clang") && is_installed(needed))
+  if (!needs_clang && !needs.compiler.empty() && is_clang(tools.cxx) != (needs.compiler == "clang") &&
+      is_installed(needed))
     tools = {"", needed, "", ""};
   tools.family = is_clang(tools.cxx) ? "clang" : "gcc";
   if (tools.cc.empty()) tools.cc = sibling(tools.cxx, {{"clang++", "clang"}, {"g++", "gcc"}}, "cc");
   if (!is_installed(tools.cxx)) {
     throw Error(fmt::format("the C++ compiler '{}' is not installed", tools.cxx),
-                for_fuzzing ? "fuzzing needs clang with libFuzzer: apt-get install clang libclang-rt-dev"
+                needs_clang ? "libFuzzer and MemorySanitizer need clang: apt-get install clang libclang-rt-dev"
                             : "install it (apt-get install g++), or set CXX to another");
   }
 
@@ -70,10 +72,12 @@ Toolchain choose_toolchain(const Strings& sanitizers, bool for_fuzzing, const De
   tools.link_flags = checks;
   tools.compile_flags =
       checks + " -fno-sanitize-recover=all -fno-omit-frame-pointer -fno-lto -w -UNDEBUG -U_FORTIFY_SOURCE";
+  if (is_in("memory", sanitizers)) tools.compile_flags += " -fsanitize-memory-track-origins";
   if (needs.library_assertions) tools.compile_flags += " -D_GLIBCXX_ASSERTIONS";
   // Renamed, the project's own hooks cannot switch a detector off.
-  for (const char* hook : {"__asan_default_options", "__asan_default_suppressions", "__ubsan_default_options",
-                           "__lsan_default_options", "__lsan_is_turned_off"}) {
+  for (const char* hook :
+       {"__asan_default_options", "__asan_default_suppressions", "__ubsan_default_options", "__lsan_default_options",
+        "__lsan_is_turned_off", "__tsan_default_options", "__tsan_default_suppressions", "__msan_default_options"}) {
     tools.compile_flags += fmt::format(" -D{0}=pawl_ignores{0}", hook);
   }
   if (is_clang(tools.cxx)) tools.compile_flags += " -fno-sanitize-blacklist -fno-sanitize=function";

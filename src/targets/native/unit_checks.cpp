@@ -14,6 +14,7 @@ bool concerns(const std::string& text, const std::string& detector) {
   if (contains(text, "optimize")) return detector == "undefined" && contains(text, "wrapv");
   const bool names_address = contains(text, "address");
   if (detector == "address") return names_address;
+  if (detector != "undefined") return contains(text, detector);
   return contains(text, "undefined") || contains(text, "bounds") || contains(text, "shift") || contains(text, "null") ||
          contains(text, "alignment") || contains(text, "divide") || contains(text, "\"integer") ||
          contains(text, "\"signed-");
@@ -86,6 +87,19 @@ const Strings& UnitChecks::defines(const std::string& unit) {
   return found->second;
 }
 
+std::string UnitChecks::preprocessor_options(const std::string& unit) {
+  static const RE2 option(R"( (['"]?-(?:I|D|isystem )(?:\\.|"(?:\\.|[^"\\])*"|[^\s\\"])+))", RE2::Latin1);
+  const std::scoped_lock lock(mutex_);
+  const Json* entry = entry_of(unit);
+  const std::string line = entry == nullptr ? "" : entry->value("command", "");
+  re2::StringPiece rest(line);
+  std::string options;
+  for (std::string one; RE2::FindAndConsume(&rest, option, &one);) {
+    if (one.front() == '-') options += " " + one;
+  }
+  return options;
+}
+
 const Json* UnitChecks::entry_of(const std::string& unit) {
   if (commands_.is_null())
     commands_ = parse_json(read_file(program_.build / "compile_commands.json"), "compile_commands.json");
@@ -98,7 +112,8 @@ const Json* UnitChecks::entry_of(const std::string& unit) {
 std::string UnitChecks::compile(const std::string& unit, const std::string& source, const std::string& mode) {
   const Json* entry = entry_of(unit);
   if (entry == nullptr)
-    throw Error("CMake has no compile command for " + unit, "compile it in an ordinary CMake target");
+    throw Error("the build showed no compile command for " + unit,
+                "compile it in an ordinary target, with $CC or $CXX");
   const TempDir scratch;
   const fs::path input =
       source.empty() ? fs::path(unit) : scratch.path() / ("canary" + fs::path(unit).extension().string());

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/json.hpp"
-#include "targets/native/build.hpp"
+#include "targets/native/program.hpp"
 
 namespace pawl {
 
@@ -24,6 +24,8 @@ class UnitChecks {
 
   /// The unit's -D options, as NAME or NAME=VALUE.
   const Strings& defines(const std::string& unit);
+  /// The unit's -I and -D options for the shell.
+  std::string preprocessor_options(const std::string& unit);
 
  private:
   /// Null if the unit has no compile command.

@@ -5,6 +5,14 @@
 namespace pawl {
 
 Signature sign_exception(const Json& failure, const Call& call, const Strings& skip_frames) {
+  // What a hand-written test saw is the exception that reached it.
+  if (failure.contains("cause") && !call.callable.empty()) {
+    Json wrapper = failure;
+    wrapper.erase("cause");
+    Signature signature = sign_exception(failure["cause"], call, skip_frames);
+    signature.coarser = {sign_exception(wrapper, call, skip_frames)};
+    return signature;
+  }
   const std::string message = failure.at("message");
   if (constexpr std::string_view broken = "property broken: ";
       failure.at("assertion") == true && message.starts_with(broken)) {

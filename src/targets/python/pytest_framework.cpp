@@ -42,7 +42,9 @@ class Pytest : public Framework {
     return is_pytest_module(tree, file);
   }
 
-  [[nodiscard]] std::string whole_test_name(std::string name) const override { return name.substr(0, name.find('[')); }
+  [[nodiscard]] std::string whole_test_name(const TestRef& given, const std::string& /*text*/) const override {
+    return given.name.substr(0, given.name.find('['));
+  }
 
   [[nodiscard]] bool is_switched_off(const std::string& name) const override {
     return !split(name, "::").back().starts_with("test");

@@ -19,6 +19,21 @@ Strings hooks_of(const TargetConfig& target, const Call& call) {
   return symbols;
 }
 
+/// Whether a file at the top of the project is there to be run, not imported.
+bool is_script(const Workspace& tree, const std::string& file, const std::string& module) {
+  static const RE2 acts(
+      R"re((?m)\A#!|^(for|while|with) .*:$|^if __name__ ==|^(print|open|main|exit|input|(sys|os|subprocess|shutil)\.\w+)\(|^\w+ = (open\(|input\(|sys\.argv))re",
+      RE2::Latin1);
+  std::string packaging;
+  for (const char* name : {"pyproject.toml", "setup.py", "setup.cfg"}) packaging += tree.read(name).value_or("");
+  if (RE2::PartialMatch(packaging, RE2(R"(((?m)^name|py.modules|name)\s*=[^=]*\b)" + module + "\\b", RE2::Latin1)))
+    return false;
+  const bool is_other_language = std::ranges::any_of(
+      Strings{"CMakeLists.txt", "meson.build", "configure.ac", "Cargo.toml", "go.mod", "package.json"},
+      [&](const std::string& name) { return tree.read(name).has_value(); });
+  return (is_other_language && packaging.empty()) || RE2::PartialMatch(clean_text(tree.state(file).bytes), acts);
+}
+
 class PythonKind : public TargetKind {
  public:
   explicit PythonKind(PythonRuntime& python) : python_(python) {}
@@ -41,23 +56,32 @@ class PythonKind : public TargetKind {
   /// A witness is JSON, whose line ends mean nothing.
   [[nodiscard]] std::string significant(const std::string& witness) const override { return clean_text(witness); }
   [[nodiscard]] bool takes_corpus() const override { return false; }
+  [[nodiscard]] bool searches_in_copy() const override { return true; }
+
+  [[nodiscard]] bool is_plain_slip(const Signature& failure) const override {
+    return is_one_of(failure.type, {"IndexError", "KeyError", "ZeroDivisionError", "AssertionError", "RecursionError",
+                                    "UnboundLocalError", "NameError"});
+  }
+
   [[nodiscard]] Strings packages() const override { return {"python3-pytest"}; }
 
   [[nodiscard]] std::string how_to_accept(const Manifest& regression, const Signature& failure) const override {
     return failure.kind == "exception" ? fmt::format("`pawl rebind {} --pin` asserts that", regression.id) : "";
   }
 
-  [[nodiscard]] std::vector<TargetConfig> detect(const Workspace& tree) const override {
+  [[nodiscard]] std::vector<TargetConfig> detect(const Workspace& tree, Strings& /*notes*/) const override {
+    if (tree.read(config_file)) return {};
     static const RE2 package(R"((?:src/)?([^/]+)/__init__\.py)");
     static const RE2 module(R"((?:src/)?([^/]+)\.py)");
     std::vector<TargetConfig> found;
     for (const RE2* pattern : {&package, &module}) {
       for (const auto& file : tree.files()) {
         std::string name;
-        if (!RE2::FullMatch(file, *pattern, &name) || tree.config.layout.is_test_side(file) || !is_module_name(name))
+        if (!RE2::FullMatch(file, *pattern, &name) || tree.config.layout.is_test_side(file) || !is_module_name(name) ||
+            (pattern == &module && is_script(tree, file, name)))
           continue;
-        if (!is_one_of(name, {"setup", "noxfile", "manage", "docs", "examples", "scripts", "benchmarks", "__init__",
-                              "__main__"}))
+        if (!is_one_of(name, {"setup", "noxfile", "manage", "docs", "examples", "scripts", "tools", "benchmarks",
+                              "__init__", "__main__"}))
           found.push_back(implicit_target(name));
       }
       if (!found.empty()) break;

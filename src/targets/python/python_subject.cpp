@@ -82,6 +82,9 @@ class PythonSubject : public Subject {
     } else if (result.contains("expected")) {
       seen.nature = Observation::Nature::expected;
       seen.note = result["expected"];
+    } else if (result.contains("refusal") && !is_in(seen.property, declared)) {
+      seen.nature = Observation::Nature::refusal;
+      seen.note = result["refusal"];
     } else if (!seen.property.empty() && !is_in(seen.property, declared)) {
       seen.nature = Observation::Nature::inferred;
       seen.note = fmt::format(
@@ -97,7 +100,7 @@ class PythonSubject : public Subject {
     return scan_callables(searchers, python_, target_, options, workspace_.threads);
   }
 
-  void place(Manifest& manifest) const override {
+  void place(Manifest& manifest, const std::string& /*witness*/) override {
     const std::string stem = regression_stem(manifest.signature, manifest.call.callable, manifest.id);
     const std::string folder = fmt::format("{}/{}/", workspace_.config.tests, target_.name);
     manifest.test = {folder + "test_" + stem + ".py", "test_" + stem};
@@ -117,6 +120,7 @@ class PythonSubject : public Subject {
                                      {{"property", manifest.call.property},
                                       {"pin", pin},
                                       {"depth", depth},
+                                      {"witness_file", manifest.witness.value().file},
                                       {"guard_exit", signature.kind == "exit"},
                                       {"alarm", signature.kind == "timeout" ? target_.hang_limit() : 0}},
                                      120));

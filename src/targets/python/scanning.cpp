@@ -24,23 +24,7 @@ struct Callable {
   int deaths = 0;
   bool tame = false;
   std::vector<Input> found = {};
-  std::set<std::string> own_exceptions = {};
 };
-
-/// One note for all callables of a module or a class that share a reason, since a class can have dozens of methods.
-Strings skipped_notes(const std::vector<std::pair<std::string, std::string>>& skipped) {
-  std::map<std::pair<std::string, std::string>, Strings> groups;
-  for (const auto& [name, reason] : skipped) {
-    const std::size_t leaf = name.rfind('.') + 1;
-    groups[{name.substr(0, leaf), reason}].push_back(name.substr(leaf));
-  }
-  Strings notes;
-  for (const auto& [key, names] : groups) {
-    const std::string list = names.size() == 1 ? names.front() : fmt::format("{{{}}}", join(names, ", "));
-    notes.push_back(fmt::format("{}{}: not scanned: {}", key.first, list, key.second));
-  }
-  return notes;
-}
 
 bool is_excluded(const std::string& name, const Strings& patterns) {
   return std::ranges::any_of(patterns, [&](const std::string& pattern) {
@@ -66,7 +50,7 @@ class Scanner {
 
   SearchResult scan(int threads) {
     SearchResult result;
-    std::vector<Callable> callables = discover(result.notes);
+    std::vector<Callable> callables = discover(result.left_out);
     // The number of rounds follows from the flags alone, so that a seed repeats the scan on a faster machine.
     const int rounds = std::max(
         2, static_cast<int>(options_.time * 4 / static_cast<double>(std::max<std::size_t>(callables.size(), 5))));
@@ -80,30 +64,23 @@ class Scanner {
           search(callables[i], round, std::min(left, share));
       });
     }
-    std::set<std::string> own_exceptions;
     for (auto& callable : callables) {
       append(result.candidates, callable.found);
-      own_exceptions.merge(callable.own_exceptions);
       if (!callable.note.empty())
-        result.notes.push_back(fmt::format("{}: not scanned further: {}", callable.name, callable.note));
+        result.left_out.push_back(fmt::format("{}: not scanned further: {}", callable.name, callable.note));
       if (callable.rounds_done == 0)
-        result.notes.push_back(callable.name + ": not scanned: the time ran out; raise --time");
-    }
-    for (const auto& name : own_exceptions) {
-      result.notes.push_back(fmt::format(
-          "{}: the project's own exception; if it only refuses bad input, list it under \"expected\"", name));
+        result.left_out.push_back(callable.name + ": not scanned: the time ran out; raise --time");
     }
     return result;
   }
 
  private:
-  std::vector<Callable> discover(Strings& notes) {
+  std::vector<Callable> discover(Strings& left_out) {
     const Json answer =
         require_answer(workers_.ask(compact_json({{"op", "discover"}, {"callable", options_.callable}}), 120));
     if (answer.contains("status"))
       throw Error("Python died while importing " + target_.module, "scan its modules one by one");
     std::vector<Callable> callables;
-    std::vector<std::pair<std::string, std::string>> skipped;
     Strings names;
     const auto is_wanted = [&](const std::string& name) {
       return options_.submodule.empty() || (name + ".").starts_with(options_.submodule + ".");
@@ -112,7 +89,7 @@ class Scanner {
       const std::string& name = names.emplace_back(entry.at("name"));
       if (is_excluded(name, excluded_) || !is_wanted(name)) continue;
       if (entry.contains("skipped")) {
-        skipped.emplace_back(name, entry["skipped"]);
+        left_out.push_back(fmt::format("{}: not scanned: {}", name, entry["skipped"].get<std::string>()));
         continue;
       }
       Callable callable{name, declared_properties(target_, name), entry.at("siblings")};
@@ -125,7 +102,6 @@ class Scanner {
       }
       callables.push_back(callable);
     }
-    append(notes, skipped_notes(skipped));
     if (!options_.submodule.empty() && std::ranges::none_of(names, is_wanted)) {
       throw Error(fmt::format("{} has no public callable in {}", target_.module, options_.submodule),
                   suggest(options_.submodule, names));
@@ -161,7 +137,6 @@ class Scanner {
       const auto entry = try_parse_json(line);
       if (!entry) continue;
       add(callable, entry->at("witness"), entry->at("property"));
-      if (const std::string family = entry->at("own_family"); !family.empty()) callable.own_exceptions.insert(family);
     }
     const Json result = answer.line ? Json::parse(*answer.line) : Json{{"status", 0}};
     if (result.contains("error")) callable.note = result["error"];

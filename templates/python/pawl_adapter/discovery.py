@@ -44,9 +44,18 @@ def public_callables(target: Target, problems: list[Json]) -> Iterator[str]:
                 continue
             seen.add(id(value))
             if inspect.isclass(value):
+                if inspect.isfunction(vars(value).get("__init__")) and needs_no_factory(target, prefix + name):
+                    yield prefix + name
                 yield from (f"{prefix}{name}.{method}" for method in methods_of(value))
             elif inspect.isroutine(inspect.unwrap(value)):
                 yield prefix + name
+
+
+def needs_no_factory(target: Target, name: str) -> bool:
+    try:
+        return name not in target.objects and target.function(name).can_be_constructed()
+    except Refusal:
+        return False
 
 
 def methods_of(kind: type) -> list[str]:
@@ -58,6 +67,8 @@ def methods_of(kind: type) -> list[str]:
 
 
 def inferred_properties(target: Target, function: Function) -> list[str]:
+    if inspect.isclass(function.function):
+        return []
     if function.owner:  # Methods change their object, so only their results' types can be expected to hold.
         return ["return_type"] if "return" in function.hints else []
     prefix, _, name = function.name.rpartition(".")

@@ -14,6 +14,34 @@ from .values import Names, encode, literal
 
 NONE_TYPE = type(None)
 UNIONS = (typing.Union, getattr(types, "UnionType", typing.Union))
+MAX_DEPTH = 4  # An alias may name itself.
+
+# Since Python 3.14 an annotation is evaluated when it is read, and may name what only a type checker imports.
+UNEVALUATED: dict[str, Any] = {}
+if sys.version_info >= (3, 14):
+    import annotationlib
+    UNEVALUATED["annotation_format"] = annotationlib.Format.FORWARDREF
+
+
+def annotations_of(owner: Any) -> dict[str, Any]:
+    if sys.version_info >= (3, 14) and callable(owner):
+        return annotationlib.get_annotations(owner, format=annotationlib.Format.FORWARDREF)
+    return dict(getattr(owner, "__annotations__", {}))
+
+
+def signature_of(function: Any) -> inspect.Signature:
+    return inspect.signature(function, **UNEVALUATED)
+
+
+def unaliased(hint: Any) -> Any:
+    """What a `type` statement stands for."""
+    alias = typing.get_origin(hint) or hint
+    if type(alias).__name__ != "TypeAliasType":
+        return hint
+    try:
+        return alias.__value__[typing.get_args(hint)] if alias is not hint else alias.__value__
+    except Exception:  # It names something that is absent at run time.
+        return Any
 
 
 def hints_of(function: Any) -> dict[str, Any]:
@@ -22,7 +50,7 @@ def hints_of(function: Any) -> dict[str, Any]:
     scope = getattr(inner, "__globals__", None) or vars(sys.modules.get(getattr(inner, "__module__", ""), typing))
     annotations: dict[str, Any] = {}
     for owner in reversed(inner.__mro__) if isinstance(inner, type) else [inner]:
-        annotations.update(getattr(owner, "__annotations__", {}))
+        annotations.update(annotations_of(owner))
     hints = {}
     for name, annotation in annotations.items():
         holder: Any = types.SimpleNamespace(__annotations__={name: annotation})
@@ -30,11 +58,15 @@ def hints_of(function: Any) -> dict[str, Any]:
             hints.update(typing.get_type_hints(holder, scope))
         except Exception:
             continue
+    if isinstance(inner, type) and inspect.isfunction(constructor := getattr(inner, "__init__")):
+        hints = {**{name: hint for name, hint in hints_of(constructor).items() if name != "return"}, **hints}
     return hints
 
 
 def conformance(hint: Any, value: str, names: Names, depth: int = 0) -> str:
     """An expression that is true if `value` fits `hint`. What cannot be checked counts as fitting."""
+    if (plain := unaliased(hint)) is not hint:
+        return conformance(plain, value, names, depth + 1) if depth < MAX_DEPTH else "True"
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if hint is None or hint is NONE_TYPE:
         return f"{value} is None"

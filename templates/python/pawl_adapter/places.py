@@ -69,6 +69,20 @@ class Places:
         frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
         return [frame for frame in reversed(frames) if self.relative(frame[0])][:200]
 
+    def failure_of(self, error: BaseException) -> Json:
+        """The exception with its frames, and the innermost one that it was raised `from`."""
+        chain = [error]
+        while (cause := chain[-1].__cause__) and cause not in chain and self.frames_of(cause):
+            chain.append(cause)
+        failure = {**describe(error), "frames": self.frames_of(error)}
+        if len(chain) > 1:
+            failure["cause"] = {**describe(chain[-1]), "frames": self.frames_of(chain[-1])}
+        return failure
+
+    def located(self, failure: Json) -> Json:
+        cause = {"cause": self.located(failure["cause"])} if "cause" in failure else {}
+        return {**failure, **cause, "frames": self.locate(failure["frames"])}
+
     def own_family(self, error: BaseException) -> str:
         """The most general class of `error` that the project defines; "" if it defines none."""
         return next((kind.__name__ for kind in reversed(type(error).__mro__)

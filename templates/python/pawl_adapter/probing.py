@@ -25,7 +25,7 @@ def execute(lines: list[str], namespace: dict[str, Any]) -> BaseException | None
 
 
 def namespace_of(script: Script) -> dict[str, Any]:
-    return {**script.names.namespace(), "project_file": os.path.abspath}
+    return {**script.names.namespace(), "project_file": os.path.abspath, "witness": script.read_witness}
 
 
 def harness_failure(error: BaseException, where: str) -> Json:
@@ -54,7 +54,8 @@ def run_script(script: Script, check: str, places: Places, logged: bool) -> Json
     act = script.act(check)
     namespace = namespace_of(script)
     if error := execute(script.arrange, namespace):
-        return harness_failure(error, "a hook")
+        return harness_failure(error, "a hook") if script.has_factory else {
+            **harness_failure(error, "the constructor"), "unborn": True}
     error = execute(act, namespace)
     if problem := execute(script.teardown, namespace):
         if error is None:
@@ -62,7 +63,7 @@ def run_script(script: Script, check: str, places: Places, logged: bool) -> Json
     is_broken_property = isinstance(error, AssertionError) and str(error).startswith(BROKEN)
     if error is None or (is_broken_property and looks_equal(namespace)):
         return {}
-    result: Json = {**describe(error), "frames": places.frames_of(error), "property": check}
+    result: Json = {**places.failure_of(error), "property": check}
     if logged:
         result["log"] = "".join(traceback.format_exception(type(error), error, error.__traceback__.tb_next
                                                            if error.__traceback__ else None))
@@ -72,7 +73,20 @@ def run_script(script: Script, check: str, places: Places, logged: bool) -> Json
     for kind, reason in script.target.expected(raiser):
         if isinstance(error, kind) and not result["message"].startswith(BROKEN):
             return {**result, "expected": reason}
-    return {**result, "own_family": places.own_family(error)}
+    refused = refused_with(error, places)
+    return {**result, "refusal": refused} if refused else result
+
+
+def refused_with(error: BaseException, places: Places) -> str:
+    """Says so if the project raised this on purpose to turn an input down; else ""."""
+    frame, line = list(traceback.walk_tb(error.__traceback__))[-1]
+    file = frame.f_code.co_filename
+    family = "" if isinstance(error, AssertionError) else places.own_family(error)
+    is_refusing = isinstance(error, (ValueError, TypeError, NotImplementedError))
+    if not family and not (is_refusing and places.relative(file) and index_of(file).raises_at(line)):
+        return ""
+    name = type(error).__name__
+    return f'the project raises {name} to refuse input; "expected": ["{family or name}"] on the target silences it'
 
 
 def probe(target: Target, places: Places, name: str, witness: Json, checks: list[str], logged: bool = True) -> Json:

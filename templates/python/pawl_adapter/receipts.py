@@ -12,7 +12,7 @@ import pytest
 
 from .channel import Json
 from .events import Events
-from .places import Places, describe
+from .places import Places
 from .recorder import Recorder
 from .snapshots import Snapshots
 from .watch import Watch
@@ -62,8 +62,7 @@ class Receipts:
         if isinstance(error, (*SKIPS, pytest.exit.Exception)):
             self._case.setdefault("skipped", f"{type(error).__name__}: {error}")
         elif error is not None and "failure" not in self._case:
-            frames = self._places.locate(self._places.frames_of(error))
-            self._case["failure"] = {**describe(error), "frames": frames, "phase": phase}
+            self._case["failure"] = {**self._places.located(self._places.failure_of(error)), "phase": phase}
 
     def _phase(self, name: str) -> Wrapper:
         if self._recorder:

@@ -6,6 +6,7 @@ from .channel import Json
 from .probing import pinned_act
 from .script import Script, indent
 from .target import Target
+from .values import quote
 
 
 def render(target: Target, request: Json) -> Json:
@@ -27,6 +28,10 @@ def render(target: Target, request: Json) -> Json:
         act.insert(0, f'monkeypatch.setattr({names.module("os")}, "_exit", '
                       f'lambda code: {names.module("pytest")}.fail(f"the process would exit with {{code}}"))')
     body = script.body(act)
+    if script.reads_witness:
+        names.standard.add("from pathlib import Path")
+        path = f"Path(__file__).resolve().parents[{request['depth']}] / {quote(request['witness_file'])}"
+        body = ["def witness():", f"    return {names.module('json')}.loads(({path}).read_bytes())", *body]
     if "import runpy" in names.standard:
         names.standard.add("from pathlib import Path")
         body = ["def project_file(name):",

@@ -2,35 +2,51 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 from typing import Any
 
 from .channel import Json, Refusal
 from .hints import conformance
 from .target import Function, Target
-from .values import Names, keyword_arguments, literal, quote
+from .typed_values import tagged_for
+from .values import Names, keyword_arguments, literal, quote, reference
 
-RESERVED = ("$before", "$scenario", "$state")
+RESERVED = ("$before", "$init", "$scenario", "$state")
 BROKEN = "property broken: "
 
 
 class Script:
     """`arrange` and `teardown` are the harness; only `act` can show a defect."""
 
-    def __init__(self, target: Target, name: str, witness: Json) -> None:
+    def __init__(self, target: Target, name: str, witness: Json, as_typed: bool = False) -> None:
+        """With `as_typed`, the witness gains the tags that its annotations imply."""
         self.target, self.function, self.names = target, target.function(name), Names()
+        self._witness, self._as_typed = witness, as_typed
+        self.has_factory, self.reads_witness = True, False
         self.arrange: list[str] = []
         self.teardown: list[str] = []
         self.steps: list[str] = []
         self.called = [self.function]
         self.inputs: list[tuple[str, str, Any]] = []  # Each argument's name, source and annotation.
-        self.arguments = self._arguments(self.function, {key: witness[key] for key in witness if key not in RESERVED})
+        self.arguments = self._arguments(self.function, witness)
         if self.function.owner:
             self._prepare_owner(witness)
         elif any(key in witness for key in RESERVED):
             raise Refusal(f"{name} is no method, so it takes none of {', '.join(RESERVED)}", "remove that key")
 
-    def _arguments(self, function: Function, given: Json) -> dict[str, str]:
+    def read_witness(self) -> Json:
+        return copy.deepcopy(self._witness)
+
+    def _source(self, function: Function, holder: Json, key: str) -> str:
+        if self._as_typed:
+            holder[key] = tagged_for(holder[key], function.hints.get(key))
+        large = reference(holder[key], f"witness()[{quote(key)}]") if holder is self._witness else None
+        self.reads_witness |= bool(large)
+        return large or literal(holder[key], self.names)
+
+    def _arguments(self, function: Function, holder: Json) -> dict[str, str]:
+        given = dict.fromkeys(key for key in holder if holder is not self._witness or key not in RESERVED)
         named = {parameter.name: parameter for parameter in function.parameters
                  if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)}
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in function.parameters)
@@ -41,7 +57,7 @@ class Script:
             raise Refusal(f"{function.name}({', '.join(named)}) {' and '.join(problems)}",
                           "a witness is a JSON object of keyword arguments")
         try:
-            sources = {key: literal(given[key], self.names) for key in {**named, **given} if key in given}
+            sources = {key: self._source(function, holder, key) for key in {**named, **given} if key in given}
         except Exception as error:
             raise Refusal(f"a tagged value is malformed: {type(error).__name__}: {error}",
                           "see the manual's table of witness tags") from error
@@ -51,7 +67,14 @@ class Script:
 
     def _prepare_owner(self, witness: Json) -> None:
         hooks = self.target.hooks(self.function.owner)
-        self.arrange.append("owner = " + self._call(self.target.hook(hooks["factory"]), {}))
+        self.has_factory = bool(hooks["factory"])
+        maker = self.target.hook(hooks["factory"]) if self.has_factory else self.target.function(self.function.owner)
+        if not isinstance(given := witness.get("$init", {}), dict):
+            raise Refusal("$init is malformed", "write the constructor's arguments as {\"name\": value}")
+        if not given and any(parameter.default is parameter.empty and parameter.name in maker.hints
+                             for parameter in maker.parameters) and not self.has_factory:
+            raise Refusal(f"{maker.name} takes arguments", 'give them in the witness as "$init": {"name": value}')
+        self.arrange.append("owner = " + self._call(maker, self._arguments(maker, given)))
         if hooks["setup"]:
             self.arrange.append(self._call_hook(hooks["setup"], {}))
         if "$scenario" in witness:

@@ -72,8 +72,12 @@ def search(target: Target, places: Places, request: Json) -> Json:
         signal.setitimer(signal.ITIMER_REAL, 0)
         if effects.seen:
             raise Stop
-        line = to_line({"witness": witness, "property": check, "own_family": result.get("own_family", "")})
-        key = json.dumps([result.get("type"), result.get("frames", [])[:2], check, "expected" in result])
+        if "unborn" in result:  # The constructor is scanned by itself.
+            return False
+        line = to_line({"witness": witness, "property": check})
+        cause = result.get("cause", result)
+        key = result.get("refusal") or json.dumps(
+            [cause.get("type"), cause.get("frames", [])[:2], check, "expected" in result])
         if result and len(line) < smallest.get(key, sys.maxsize):
             smallest[key] = len(line)
             with open(request["found"], "ab") as found:

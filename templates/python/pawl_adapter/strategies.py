@@ -14,10 +14,10 @@ import sys
 import types
 import typing
 import uuid
-from typing import Any
+from typing import Any, Callable
 
 from .channel import Json, Refusal
-from .hints import UNIONS, hints_of
+from .hints import UNIONS, hints_of, signature_of, unaliased
 from .target import Function, Target
 from .values import encode, symbol_of
 
@@ -71,6 +71,8 @@ class Resolver:
 
     def resolve(self, hint: Any) -> Any:
         """Raises ValueError for a type that has no witness."""
+        if (plain := unaliased(hint)) is not hint:
+            return self._nested(hint, lambda: self.resolve(plain))
         origin, arguments = typing.get_origin(hint), typing.get_args(hint)
         if origin in UNIONS:
             options = [strategy for strategy in map(self.try_resolve, arguments) if strategy is not None]
@@ -108,11 +110,16 @@ class Resolver:
         if kind in (list, tuple, abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection):
             return st.lists(self.resolve(arguments[0] if arguments else Any)).map(tuple if kind is tuple else list)
         is_record = dataclasses.is_dataclass(kind) or hasattr(kind, "_fields") or hasattr(kind, "__total__")
-        if not is_record or self._building.count(kind) > 1:
+                if not is_record:
             raise ValueError(f"no witness can hold the type {kind.__qualname__}")
+        return self._nested(kind, lambda: self._record(kind))
+
+    def _nested(self, kind: Any, build: Callable[[], Any]) -> Any:
+        if self._building.count(kind) > 1:
+            raise ValueError(f"the type {kind} holds itself")
         self._building.append(kind)
         try:
-            return self._record(kind)
+            return build()
         finally:
             self._building.pop()
 
@@ -131,7 +138,7 @@ class Resolver:
             except Exception:  # The class rejects these fields, so they are no input.
                 return None
 
-        fields = self.arguments(list(inspect.signature(kind).parameters.values()), hints)
+        fields = self.arguments(list(signature_of(kind).parameters.values()), hints)
         return fields.map(build).filter(lambda value: value is not None)
 
     def arguments(self, parameters: list[inspect.Parameter], hints: dict[str, Any]) -> Any:
@@ -188,4 +195,5 @@ def witnesses(target: Target, function: Function, siblings: list[str], tame: boo
         extras["$scenario"] = st.sampled_from(hooks["scenarios"])
     if hooks["state_builder"]:
         extras["$state"] = arguments_of(target.hook(hooks["state_builder"], takes_owner=True), tame=True)
-    return st.tuples(st.fixed_dictionaries({}, optional=extras), arguments).map(lambda pair: {**pair[0], **pair[1]})
+    birth = {} if hooks["factory"] else {"$init": arguments_of(target.function(function.owner), tame=True)}
+    return st.tuples(st.fixed_dictionaries(birth, optional=extras), arguments).map(lambda pair: {**pair[0], **pair[1]})

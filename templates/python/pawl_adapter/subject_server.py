@@ -57,7 +57,7 @@ def check_hooks(target: Target, owner: str) -> Json:
 
 def normalize(target: Target, request: Json) -> Json:
     witness = tag_plain(request["witness"])
-    Script(target, request["callable"], witness)
+    Script(target, request["callable"], witness, as_typed=True)
     return {"witness": dict(sorted(witness.items()))}
 
 
@@ -98,6 +98,6 @@ def main(settings_file: str) -> None:
         if request["op"] == "render":
             return in_fork(lambda: render(target, request))
         result = in_fork(lambda: probe(target, places, function.name, request["witness"], request["checks"]))
-        return {**result, "frames": places.locate(result["frames"])} if "frames" in result else result
+        return places.located(result) if "frames" in result else result
 
     serve(greet, handle)

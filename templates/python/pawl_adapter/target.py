@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import enum
 import functools
 import importlib
 import inspect
@@ -14,8 +15,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from .channel import Json, Refusal
-from .hints import documented_exceptions, hints_of
+from .hints import documented_exceptions, hints_of, signature_of
 from .values import Names, find_symbol, quote
+
+NO_HOOKS = {"factory": "", "setup": "", "scenarios": [], "state_builder": "", "teardown": ""}
 
 
 @dataclass
@@ -30,11 +33,20 @@ class Function:
 
     @functools.cached_property
     def parameters(self) -> list[inspect.Parameter]:
-        return list(inspect.signature(self.function).parameters.values())[bool(self.owner):]
+        return list(signature_of(self.function).parameters.values())[bool(self.owner):]
 
     @functools.cached_property
     def hints(self) -> dict[str, Any]:
         return hints_of(self.function)
+
+    def can_be_constructed(self) -> bool:
+        """Whether this is a class whose annotations say how to make one."""
+        kind = self.function
+        if (not inspect.isclass(kind) or inspect.isabstract(kind) or getattr(kind, "_is_protocol", False)
+                or issubclass(kind, (BaseException, enum.Enum))):
+            return False
+        return all(parameter.name in self.hints or parameter.default is not parameter.empty
+                   for parameter in self.parameters)
 
     def source(self, names: Names) -> str:
         if self.owner:
@@ -73,7 +85,7 @@ class Target:
             module = import_module(f"{module.__name__}.{parts.pop(0)}")
         try:
             found = find_symbol(module.__name__, ".".join(parts))
-            inspect.signature(found)
+            signature_of(found)
         except (AttributeError, TypeError, ValueError) as error:
             public = [key for key, value in vars(module).items() if callable(value) and key[0] != "_"]
             public += [f"{child.name}.NAME" for child in pkgutil.iter_modules(getattr(module, "__path__", []))]
@@ -85,9 +97,9 @@ class Target:
         return Function(name, module.__name__, ".".join(parts), found, name.rpartition(".")[0] if is_method else "")
 
     def hooks(self, owner: str) -> Json:
-        hooks = self.objects.get(owner, {})
-        if not hooks.get("factory"):
-            raise Refusal(f'{owner} has no factory under "objects" in pawl.json',
+        hooks = self.objects.get(owner, NO_HOOKS)
+        if not hooks["factory"] and not self.function(owner).can_be_constructed():
+            raise Refusal(f'{owner} has neither a constructor with type hints nor a factory under "objects"',
                           f'add "objects": {{"{owner}": {{"factory": "module:function"}}}} to the target')
         return hooks
 
@@ -135,7 +147,7 @@ def find_hook(symbol: str) -> Function:
             found = runpy.run_path(module)[qualname]
         else:
             found = find_symbol(import_module(module).__name__, qualname)
-        inspect.signature(found)
+        signature_of(found)
     except Refusal:
         raise
     except Exception as error:

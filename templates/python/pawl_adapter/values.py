@@ -12,6 +12,7 @@ import json
 import keyword
 import math
 import pathlib
+import re
 import sys
 import uuid
 from typing import Any
@@ -20,7 +21,8 @@ from .channel import Json
 
 LOCAL_NAMES = {"actual", "expected", "result", "owner", "Path", "sys", "os", "pytest", "monkeypatch", "give_up", "copy",
                "asyncio", "contextlib", "datetime", "decimal", "fractions", "itertools", "pathlib", "runpy", "signal",
-               "uuid", "zoneinfo", "list", "set", "float", "isinstance", "all", "len"}
+               "uuid", "zoneinfo", "list", "set", "float", "isinstance", "all", "len", "json", "witness"}
+MAX_SPELLED = 16 * 1024
 TEXT_TYPES: dict[str, type] = {"$decimal": decimal.Decimal, "$fraction": fractions.Fraction, "$uuid": uuid.UUID}
 
 
@@ -147,6 +149,15 @@ def find_symbol(module: str, qualname: str) -> Any:
     return found
 
 
+def reference(data: Any, path: str) -> str | None:
+    """Source that takes a large value from the witness file, where `path` finds it. None if it has to be spelled."""
+    if len(text := json.dumps(data)) <= MAX_SPELLED:
+        return None
+    if isinstance(data, dict) and list(data) == ["$bytes"]:
+        return f'{path}["$bytes"].encode("latin-1")'
+    return None if re.search(r'[{ ]"\$\w+": ', text) else path
+
+
 def literal(data: Any, names: Names) -> str:
     """Source for a tagged value. Raises if the tags are malformed; no text in `data` can become code."""
     if isinstance(data, str):
@@ -181,10 +192,12 @@ def tagged_literal(tag: str, data: Json, names: Names) -> str | None:
         return {"$tuple": f"({items}{',' * (len(content) == 1)})", "$set": f"{{{items}}}" if items else "set()",
                 "$frozenset": f"frozenset([{items}])", "$complex": f"complex({items})"}[tag]
     if tag in TEXT_TYPES:
+        TEXT_TYPES[tag](content)
         return f"{names.module(TEXT_TYPES[tag].__module__)}.{TEXT_TYPES[tag].__name__}({quote(content + '')})"
     if tag == "$path":
         return f"{names.module('pathlib')}.Path({quote(content + '')})"
     if tag in ("$date", "$time", "$datetime"):
+        getattr(datetime, tag[1:]).fromisoformat(content)
         changes = ["fold=1"] if data.get("fold") else []
         if "zone" in data:
             changes.append(f"tzinfo={names.module('zoneinfo')}.ZoneInfo({quote(data['zone'] + '')})")

@@ -1,4 +1,4 @@
-#include "targets/native/gtest_run.hpp"
+#include "targets/native/test_runs.hpp"
 
 #include <fmt/format.h>
 
@@ -8,21 +8,18 @@
 #include "base/parallel.hpp"
 #include "base/progress.hpp"
 #include "targets/native/receipt.hpp"
+#include "targets/native/served_tests.hpp"
+#include "targets/native/test_tools.hpp"
 #include "targets/native/toolchain.hpp"
 
 namespace pawl {
 namespace {
 
-ForkRequest request_for(const TestJob& job) {
-  const Manifest& regression = *job.regression;
-  const Strings name = split(regression.test.name, ".");
-  const std::string& detector = regression.receipt.detector;
-  return {.argument = fmt::format("--gtest_filter={0}.{1}:{0}.{1}/*:*/{0}.{1}/*:{0}/*.{1}:*/{0}/*.{1}", name.front(),
-                                  name.back()),
-          .record_blocks = true,
-          .seed = job.seed,
-          .detector = detector.empty() && regression.adopted() ? "expectation" : detector,
-          .test = regression.test.name};
+ProgramSpec::Role role_for(const Manifest& regression) {
+  if (!regression.adopted()) return regression.framework.empty() ? ProgramSpec::Role::tests : ProgramSpec::Role::probe;
+  return regression.framework.empty()      ? ProgramSpec::Role::adopted
+         : regression.framework == "catch" ? ProgramSpec::Role::served
+                                           : ProgramSpec::Role::program;
 }
 
 /// The jobs that one program runs.
@@ -31,10 +28,10 @@ struct Batch {
   Positions jobs;
 };
 
-class GtestRunner {
+class NativeRunner {
  public:
-  GtestRunner(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,
-              std::vector<RunFacts>& facts)
+  NativeRunner(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,
+               std::vector<RunFacts>& facts)
       : tree_(tree), jobs_(jobs), options_(options), facts_(facts) {}
 
   void run() {
@@ -44,10 +41,10 @@ class GtestRunner {
     for (const auto& one : batches) specs.push_back(one.spec);
     NativeBuild build(tree_);
     const std::vector<Program> programs = build.build(specs);
-    Symbolizer symbols(build);
     for (std::size_t i = 0; i < batches.size() && !stop_; ++i) {
       if (programs[i].problem.empty()) {
-        run_batch(batches[i], programs[i], symbols);
+        programs[i].role == ProgramSpec::Role::program ? run_whole(batches[i], programs[i])
+                                                       : run_served(batches[i], programs[i]);
         continue;
       }
       for (const std::size_t job : batches[i].jobs)
@@ -60,24 +57,43 @@ class GtestRunner {
     std::vector<Batch> batches;
     const auto program_of = [](const TestJob& job) {
       const Manifest& regression = *job.regression;
-      return std::pair(regression.adopted() ? "/" + regression.test.file : regression.target,
-                       beyond_the_usual(detector_needs(regression)));
+      return std::tuple(role_for(regression), regression.adopted() ? regression.test.file : regression.target,
+                        beyond_the_usual(detector_needs(regression)));
     };
     for (const auto& [program, positions] : group_by(jobs_, program_of)) {
       const Manifest& first = *jobs_[positions.front()].regression;
       std::set<std::string> files;
       for (const std::size_t job : positions) files.insert(jobs_[job].regression->test.file);
-      batches.push_back({{first.adopted() ? ProgramSpec::Role::adopted : ProgramSpec::Role::tests,
+      batches.push_back({{role_for(first),
                           first.adopted() ? tree_.config.adopted : tree_.config.target(first.target),
                           {files.begin(), files.end()},
-                          program.second},
+                          std::get<DetectorNeeds>(program)},
                          positions});
     }
     return batches;
   }
 
-  void run_batch(const Batch& batch, const Program& program, Symbolizer& symbols) {
-    ForkServer server(program, batch.spec.target.memory_mb);
+  void run_whole(const Batch& batch, const Program& program) {
+    SourceFrames frames(tree_, program.root);
+    for (const std::size_t i : batch.jobs) {
+      show_progress("running " + jobs_[i].regression->test.file);
+      try {
+        facts_[i] = read_tool_run(run_with_test_tool(program, jobs_[i]), jobs_[i].regression->test, 0, frames);
+      } catch (const Error& error) {
+        facts_[i].obstacle = Reason(error, Cause::does_not_load);
+      }
+      note(program, facts_[i]);
+    }
+  }
+
+  void note(const Program& program, RunFacts& facts) {
+    for (const auto& file : program.own_inputs) facts.loaded[file] = "";
+    if (options_.fail_fast && facts.failure) stop_ = true;
+  }
+
+  void run_served(const Batch& batch, const Program& program) {
+    Symbolizer& symbols = symbols_.try_emplace(program.folder, program).first->second;
+    ServedTests server(program, batch.spec.target, symbols.sources());
     const ForkedRun start = server.start();
     if (!start.served) {
       for (const std::size_t job : batch.jobs) {
@@ -96,14 +112,14 @@ class GtestRunner {
       show_progress(fmt::format("native job {} of {}", position + 1, batch.jobs.size()));
       const TestJob& job = jobs_[batch.jobs[position]];
       RunFacts& facts = facts_[batch.jobs[position]];
-      const ForkedRun run = server.run(request_for(job), job.limit);
+      ForkedRun run;
       try {
+        run = server.run(job, in_order);
         facts = receipts.read(*job.regression, run, options_.observe);
       } catch (const Error& error) {
         facts.obstacle = Reason(error);
       }
-      for (const auto& file : program.own_inputs) facts.loaded[file] = "";
-      if (options_.fail_fast && facts.failure) stop_ = true;
+      note(program, facts);
       if (!options_.coverage) return;
       facts.coverage.lines_at_start = at_start.lines;
       for (const auto& block : run.blocks) symbols.add_block(block, facts.coverage);
@@ -114,14 +130,15 @@ class GtestRunner {
   const std::vector<TestJob>& jobs_;
   const RunOptions& options_;
   std::vector<RunFacts>& facts_;
+  std::map<fs::path, Symbolizer> symbols_;
   std::atomic<bool> stop_{false};
 };
 
 }  // namespace
 
-void run_gtest_jobs(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,
-                    std::vector<RunFacts>& facts) {
-  GtestRunner(tree, jobs, options, facts).run();
+void run_native_jobs(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,
+                     std::vector<RunFacts>& facts) {
+  NativeRunner(tree, jobs, options, facts).run();
 }
 
 }  // namespace pawl

@@ -1,5 +1,3 @@
-#include "targets/native/gtest_framework.hpp"
-
 #include <re2/re2.h>
 
 #include "base/json.hpp"
@@ -8,7 +6,7 @@
 #include "targets/file_types.hpp"
 #include "targets/native/cpp_binding.hpp"
 #include "targets/native/cpp_names.hpp"
-#include "targets/native/gtest_run.hpp"
+#include "targets/native/frameworks.hpp"
 
 namespace pawl {
 namespace {
@@ -24,30 +22,11 @@ bool acts_at_start(const CppSource& source, const Declaration& declaration) {
          !first.starts_with("INSTANTIATE_");
 }
 
-class GoogleTest : public Framework {
+/// Frameworks whose tests are functions that a macro declares.
+class NamedTests : public NativeFramework {
  public:
-  [[nodiscard]] bool may_hold_tests(const std::string& file) const override { return is_cpp_source(file); }
-
-  [[nodiscard]] bool is_test_file(const Workspace& tree, const std::string& file) const override {
-    static const RE2 macro(R"((?m)^\s*(TYPED_)?TEST(_[FP])?\s*\(\s*\w+\s*,)", RE2::Latin1);
-    return is_cpp_source(file) && RE2::PartialMatch(tree.state(file).bytes, macro);
-  }
-
-  [[nodiscard]] std::string whole_test_name(std::string name) const override {
-    static const RE2 instance(R"(^\w+/([A-Za-z_])|/\w+)");
-    RE2::GlobalReplace(&name, instance, R"(\1)");
-    return name;
-  }
-
-  [[nodiscard]] bool is_switched_off(const std::string& name) const override { return contains(name, "DISABLED_"); }
-
-  [[nodiscard]] std::size_t find_definition(const std::string& text, const TestRef& test) const override {
-    const Strings name = split(test.name, ".");
-    const RE2 head(
-        R"((\(\s*)" + RE2::QuoteMeta(name.front()) + R"(\s*,\s*)" + RE2::QuoteMeta(name.back()) + R"(\s*\)))",
-        RE2::Latin1);
-    re2::StringPiece found;
-    return RE2::PartialMatch(text, head, &found) ? found.data() - text.data() : std::string::npos;
+  [[nodiscard]] bool is_test_file(const Workspace& /*tree*/, const std::string& /*file*/) const override {
+    return true;
   }
 
   std::vector<ListedTest> list_tests(const std::string& /*file*/, const std::string& text) override {
@@ -66,7 +45,7 @@ class GoogleTest : public Framework {
       const std::string body = spell(source.slice(declaration.body, declaration.end));
       std::string whole = body;
       std::set<std::string> used;
-      for (const auto& token : source.slice(start_of_test(declaration), declaration.end)) {
+      for (const auto& token : source.slice(start_of_test(source, declaration), declaration.end)) {
         if (helpers.contains(token.text) && used.insert(token.text).second) whole += helpers[token.text];
       }
       tests.push_back({name, short_hash(body), short_hash(whole)});
@@ -91,13 +70,6 @@ class GoogleTest : public Framework {
     return bound;
   }
 
-  void run(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,
-           std::vector<RunFacts>& facts) override {
-    run_gtest_jobs(tree, jobs, options, facts);
-  }
-
-  [[nodiscard]] bool builds(const Config& /*config*/, const Manifest& /*regression*/) const override { return true; }
-
   std::string isolate(const Workspace& tree, const TestRef& wanted) override {
     std::string text = tree.read(wanted.file).value_or("");
     const CppSource source(text);
@@ -112,24 +84,13 @@ class GoogleTest : public Framework {
       const bool is_other_test = !test.empty() && test != wanted.name && declaration.name != "TYPED_TEST_P";
       if (!is_other_test && (!instantiates || is_reached)) continue;
       // Blanked, not cut, so that line numbers stay.
-      const std::size_t first = is_other_test ? start_of_test(declaration) : declaration.begin;
+      const std::size_t first = is_other_test ? start_of_test(source, declaration) : declaration.begin;
       const auto begin = text.begin() + static_cast<std::ptrdiff_t>(source.tokens()[first].begin);
       const auto end = text.begin() + static_cast<std::ptrdiff_t>(source.tokens()[declaration.end - 1].end);
       std::replace_if(
           begin, end, [](char c) { return c != '\n'; }, ' ');
     }
     return text;
-  }
-
-  [[nodiscard]] bool is_build_file(const Workspace& tree, const Manifest& /*regression*/,
-                                   const std::string& file) const override {
-    return is_cmake_file(file) && !is_regression_file(tree.config, file);
-  }
-
-  [[nodiscard]] std::string build_settings(const Config& config, const Manifest& regression) const override {
-    const auto found = config.targets.find(regression.target);
-    const TargetConfig& target = found == config.targets.end() ? config.adopted : found->second;
-    return compact_json({target.sources, target.link, target.flags, target.cmake_args, target.sanitizers});
   }
 
   std::optional<std::string> ambient_meaning(const std::string& file, const std::string& text) override {
@@ -143,8 +104,56 @@ class GoogleTest : public Framework {
   }
 };
 
+class GoogleTest : public NamedTests {
+ public:
+  /// Unity's fixtures and CppUTest have a TEST macro too.
+  [[nodiscard]] bool recognizes(const std::string& file, const std::string& text) const override {
+    static const RE2 macro(R"((?m)(^|[{};])\s*(GTEST_|TYPED_)?TEST(_[FP])?\s*\(\s*\w+\s*,)", RE2::Latin1);
+    return !file.ends_with(".c") && RE2::PartialMatch(clean_text(text), macro) && !contains(text, "TEST_GROUP");
+  }
+
+  [[nodiscard]] std::string whole_test_name(const TestRef& given, const std::string& /*text*/) const override {
+    static const RE2 instance(R"(^\w*/([A-Za-z_])|/\w+)");
+    std::string name = given.name;
+    RE2::GlobalReplace(&name, instance, R"(\1)");
+    return name;
+  }
+
+  [[nodiscard]] bool is_switched_off(const std::string& name) const override { return contains(name, "DISABLED_"); }
+
+  [[nodiscard]] std::size_t find_definition(const std::string& text, const TestRef& test) const override {
+    const Strings name = split(test.name, ".");
+    const RE2 head(
+        R"((\(\s*)" + RE2::QuoteMeta(name.front()) + R"(\s*,\s*)" + RE2::QuoteMeta(name.back()) + R"(\s*\)))",
+        RE2::Latin1);
+    re2::StringPiece found;
+    return RE2::PartialMatch(text, head, &found) ? found.data() - text.data() : std::string::npos;
+  }
+};
+
+class TitledTests : public NamedTests {
+ public:
+  [[nodiscard]] bool recognizes(const std::string& file, const std::string& text) const override {
+    if (file.ends_with(".c") || (!contains(text, "TEST_CASE") && !contains(text, "SCENARIO"))) return false;
+    const CppSource source(text);
+    return std::ranges::any_of(source.declarations(), [&](const Declaration& one) {
+      return is_titled_test(one.name) && !test_name_of(source, one).empty();
+    });
+  }
+
+  [[nodiscard]] std::size_t find_definition(const std::string& text, const TestRef& test) const override {
+    const CppSource source(text);
+    for (const auto& one : source.declarations()) {
+      if (test_name_of(source, one) == test.name) return source.tokens()[start_of_test(source, one)].begin;
+    }
+    return std::string::npos;
+  }
+};
+
 }  // namespace
 
 std::unique_ptr<Framework> make_gtest_framework() { return std::make_unique<GoogleTest>(); }
+
+std::unique_ptr<Framework> make_titled_framework() { return std::make_unique<TitledTests>(); }
 
 }  // namespace pawl

@@ -1,0 +1,34 @@
+#!/bin/sh
+# Usage: cached.sh FOLDER COMPILER ARGUMENT...
+# Compiles an object, or takes it from FOLDER if the same command has compiled the same text before. A proof goes back
+# and forth between a few trees, so it meets most objects twice.
+objects=$1
+shift
+output='' previous=''
+for word do
+  [ "$previous" != -o ] || output=$word
+  case $word in --coverage | -ftest-coverage | -gsplit-dwarf | -E | -S) exec "$@" ;; esac
+  case $word in *.gch | *.pch | -include-pch | -Winvalid-pch | -fmodule* | *.[sS] | @*) exec "$@" ;; esac
+  previous=$word
+done
+case $output in *.o) ;; *) exec "$@" ;; esac
+
+# This also writes the depfile. Columns and comments are lost in its output, so the sources themselves count too.
+if ! "$@" -E 2> /dev/null || [ ! -s "$output" ] || grep -q incbin "$output"; then
+  rm -f "$output"
+  exec "$@"
+fi
+key=$({
+  printf '%s\n' "$PWD" "$@"
+  cat "$output"
+  sed -n 's/^# 1 "\([^<].*\)".*/\1/p' "$output" | sort -u | tr '\n' '\0' | xargs -0 cat 2> /dev/null
+} | sha256sum | cut -c 1-40)
+rm -f "$output"
+
+if [ -f "$objects/$key.sum" ] && [ "$(sha256sum < "$objects/$key")" = "$(cat "$objects/$key.sum")" ]; then
+  touch "$objects/$key"
+  exec cp "$objects/$key" "$output"
+fi
+"$@" || exit
+mkdir -p "$objects" && cp "$output" "$objects/$key" && sha256sum < "$output" > "$objects/$key.sum"
+exit 0
