@@ -1,12 +1,17 @@
-# Writes every file below templates/ into one C++ source, so that an installed pawl needs no data files.
-file(GLOB_RECURSE templates CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/templates" "${PROJECT_SOURCE_DIR}/templates/*")
-list(FILTER templates EXCLUDE REGEX "__pycache__")
+# Writes the templates and the Python adapter into one C++ source, so that an installed pawl needs no data files.
 set(entries "")
-foreach(name IN LISTS templates)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/templates/${name}")
-  file(READ "${PROJECT_SOURCE_DIR}/templates/${name}" text)
-  string(APPEND entries "      {\"${name}\", R\"embedded(${text})embedded\"},\n")
-endforeach()
+function(pawl_embed folder pattern prefix)
+  file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE "${folder}" "${folder}/${pattern}")
+  list(FILTER names EXCLUDE REGEX "__pycache__")
+  foreach(name IN LISTS names)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${folder}/${name}")
+    file(READ "${folder}/${name}" text)
+    string(APPEND entries "      {\"${prefix}${name}\", R\"embedded(${text})embedded\"},\n")
+  endforeach()
+  set(entries "${entries}" PARENT_SCOPE)
+endfunction()
+pawl_embed("${PROJECT_SOURCE_DIR}/templates" "*" "")
+pawl_embed("${CMAKE_CURRENT_SOURCE_DIR}/adapter" "*.py" "adapter/")
 
 set(embedded_files_source "${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp")
 file(WRITE "${embedded_files_source}.new" "#include <map>

@@ -52,6 +52,8 @@ struct AuditedTest {
   std::string left_out = {};            ///< Why it is no candidate for an overlap.
   std::string stability = "unchecked";  ///< Or stable, unstable, inconclusive.
   std::string stability_detail = {};
+  std::size_t mutants_met = 0;  ///< Those whose line it executed.
+  std::size_t mutants_noticed = 0;
 };
 
 struct Mutant {

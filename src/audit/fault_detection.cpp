@@ -99,7 +99,10 @@ class Laboratory {
         }
       }
     }
-    audit_.mutants = sample_mutants(copy_, tools_, covered, options_.mutations, options_.seed);
+    std::vector<Undo> fixes;
+    fixes.reserve(tests.size());
+    for (const std::size_t test : tests) fixes.push_back(audit_.tests[test].manifest.proof.undo);
+    audit_.mutants = sample_mutants(copy_, tools_, covered, fixes, options_.mutations, options_.seed);
     for (auto& mutant : audit_.mutants) {
       for (std::size_t i = 0; i < runs.size(); ++i) {
         if (options_.run_all_tests || runs[i].coverage.opaque || reaches(runs[i].coverage, mutant))
@@ -205,15 +208,16 @@ class Laboratory {
   Stopwatch watch_;
 };
 
-void name_blind_regressions(Audit& audit) {
-  std::map<std::size_t, bool> noticed;
+void count_encounters(Audit& audit) {
   for (const auto& mutant : audit.mutants) {
     for (const auto& [test, outcome] : mutant.by_test) {
-      if (outcome == "killed" || outcome == "survived") noticed[test] = noticed[test] || outcome == "killed";
+      if (outcome == "killed" || outcome == "survived") ++audit.tests[test].mutants_met;
+      if (outcome == "killed") ++audit.tests[test].mutants_noticed;
     }
   }
-  for (const auto& [test, any] : noticed) {
-    if (!any && audit.tests[test].is_regression) audit.noticed_no_mutant.push_back(audit.tests[test].name);
+  for (const auto& test : audit.tests) {
+    if (test.is_regression && test.mutants_met > 0 && test.mutants_noticed == 0)
+      audit.noticed_no_mutant.push_back(test.name);
   }
 }
 
@@ -222,7 +226,7 @@ void name_blind_regressions(Audit& audit) {
 void check_fault_detection(const Services& services, const AuditOptions& options, Audit& audit) {
   require_small_enough(services.workspace, options.max_copy_mb);
   Laboratory(services, options, audit).run();
-  name_blind_regressions(audit);
+  count_encounters(audit);
   if (const auto left = std::ranges::count(audit.mutants, "unchecked", &Mutant::outcome); left > 0) {
     audit.report.notes.push_back(count_of(left, "mutant") + " left unchecked; raise --check-timeout");
   }

@@ -4,6 +4,7 @@
 
 #include "base/hash.hpp"
 #include "base/random.hpp"
+#include "proof/undo.hpp"
 
 namespace pawl {
 namespace {
@@ -56,7 +57,7 @@ void add_mutants_of(const Toolbox& tools, const std::string& file, const std::st
 }  // namespace
 
 std::vector<Mutant> sample_mutants(const Workspace& workspace, const Toolbox& tools, const LinesByFile& lines,
-                                   std::size_t count, int seed) {
+                                   const std::vector<Undo>& fixes, std::size_t count, int seed) {
   const Strings files = workspace.files();
   std::vector<Mutant> all;
   for (const auto& [file, covered] : lines) {
@@ -69,6 +70,19 @@ std::vector<Mutant> sample_mutants(const Workspace& workspace, const Toolbox& to
   std::map<Site, int> by_function;
   std::map<std::string, int> by_kind;
   std::vector<Mutant> sample;
+  for (const auto& fix : fixes) {
+    const Placement placement = place_undo(workspace, fix);
+    const auto is_in_fix = [&](const Mutant& one) {
+      return std::ranges::any_of(placement.placed, [&](const PlacedHunk& placed) {
+        const auto line = static_cast<std::size_t>(one.line);
+        return placed.hunk.file == one.file && line > placed.start && line <= placed.start + placed.hunk.fixed.size();
+      });
+    };
+    const auto next = std::ranges::find_if(all, is_in_fix);
+    if (sample.size() == count || next == all.end() || std::ranges::any_of(sample, is_in_fix)) continue;
+    sample.push_back(std::move(*next));
+    all.erase(next);
+  }
   while (sample.size() < count && !all.empty()) {
     const auto next = std::ranges::min_element(all, {}, [&](const Mutant& one) {
       return std::tuple(by_file[one.file], by_function[{one.file, one.function}], by_kind[one.kind]);

@@ -5,8 +5,9 @@
 
 namespace pawl {
 
-/// Up to `count` one-token changes on the given lines, spread evenly over files, functions and kinds of change.
+/// Up to `count` one-token changes on the given lines, spread evenly over files, functions and kinds of change. The
+/// lines of each fix in `fixes` get one before any other line does.
 std::vector<Mutant> sample_mutants(const Workspace& workspace, const Toolbox& tools, const LinesByFile& lines,
-                                   std::size_t count, int seed);
+                                   const std::vector<Undo>& fixes, std::size_t count, int seed);
 
 }  // namespace pawl

@@ -126,14 +126,22 @@ TempDir::~TempDir() {
 }
 
 FolderLock::FolderLock(const fs::path& folder) {
-  fs::create_directories(folder);
-  folder_ = Descriptor(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!folder_) throw system_error("lock", folder);
-  while (::flock(folder_.get(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK) throw system_error("lock", folder);
-    throw_if_interrupted();
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  // Its last holder may have removed the folder while this one waited.
+  for (struct stat status{}; status.st_nlink == 0; ::fstat(folder_.get(), &status)) {
+    fs::create_directories(folder);
+    folder_ = Descriptor(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (!folder_) throw system_error("lock", folder);
+    while (::flock(folder_.get(), LOCK_EX | LOCK_NB) != 0) {
+      if (errno != EWOULDBLOCK) throw system_error("lock", folder);
+      throw_if_interrupted();
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
   }
+}
+
+void FolderLock::remove_if_free(const fs::path& folder) {
+  const Descriptor held(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (held && ::flock(held.get(), LOCK_EX | LOCK_NB) == 0) fs::remove_all(folder);
 }
 
 }  // namespace pawl

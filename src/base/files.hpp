@@ -89,6 +89,9 @@ class FolderLock {
  public:
   explicit FolderLock(const fs::path& folder);
 
+  /// Removes the folder, unless someone holds its lock.
+  static void remove_if_free(const fs::path& folder);
+
  private:
   Descriptor folder_;
 };

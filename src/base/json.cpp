@@ -63,6 +63,8 @@ Json parse_guarded(std::string_view text, bool allow_comments) {
 Json parse_json(std::string_view text, std::string_view source) {
   try {
     return parse_guarded(text, true);
+  } catch (const std::bad_alloc&) {
+    throw;
   } catch (const std::exception& error) {
     if (text.starts_with("<<<<<<< ") || contains(text, "\n<<<<<<< ")) {
       throw Error(fmt::format("{} holds merge conflict markers", source), "resolve the conflict");

@@ -8,7 +8,7 @@
 
 namespace pawl {
 
-/// Every file below templates/, by its path there. Defined in a source file that the build writes.
+/// The files below templates/ and, under adapter/, the Python adapter. Defined in a source file that the build writes.
 const std::map<std::string_view, std::string_view>& embedded_files();
 
 /// Fills a Mustache template. Nothing is escaped: callers quote values for the language at hand.

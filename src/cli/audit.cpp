@@ -68,7 +68,8 @@ int audit_and_write(const AuditFlags& flags, Session& session) {
   const Audit audit = run_audit(session.services(), flags.options, reviews);
   session.show([&](Page& page) { write_audit(page, audit); }, [&] { return audit_json(audit); });
   if (!flags.html.empty())
-    write_output(flags.html, html_page(session.workspace(), session.services().tools, audit.report, audit_json(audit)));
+    session.write_page(flags.html,
+                       html_page(session.workspace(), session.services().tools, audit.report, audit_json(audit)));
   if (!form.empty()) write_output(form, pretty_json(review_template(reviews, audit)));
   return audit.exit_code();
 }

@@ -4,19 +4,26 @@
 namespace pawl {
 
 Action define_init(CLI::App& command, Session& session) {
-  const auto ci = std::make_shared<std::string>();
-  const auto shards = std::make_shared<int>(1);
-  auto* ci_option = command.add_option("--ci", *ci, "Also write a CI job for github or gitlab")
+  const auto ci = std::make_shared<CiOptions>();
+  auto* ci_option = command.add_option("--ci", ci->system, "Also write a CI job for github or gitlab")
                         ->check(CLI::IsMember({"github", "gitlab"}))
                         ->option_text("SYSTEM");
-  command.add_option("--shards", *shards, "Split the CI job over this many machines")
+  command.add_option("--shards", ci->shards, "Split the CI job over this many machines")
       ->check(CLI::Range(1, 200))
       ->needs(ci_option)
       ->option_text("N");
-  return [ci, shards, &session] {
+  auto* package = command.add_option("--package", ci->package, "The address from which the job fetches pawl's archive")
+                      ->needs(ci_option)
+                      ->option_text("URL");
+  command
+      .add_option("--sha256", ci->sha256,
+                  "The archive's checksum; without it, pawl fetches the archive to compute that")
+      ->needs(package)
+      ->option_text("HEX");
+  return [ci, &session] {
     const fs::path root = find_project_root(fs::current_path());
     const Initialized result =
-        initialize(fs::exists(root / config_file) ? root : fs::current_path(), *ci, *shards, session.threads);
+        initialize(fs::exists(root / config_file) ? root : fs::current_path(), *ci, session.threads);
     const auto write = [&](Page& page) {
       for (const auto& file : result.written) page.line("wrote", Page::Tone::good, 7, file);
       for (const auto& target : result.targets) page.line("found", Page::Tone::good, 7, "the target " + target);

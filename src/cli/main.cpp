@@ -7,6 +7,7 @@
 
 #include "base/interrupt.hpp"
 #include "cli/commands.hpp"
+#include "store/cache.hpp"
 
 namespace pawl {
 namespace {
@@ -42,14 +43,34 @@ int usable_cores() {
   return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
+constexpr const char* out_of_memory =
+    "pawl ran out of memory\nnext: give it more, lower -j, or look for a very large input or pawl.json";
+
+/// Destructors may need memory too, and then the exception cannot reach its handler.
+[[noreturn]] void end_without_unwinding() {
+  try {
+    if (std::current_exception()) throw;
+  } catch (const std::bad_alloc&) {
+    std::cerr << "error: " << out_of_memory << "\n";
+    std::_Exit(2);
+  } catch (const std::exception& error) {
+    std::cerr << "internal error: " << error.what() << "\n";
+  }
+  std::abort();
+}
+
 int run_action(const Action& action, const std::string& name, Session& session) {
   try {
     if (!session.directory.empty() && !fs::is_directory(session.directory))
       throw Error(session.directory + " is not a folder", "correct the value of -C");
     if (!session.directory.empty()) fs::current_path(session.directory);
-    return action();
+    const int code = action();
+    trim_cache();
+    return code;
   } catch (const Error& error) {
     return session.fail(name, error.describe());
+  } catch (const std::bad_alloc&) {
+    return session.fail(name, out_of_memory);
   } catch (const Interrupted&) {
     return session.fail(name, "interrupted");
   } catch (const fs::filesystem_error& error) {
@@ -65,6 +86,7 @@ int run_action(const Action& action, const std::string& name, Session& session) 
 
 int run_command_line(int argc, char** argv) {
   catch_interrupts();
+  std::set_terminate(end_without_unwinding);
   Session session;
   session.threads = usable_cores();
   CLI::App app("pawl turns a failing input into a regression test, and keeps that test from being lost or weakened.",

@@ -24,8 +24,8 @@ Action define_report(CLI::App& command, Session& session) {
     for (const auto& file : flags->shards) shards.push_back(read_report(read_file(file), file));
     const Report report = shards.empty() ? check_all(session.services(), {}) : merge_shards(shards);
     if (!flags->html.empty())
-      write_output(flags->html, html_page(session.workspace(), session.services().tools, report,
-                                          flags->audit.empty() ? Json() : read_audit_file(flags->audit)));
+      session.write_page(flags->html, html_page(session.workspace(), session.services().tools, report,
+                                                flags->audit.empty() ? Json() : read_audit_file(flags->audit)));
     return session.show(report);
   };
 }

@@ -85,6 +85,12 @@ void Session::write_ci_files(const Report& report) const {
   add_to_step_summary(github_summary(report));
 }
 
+void Session::write_page(const std::string& path, std::string_view html) const {
+  write_output(path, html);
+  if (path != "-")
+    print([&](Page& page) { page.line("wrote", Page::Tone::good, 7, fs::absolute(path).lexically_normal().string()); }, false);
+}
+
 int Session::fail(const std::string& command, const std::string& message) const {
   print([&](Page& page) { page.messages({}, {}, {message}); }, true);
   const Report report{.command = command, .errors = {message}};

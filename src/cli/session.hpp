@@ -35,6 +35,8 @@ class Session {
 
   /// Prints an error that ended a command, with JSON in the shape of that command's results.
   [[nodiscard]] int fail(const std::string& command, const std::string& message) const;
+  /// Writes an HTML page, and says where.
+  void write_page(const std::string& path, std::string_view html) const;
 
  private:
   void print(const std::function<void(Page&)>& write, bool is_error) const;

@@ -19,6 +19,8 @@ Json audited_test_json(const AuditedTest& test) {
           {"left_out", text_or_null(test.left_out)},
           {"stability", test.stability},
           {"stability_detail", text_or_null(test.stability_detail)},
+          {"mutants_met", test.mutants_met},
+          {"mutants_noticed", test.mutants_noticed},
           {"arcs", test.arcs}};
 }
 
@@ -59,6 +61,11 @@ Json mutant_json(const Audit& audit, const Mutant& mutant) {
           {"before", mutant.before}, {"after", mutant.after}, {"outcome", mutant.outcome}, {"tests", tests}};
 }
 
+/// People know a hand-written test by its name, and a generated one by its ID.
+std::string label_of(const AuditedTest& test) {
+  return test.manifest.adopted() ? test.manifest.test.label() : test.name;
+}
+
 std::string describe_mutant(const Mutant& mutant) {
   return fmt::format("{}:{}: {} to {}", mutant.file, mutant.line, mutant.before, mutant.after);
 }
@@ -66,7 +73,9 @@ std::string describe_mutant(const Mutant& mutant) {
 std::string describe_overlap(const Audit& audit, const Overlap& overlap) {
   const Relation& relation = overlap.relation;
   const auto list = [&](const std::vector<std::size_t>& tests) {
-    return shorten(join(audit.names_of(tests), ", "), 400);
+    Strings labels;
+    for (const std::size_t test : tests) labels.push_back(label_of(audit.tests[test]));
+    return shorten(join(labels, ", "), 400);
   };
   const std::string arcs = count_of(audit.tests[relation.subjects.front()].arcs.size(), "arc");
   std::string text = overlap.id + "  " + overlap.assessment;
@@ -131,13 +140,19 @@ void write_audit(Page& page, const Audit& audit) {
     ++outcomes[mutant.outcome];
     if (mutant.outcome == "survived") line("survived", Page::Tone::quiet, describe_mutant(mutant));
   }
-  for (const auto& id : audit.noticed_no_mutant)
-    line("weak", Page::Tone::broken,
-         fmt::format("{0} noticed no mutant; `pawl rebind {0} --pin`, or an assertion of your own, can strengthen it",
-                     id));
+  for (const auto& test : audit.tests) {
+    if (!is_in(test.name, audit.noticed_no_mutant)) continue;
+    const std::string step =
+        test.manifest.adopted() ? "" : fmt::format("; `pawl rebind {} --pin` adds an assertion", test.name);
+    line("unnoticed", Page::Tone::quiet,
+         fmt::format("{} met {} and noticed none{}", label_of(test), count_of(test.mutants_met, "mutant"), step));
+  }
+
   Strings notes = audit.report.notes;
   if (std::ranges::any_of(counts, [](const auto& entry) { return entry.second > most; }))
     notes.push_back(fmt::format("only {} lines of each kind are shown; --html and --json have all", most));
+  if (!audit.noticed_no_mutant.empty())
+    notes.emplace_back("a few mutants say little about a test: each regression was seen to fail with its own bug");
   if (!audit.overlaps.empty())
     notes.emplace_back("equal coverage is not equal value: tests with the same arcs can guard different bugs");
   page.messages(notes, audit.report.warnings, audit.report.errors);

@@ -12,10 +12,10 @@ using EntryKind = CopyPlan::Entry::Kind;
 
 }  // namespace
 
-CopyPlan::CopyPlan(const Workspace& workspace, Ignored ignored, bool link_documents) : top_(workspace.top) {
+CopyPlan::CopyPlan(const Workspace& workspace, Ignored ignored, bool may_link) : top_(workspace.top) {
   const TreeListing& listing = workspace.repository();
   for (const auto& path : listing.files) entries_.emplace_hint(entries_.end(), path, Entry());
-  if (link_documents) link_document_folders(workspace);
+  if (may_link) link_large_folders(workspace);
   for (const auto& path : listing.empty_folders) entries_[path].kind = EntryKind::folder;
   for (const auto& path : listing.ignored) {
     if (fs::path(path).filename() == "node_modules" && fs::is_directory(top_ / path)) {
@@ -75,28 +75,40 @@ void CopyPlan::link_packages(const std::string& folder) {
   }
 }
 
-void CopyPlan::link_document_folders(const Workspace& workspace) {
-  constexpr std::size_t many = 100;
-  std::map<std::string, std::size_t> documents;
-  std::set<std::string> with_code;
-  for (const auto& [path, entry] : entries_) {
-    const bool is_inert = is_document(path) && !workspace.config.layout.is_test_side(path);
+void CopyPlan::link_large_folders(const Workspace& workspace) {
+  constexpr std::size_t many_documents = 100;
+  constexpr std::size_t few_enough = 3000;
+  struct Folder {
+    std::size_t files = 0;
+    bool has_code = false;
+    bool has_tests = false;  ///< A test finds the project by its own real path.
+  };
+  std::map<std::string_view, Folder> folders;
+  for (const auto& path : workspace.repository().files) {
+    const bool is_test_side = workspace.config.layout.is_test_side(path);
+    const bool is_test = is_test_side && is_one_of(extension_of(path), {"py", "sh"});
     for (auto slash = path.find('/'); slash != std::string::npos; slash = path.find('/', slash + 1)) {
-      if (is_inert) ++documents[path.substr(0, slash)];
-      if (!is_inert) with_code.insert(path.substr(0, slash));
+      Folder& folder = folders[std::string_view(path).substr(0, slash)];
+      folder = {folder.files + 1, folder.has_code || is_test_side || !is_document(path), folder.has_tests || is_test};
     }
   }
-  for (const auto& [folder, count] : documents) {
-    if (count < many || with_code.contains(folder) || !has_folder(folder)) continue;
-    entries_.erase(entries_.lower_bound(folder + '/'), entries_.lower_bound(folder + char{'/' + 1}));
-    entries_[folder].kind = EntryKind::link;
+  std::vector<std::pair<std::string_view, Folder>> largest(folders.begin(), folders.end());
+  std::ranges::stable_sort(largest, std::greater(), [](const auto& entry) { return entry.second.files; });
+  for (const auto& [name, folder] : largest) {
+    const std::string path(name);
+    const bool is_worth_it = (!folder.has_code && folder.files >= many_documents) || entries_.size() > few_enough;
+    if (!is_worth_it || folder.has_tests || !has_folder(path) || is_below(workspace.from_top(config_file), path))
+      continue;
+    entries_.erase(entries_.lower_bound(path + '/'), entries_.lower_bound(path + char{'/' + 1}));
+    entries_[path].kind = EntryKind::link;
   }
 }
 
 void CopyPlan::open_folder(const std::string& path) {
   entries_.erase(path);
   for (const auto& entry : fs::directory_iterator(top_ / path))
-    entries_[entry.path().lexically_relative(top_)].kind = EntryKind::link;
+    entries_[entry.path().lexically_relative(top_)].kind =
+        entry.is_directory() && !entry.is_symlink() ? EntryKind::link : EntryKind::copy;
 }
 
 CopyPlan CopyPlan::with_overlay(const Workspace& workspace) const {

@@ -20,8 +20,9 @@ class CopyPlan {
     const FileState* staged = nullptr;  ///< In the workspace that was laid over the plan.
   };
 
-  /// The files on the disk. With `link_documents`, a large folder that holds no code is one link.
-  CopyPlan(const Workspace& workspace, Ignored ignored, bool link_documents);
+  /// The files on the disk. With `may_link`, a large folder of documents is one link, and so are the largest folders of
+  /// a very large repository, until an overlay changes something in them.
+  CopyPlan(const Workspace& workspace, Ignored ignored, bool may_link);
 
   /// This plan with the workspace's overlay on top.
   [[nodiscard]] CopyPlan with_overlay(const Workspace& workspace) const;
@@ -38,7 +39,7 @@ class CopyPlan {
   void add_ignored(const std::string& path);
   /// Links each package by itself, so that the caches which tools write beside them stay in the copy.
   void link_packages(const std::string& folder);
-  void link_document_folders(const Workspace& workspace);
+  void link_large_folders(const Workspace& workspace);
 
   /// Replaces the link to a folder by an entry for each thing in it.
   void open_folder(const std::string& path);

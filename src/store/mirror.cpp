@@ -3,6 +3,7 @@
 #include <random>
 
 #include "base/paths.hpp"
+#include "store/cache.hpp"
 #include "store/manifest_file.hpp"
 
 namespace pawl {
@@ -12,6 +13,7 @@ Mirror::Mirror(const Workspace& workspace, const std::string& purpose, Ignored i
       lock_(folder_),
       plan_(CopyPlan(workspace, ignored, false).with_overlay(workspace)),
       root_(workspace.copy_at(folder_ / "tree", "").root) {
+  note_cache_growth();
   // The list of copied files ends in a mark. Without it, a copy was cut short or the cache is damaged: start over.
   const fs::path ledger = folder_ / "copied";
   const std::string separator(1, '\0');
@@ -44,7 +46,7 @@ void Mirror::discard_outputs() const {
 }
 
 Workspace copy_workspace(const Workspace& workspace, const fs::path& folder, const std::string& slot) {
-  const CopyPlan plan = CopyPlan(workspace, Ignored::keep, true).with_overlay(workspace);
+  const CopyPlan plan = CopyPlan(workspace, Ignored::keep, false).with_overlay(workspace);
   for (const auto& [path, entry] : plan.entries()) plan.place(path, folder);
   return workspace.copy_at(folder, slot);
 }

@@ -3,21 +3,13 @@
 #include <set>
 
 #include "base/git.hpp"
-#include "base/hash.hpp"
 #include "base/paths.hpp"
 #include "base/process.hpp"
+#include "store/cache.hpp"
 #include "store/target_config.hpp"
 
 namespace pawl {
 namespace {
-
-fs::path cache_home() {
-  if (const std::string own = env_value("PAWL_CACHE_DIR"); !own.empty()) return fs::weakly_canonical(fs::absolute(own));
-  if (const std::string xdg = env_value("XDG_CACHE_HOME"); xdg.starts_with('/'))
-    return fs::weakly_canonical(xdg) / "pawl";
-  if (const std::string home = env_value("HOME"); !home.empty()) return fs::weakly_canonical(home) / ".cache/pawl";
-  throw Error("there is no folder for the cache: HOME is not set", "set PAWL_CACHE_DIR");
-}
 
 const TreeListing& project_listing(const Workspace& tree) {
   std::call_once(tree.shared->project_listed,
@@ -62,7 +54,7 @@ std::string Workspace::from_top(const std::string& path) const {
   return full;
 }
 
-fs::path Workspace::cache() const { return cache_home() / sha256(checkout.native()).substr(0, 16); }
+fs::path Workspace::cache() const { return cache_of(checkout, top); }
 
 Strings Workspace::files() const {
   const Strings& on_disk = project_listing(*this).files;

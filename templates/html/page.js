@@ -8,6 +8,8 @@ const BAD = ["reproduced", "failed_differently", "timed_out", "drifted", "not_pr
 const BROKEN = ["missing", "moved", "weakened", "redirected", "not_run", "invalid", "inconclusive", "survived", "different_fault_detection"];
 const CODES = { W001: "identical", W002: "within a union", W003: "within another" };
 
+const EVIDENCE = { trace: "it was seen to pass and to reach the code that it guards", report: "its framework reported that it ran and passed",
+  proof: "its program ended well, and it is proved again whenever tests or build files change" };
 const toneOf = (word) => GOOD.includes(word) ? "good" : BAD.includes(word) ? "bad" : BROKEN.includes(word) ? "broken" : "quiet";
 const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 const duration = (seconds) => !seconds ? "" : seconds < 1 ? `${Math.ceil(seconds * 1000)} ms` : `${seconds.toFixed(1)} s`;
@@ -52,6 +54,8 @@ function gatherTests() {
 }
 
 const tests = gatherTests();
+const isLive = (test) => (test.guarded || test.audited) && test.verdict !== "retired";
+const nameOf = (id) => tests.get(id)?.audited?.test ?? id;
 const sourceLines = new Map(excerpts.map(([file, line, text]) => [`${file}:${line}`, text]));
 const describeMutant = (mutant) => `${mutant.file}:${mutant.line}: ${mutant.before} to ${mutant.after}`;
 
@@ -70,17 +74,19 @@ function testEntry(test) {
   const { audited, card } = test;
   const facts = [
     ["verdict", test.reason && `${test.verdict}: ${test.reason}`],
+    ["evidence", EVIDENCE[test.evidence]],
     ["unproven", test.unproven],
     ["proved again", test.reproved && "it changed since the base, and still fails without its fix"],
     // A passing test needs no next step.
     ...(card?.rows.filter(([label]) => label !== "next" || test.verdict !== "passed") ?? [["test", audited && `${audited.file}:${audited.line}`]]),
     ["left out", audited?.left_out],
     ["stability", audited?.stability_detail && `${audited.stability}, ${audited.stability_detail}`],
-    ["mutants", audit?.noticed_no_mutant.includes(test.id) && `it noticed none; pawl rebind ${test.id} --pin, or an assertion of your own, can strengthen it`],
+    ["mutants", audited?.mutants_met && `it noticed ${audited.mutants_noticed} of the ${audited.mutants_met} that it met`],
     ["overlaps", test.overlaps.slice(0, 20).map((overlap) => `${overlap.code} ${overlap.id}`).join("\n")],
   ];
   const title = make("span", "", test.target ? make("span", "quiet", `${test.target} `) : null, test.title ?? "",
-    test.unproven ? make("b", "broken", " unproven") : null);
+    test.subject ? make("span", "quiet", ` \u2014 ${test.subject}`) : null,
+    test.reproved ? make("b", "good", " proved again") : null, test.unproven ? make("b", "broken", " unproven") : null);
   return expandable(
     [make("b", toneOf(test.verdict), test.verdict), make("span", "id", test.id === test.title ? "" : test.id), title, make("span", "quiet", duration(test.seconds))],
     () => make("div", "body", table(facts), card?.source ? expandable(["The test"], () => make("pre", "", card.source)) : null,
@@ -89,12 +95,12 @@ function testEntry(test) {
 
 function overlapEntry(overlap) {
   const names = (role) => {
-    const all = overlap.members.filter((member) => member.role === role).map((member) => member.name);
+    const all = overlap.members.filter((member) => member.role === role).map((member) => nameOf(member.name));
     return all.slice(0, 3).join(", ") + (all.length > 3 ? ` and ${all.length - 3} more` : "");
   };
   const marks = [overlap.assessment, overlap.baseline, overlap.review?.state].filter(Boolean).join(", ");
   const facts = [
-    ["tests", overlap.members.map((member) => `${member.file}:${member.line}  ${duration(member.seconds)}`).join("\n")],
+    ["tests", overlap.members.map((member) => `${nameOf(member.name)}  ${member.file}:${member.line}  ${duration(member.seconds)}`).join("\n")],
     ["told apart by", audit.mutants.filter((mutant) => overlap.told_apart_by.includes(mutant.id)).map(describeMutant).join("\n")],
     ["review", overlap.review && `${overlap.review.date}: ${overlap.review.reason}`],
     ["evidence", overlap.evidence],
@@ -103,13 +109,13 @@ function overlapEntry(overlap) {
     [make("span", "", make("b", "", overlap.code), " ", make("small", "quiet", CODES[overlap.code])), make("span", "id", overlap.id),
       make("span", "id", names("subject") + (names("other") ? ` \u2282 ${names("other")}` : "")), make("span", toneOf(overlap.assessment), marks)],
     () => make("div", "body", table(facts), arcList("Shared", overlap.shared_arcs),
-      ...overlap.members.map((member) => arcList(`Only in ${member.name}`, member.unique_arcs))));
+      ...overlap.members.map((member) => arcList(`Only in ${nameOf(member.name)}`, member.unique_arcs))));
 }
 
 function mutantEntry(mutant) {
   return expandable(
     [make("b", toneOf(mutant.outcome), mutant.outcome), make("span", "id", mutant.id), make("span", "id", describeMutant(mutant)), make("span", "quiet", mutant.kind)],
-    () => make("div", "body", table(mutant.tests.map((test) => [test.outcome, test.name]))));
+    () => make("div", "body", table(mutant.tests.map((test) => [test.outcome, nameOf(test.name)]))));
 }
 
 // One strip for each test, with a mark for each arc that it executed, grouped by overlap.
@@ -128,8 +134,8 @@ function drawOverlaps(overlaps) {
   for (const { overlap, members } of shown) {
     svg.append(drawing("text", { x: 0, y: y + 11, "font-weight": "bold" }, overlap.code));
     for (const member of members) {
-      const unique = new Set(member.unique_arcs);
-      svg.append(drawing("text", { x: 45, y: y + 11 }, member.name.length > 32 ? `\u2026${member.name.slice(-31)}` : member.name),
+      const [unique, name] = [new Set(member.unique_arcs), nameOf(member.name)];
+      svg.append(drawing("text", { x: 45, y: y + 11 }, name.length > 32 ? `\u2026${name.slice(-31)}` : name),
         drawing("rect", { class: "track", x: left, y, width, height: 13 }));
       for (const arc of arcsOf(member)) {
         svg.append(drawing("rect", { class: unique.has(arc) ? "unique" : "shared", x: left + columnOf.get(arc) * step, y, width: step > 4 ? step - 1 : step, height: 13 }));
@@ -147,7 +153,8 @@ function drawOverlaps(overlaps) {
 function fill(id, items, total, entry) {
   const section = document.getElementById(id);
   const list = section.querySelector(".list");
-  section.querySelector(".count").textContent = items.length === total ? total : `${items.length} of ${total}`;
+  const shown = id === "tests" ? items.filter(isLive).length : items.length;
+  section.querySelector(".count").textContent = shown === total ? total : `${shown} of ${total}`;
   list.replaceChildren();
   const addPage = (first, size) => {
     list.append(...items.slice(first, first + size).map(entry));
@@ -167,10 +174,11 @@ function fill(id, items, total, entry) {
 function applyFilters() {
   const { text, target, verdict, assessment, seconds, hideReviewed } = form.elements;
   const assessed = (overlap) => !assessment.value || overlap.assessment === assessment.value;
-  const matches = (test) => [test.id, test.title, test.name].join(" ").toLowerCase().includes(text.value.trim().toLowerCase())
+  const matches = (test) => [test.id, test.title, test.name, test.subject].join(" ").toLowerCase().includes(text.value.trim().toLowerCase())
     && (!target.value || test.target === target.value) && (!verdict.value || test.verdict === verdict.value)
     && (test.seconds ?? 0) >= Number(seconds.value);
-  fill("tests", [...tests.values()].filter((test) => matches(test) && (!assessment.value || test.overlaps.some(assessed))), tests.size, testEntry);
+  fill("tests", [...tests.values()].filter((test) => matches(test) && (!assessment.value || test.overlaps.some(assessed))),
+    [...tests.values()].filter(isLive).length, testEntry);
   if (!audit) return;
   const isSettled = (overlap) => overlap.review?.state === "reviewed" && overlap.baseline !== "changed";
   const overlaps = audit.overlaps.filter((overlap) => assessed(overlap) && !(hideReviewed.checked && isSettled(overlap))
@@ -193,7 +201,7 @@ function showState() {
   document.getElementById("origin").textContent = `${project} \u00b7 pawl ${report.command} \u00b7 ${time}`;
 
   const totals = new Map();
-  for (const { verdict } of tests.values()) totals.set(verdict, (totals.get(verdict) ?? 0) + 1);
+  for (const { verdict } of [...tests.values()].filter(isLive)) totals.set(verdict, (totals.get(verdict) ?? 0) + 1);
   if (audit) totals.set(audit.overlaps.length === 1 ? "overlap" : "overlaps", audit.overlaps.length);
   document.getElementById("totals").append(...[...totals].map(([word, total]) => make("li", toneOf(word), make("b", "", total), word)));
   const past = (audit?.past_overlaps ?? []).map((overlap) => `${overlap.code} ${overlap.id} of the baseline is ${overlap.baseline}`);

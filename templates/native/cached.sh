@@ -25,10 +25,11 @@ key=$({
 } | sha256sum | cut -c 1-40)
 rm -f "$output"
 
-if [ -f "$objects/$key.sum" ] && [ "$(sha256sum < "$objects/$key")" = "$(cat "$objects/$key.sum")" ]; then
-  touch "$objects/$key"
-  exec cp "$objects/$key" "$output"
+if cp "$objects/$key" "$output" 2> /dev/null && [ "$(sha256sum < "$output")" = "$(cat "$objects/$key.sum" 2> /dev/null)" ]; then
+  touch "$objects/$key" "$objects/$key.sum"
+  exit 0
 fi
+rm -f "$output"
 "$@" || exit
 mkdir -p "$objects" && cp "$output" "$objects/$key" && sha256sum < "$output" > "$objects/$key.sum"
 exit 0

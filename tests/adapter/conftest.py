@@ -1,4 +1,4 @@
 import sys
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "templates/python"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "src/adapter"))

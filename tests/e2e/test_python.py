@@ -293,7 +293,7 @@ def test_generated_values_round_trip(tmp_path):
 
         round_trip()
         """})
-    project.run(PYTHON, "-B", "round_trip.py", env={"PYTHONPATH": str(SOURCE / "templates/python")})
+    project.run(PYTHON, "-B", "round_trip.py", env={"PYTHONPATH": str(SOURCE / "src/adapter")})
 
 
 def test_missing_tools_and_broken_modules_are_explained(tmp_path):

@@ -31,7 +31,7 @@ const fs::path& PythonRuntime::folder() {
   if (folder_) return folder_->path();
   const fs::path& made = folder_.emplace().path();
   for (const auto& [path, text] : embedded_files()) {
-    if (path.starts_with("python/") && path.ends_with(".py")) write_file(made / path, text);
+    if (path.starts_with("adapter/")) write_file(made / path, text);
   }
   return made;
 }
@@ -60,11 +60,12 @@ Command PythonRuntime::command(const std::string& mode, const Json& settings, in
     const bool is_foreign = !relative_to(checkout_.checkout, fs::canonical(python));
     argv = {is_foreign ? python.string() : "python3", "-B", "-E", "-S"};
   }
-  append(argv, Strings{folder() / "python/run.py", mode, file});
+  append(argv, Strings{folder() / "adapter/run.py", mode, file});
   return {.argv = argv,
           .cwd = checkout_.checkout,
           .env = {{"PYTHONHASHSEED", std::to_string(seed)},
                   {"PAWL_SEED", std::to_string(seed)},
+                  {"PAWL_BYTECODE", checkout_.cache() / "bytecode"},
                   {"PYTHONDONTWRITEBYTECODE", "1"},
                   {"PYTHONOPTIMIZE", std::nullopt},
                   {"PYTHONWARNINGS", std::nullopt},

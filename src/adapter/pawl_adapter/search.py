@@ -36,6 +36,7 @@ class SideEffects:
     def __init__(self, places: Places) -> None:
         self.watching, self.seen = False, ""
         self._root, self._scratch = places.root, os.path.realpath(tempfile.gettempdir())
+        self._bytecode = os.environ["PAWL_BYTECODE"]
         sys.addaudithook(self._audit)
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -51,6 +52,8 @@ class SideEffects:
         if isinstance(path, int) or path in (os.devnull, ":memory:"):
             return True
         real = os.path.realpath(os.fsdecode(path)) + "/"
+        if real.startswith(self._bytecode + "/"):
+            return True  # A call that imports a module has pawl's cache write it.
         return real.startswith(self._scratch + "/") and not real.startswith(self._root + "/")
 
 

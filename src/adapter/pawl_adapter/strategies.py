@@ -110,7 +110,7 @@ class Resolver:
         if kind in (list, tuple, abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection):
             return st.lists(self.resolve(arguments[0] if arguments else Any)).map(tuple if kind is tuple else list)
         is_record = dataclasses.is_dataclass(kind) or hasattr(kind, "_fields") or hasattr(kind, "__total__")
-                if not is_record:
+        if not is_record:
             raise ValueError(f"no witness can hold the type {kind.__qualname__}")
         return self._nested(kind, lambda: self._record(kind))
 
