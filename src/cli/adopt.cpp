@@ -14,9 +14,7 @@ Action define_adopt(CLI::App& command, Session& session) {
   };
   const auto flags = std::make_shared<Flags>();
   AdoptOptions& options = flags->options;
-  command.add_option(
-      "TEST", flags->tests,
-      "FILE::test_name, FILE::Class::test_name, FILE::Suite.Name, or a file or folder for all its tests");
+  command.add_option("TEST", flags->tests, "FILE::NAME, or a file or folder for all its tests");
   auto* fix =
       command
           .add_option("--fix", options.fix, "The commit that fixed the bug; by default, the one that added the test")

@@ -90,7 +90,9 @@ void Adoption::prove(std::vector<Candidate>& candidates, bool suspects_new_api) 
   std::vector<Candidate*> proved;
   std::vector<Manifest> regressions;
   for (auto& candidate : candidates) {
-    if (!candidate.evidence.holds() || options_.dry_run) continue;
+    const bool has_trace =
+        services_.tools.framework(candidate.test()).evidence(workspace.config, candidate.test()) == PassEvidence::trace;
+    if (!candidate.evidence.holds() || options_.dry_run || !has_trace) continue;
     proved.push_back(&candidate);
     regressions.push_back(regression_of(candidate));
   }

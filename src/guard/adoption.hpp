@@ -32,7 +32,7 @@ class Adoption {
   /// The regression that has this test, for this change if one is given.
   [[nodiscard]] const Manifest* guarding(const TestRef& test, const std::optional<Change>& change) const;
 
-  /// Sets the evidence of each. A test that is proved also has to pass with its new receipt.
+  /// Sets the evidence of each. A test that is proved also has to pass with its new trace.
   void prove(std::vector<Candidate>& candidates, bool suspects_new_api) const;
 
   /// Adds a finding for each candidate that is proved, and writes their manifests all at once.

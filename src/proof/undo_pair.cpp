@@ -136,7 +136,7 @@ class UndoSearch {
 
   void shrink(const Cases& cases, const Positions& set, std::vector<Positions> pieces, std::size_t budget) {
     if (cases.empty()) return;
-    if (pieces.empty() || budget == 0 || set.size() == 1) return accept(cases, set);
+    if (pieces.empty() || budget <= 1 || set.size() == 1) return accept(cases, set);
     const Positions piece = pieces.front();
     pieces.erase(pieces.begin());
     const Positions smaller = where(set, [&](std::size_t i) { return !is_in(i, piece); });
@@ -172,6 +172,12 @@ class UndoSearch {
   std::map<Case*, TestRun> last_red_;
   std::set<Case*> proved_;
 };
+
+/// How many runs may go into making an undo small. A whole suite can take minutes.
+std::size_t search_budget(bool builds, const Cases& cases) {
+  const bool is_slow = std::ranges::any_of(cases, [](const Case* one) { return one->evidence.green.seconds > 30; });
+  return is_slow ? 1 : builds ? 8 : 32;
+}
 
 bool is_product(const Workspace& tree, const Cases& cases, const std::string& file) {
   const auto binds = [&](const Case* one) { return one->claim.test.binding.files.contains(file); };
@@ -235,7 +241,8 @@ void try_undoing(const Trials& trials, const Change& fix, const Cases& cases) {
     const bool has_code = std::ranges::any_of(code, is_code, &Hunk::file);
     const std::string doubt =
         first_doubt(placement, [&](const std::string& file) { return !has_code || is_code(file); });
-    auto missed = UndoSearch(trials, placement.placed, framework.builds(tree.config, first) ? 8 : 32).run(open);
+    auto missed =
+        UndoSearch(trials, placement.placed, search_budget(framework.builds(tree.config, first), open)).run(open);
     std::erase_if(open, [&](Case* one) { return !placement.placed.empty() && !missed.contains(one); });
     for (Case* one : undo == &code || code.empty() ? open : Cases()) {
       if (all.empty() && binary.empty())

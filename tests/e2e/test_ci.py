@@ -84,14 +84,30 @@ def pawl_commands(node):
     ("github", ".github/workflows/pawl.yml", "fetch-depth: 0"), ("gitlab", ".gitlab-ci.yml", 'GIT_DEPTH: "0"')])
 def test_the_generated_job_verifies_in_shards(guarded_command, system, file, history):
     project, _, _ = guarded_command
-    assert project.pawl("init", "--ci", system, "--shards", "2").json["written"] == [file]
-    assert history in project.read(file) and "PAWL_CACHE_DIR" in project.read(file)
-    verify, report = pawl_commands(yaml.safe_load(project.read(file).replace("/tmp/pawl-$", "pawl-$")))
+    assert project.pawl("init", "--ci", system, "--shards", "2").json["written"][0] == file
+    assert history in project.read(file) and "container:" not in project.read(file)
+    verify, report = pawl_commands(yaml.safe_load(project.read(file)))
     for shard in "12":
         project.run("sh", "-ec", report, env=ON_PATH, code=2)
-        project.run("sh", "-ec", verify, env={**ON_PATH, "SHARD": shard, "CI_NODE_INDEX": shard, "CI_PROJECT_DIR": "."})
+        project.run("sh", "-ec", verify, env={
+            **ON_PATH, "SHARD": shard, "RUNNER_TEMP": ".", "CI_NODE_INDEX": shard, "CI_PROJECT_DIR": "."})
     assert "1 passed" in project.run("sh", "-ec", report, env=ON_PATH).out
     assert "will not overwrite" in project.pawl("init", "--ci", system, code=2).text
+
+
+@pytest.mark.parametrize("rules, joins", [
+    ("", False), ('  rules:\n    - if: $CI_PIPELINE_SOURCE == "merge_request_event"\n', True),
+    ('  rules:\n    - if: $CI_PIPELINE_SOURCE == "merge_request_event"\n      when: never\n    - when: always\n', False)])
+def test_the_gitlab_job_fits_the_projects_pipelines(tmp_path, rules, joins):
+    project = command_project(tmp_path)
+    project.write(".gitlab-ci.yml", f"stages: [check]\nown:\n  stage: check\n  script: make\n{rules}".encode())
+    project.write(".gitmodules", "")
+    project.write("data/.gitattributes", "*.bin filter=lfs\n")
+    project.pawl("init", "--ci", "gitlab")
+    text = project.read(".gitlab/pawl.yml")
+    shared = yaml.safe_load(text)[".pawl"]
+    assert ("merge_request_event" in text) == joins and shared["stage"] == ".post" and "image" not in shared
+    assert shared["variables"]["GIT_SUBMODULE_STRATEGY"] == "recursive" and "git lfs pull" in text
 
 
 @pytest.mark.skipif("PAWL_ACTIONLINT" not in os.environ, reason="set PAWL_ACTIONLINT to the path of actionlint")

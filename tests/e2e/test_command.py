@@ -56,13 +56,13 @@ def test_a_signal_is_the_same_bug_in_the_script(tmp_path):
 ])
 def test_a_doubtful_failure_is_only_a_lead(tmp_path, script, reason):
     project = command_project(tmp_path, script, timeout=1)
-    (finding,) = project.pawl("save", "tool", project.inputs("x")).findings
+    (finding,) = project.pawl("save", "tool", project.inputs("x"), code=1).findings
     assert (finding["status"], finding["regression"]) == ("exploratory", "none") and reason in finding["reason"]
     assert not (project.root / "tests").exists()
 
 
 def test_a_test_that_does_not_fail_is_not_saved(tmp_path):
-    project = command_project(tmp_path, 'case $1 in /*) exit 1 ;; esac', argv=["sh", "tool.sh", "{input}"])
+    project = command_project(tmp_path, '[ -n "$PAWL_SCRATCH" ]')
     (finding,) = project.pawl("save", "tool", project.inputs("x"), code=1).findings
     assert finding["regression"] == "not_ready" and not (project.root / "tests").exists()
 

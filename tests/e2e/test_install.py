@@ -1,4 +1,4 @@
-"""pawl as other people get it: from the .deb and from a git URL, run outside the checkout by an ordinary user."""
+"""pawl as other people get it: from the archive, the wheel and the .deb, run outside the checkout by an ordinary user."""
 
 import os
 import re
@@ -7,13 +7,15 @@ import tempfile
 from pathlib import Path
 
 import pytest
+import yaml
 
 from project import PYTHON, SOURCE, Project
 
+pytestmark = pytest.mark.xdist_group("install")
 BUILD = os.environ.get("PAWL_BUILD", SOURCE / "build")
 AS_USER = {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.geteuid() == 0 else {}
 MAIN_JOB = """
-    cp -r "$1/share/doc/pawl/docs/examples/python" work && cd work && git init -q
+    cp -r example work && cd work && git init -q
     commit() { git add -A && git commit -q -m "$1"; }
     commit Start
     pawl scan kitchen --time 2 --save-artifacts && exit 9
@@ -33,14 +35,22 @@ def machine():
         yield Project(Path(folder), Path(folder))
 
 
+@pytest.fixture(scope="module")
+def dist():
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        Project(Path(folder), Path(folder)).run(SOURCE / "ci/package", BUILD, folder)
+        yield Path(folder)
+
+
 def run_main_job(machine, prefix):
+    shutil.copytree(SOURCE / "docs/examples/python", machine.root / "example")
     env = {"PATH": f"{prefix}/bin:/usr/bin:/bin", "HOME": str(machine.root), "PAWL_CACHE_DIR": ""}
-    assert "1 test: 1 passed" in machine.run("sh", "-ec", MAIN_JOB, "sh", prefix, env=env, **AS_USER).out
+    assert "1 test: 1 passed" in machine.run("sh", "-ec", MAIN_JOB, env=env, **AS_USER).out
 
 
-def test_the_package(machine):
-    machine.run("cpack", "--config", f"{BUILD}/CPackConfig.cmake", "-B", machine.root)
-    (package,) = machine.root.glob("pawl_*.deb")
+def test_the_deb(machine, dist):
+    (package,) = dist.glob("pawl_*.deb")
     depends = machine.run("dpkg-deb", "--field", package, "Depends").out
     assert all(library in depends for library in ("libgit2", "libssl", "libre2", "libfmt", "libpugixml", "libdw"))
     machine.run("dpkg-checkbuilddeps", "-d", depends.strip(), os.devnull)
@@ -73,14 +83,69 @@ def test_the_package(machine):
     machine.run("user/build/user", code=2)
 
 
-def test_a_build_from_a_git_url_works_with_its_sources_deleted(machine):
-    machine.run("git", "-c", "safe.directory=*", "clone", "-q", "--depth", "1", SOURCE.as_uri(), "source")
-    # Unoptimized, which builds four times as fast.
-    machine.run("cmake", "-S", "source", "-B", "source/build", "-DBUILD_TESTING=OFF", "-DCMAKE_BUILD_TYPE=None")
-    machine.run("cmake", "--build", "source/build", "-j2")
-    machine.run("cmake", "--install", "source/build", "--prefix", machine.root / "prefix")
-    shutil.rmtree(machine.root / "source")
-    run_main_job(machine, machine.root / "prefix")
+@pytest.mark.skipif(os.geteuid() != 0, reason="debootstrap and chroot need root")
+def test_the_archive_in_a_bare_root(machine, dist, guarded_command):
+    machine.run("debootstrap", "--variant=minbase", "bookworm", "root")
+    assert not list(machine.root.glob("root/usr/lib/*/libgit2*"))
+    machine.run("tar", "-xzf", *dist.glob("*.tar.gz"), "--strip-components=1", "-C", "root/opt")
+    machine.run("ln", "-s", "/opt/bin/pawl", "root/usr/local/bin/pawl")
+    project, _, _ = guarded_command
+    shutil.copytree(project.root, machine.root / "root/work")
+    job = """
+        cd /work && pawl verify --ci
+        rm fixed && echo 'exit 4' > tool.sh && echo new > /tmp/input && pawl save tool /tmp/input
+        """
+    said = machine.run("chroot", "root", "env", "-i", "PATH=/usr/local/bin:/usr/bin", "sh", "-ec", job).out
+    assert "1 test: 1 passed" in said and "1 regression saved" in said
+
+
+def test_the_wheel_in_a_fresh_virtualenv(machine, dist):
+    machine.run(PYTHON, "-m", "venv", "venv")
+    machine.write("requirements-dev.txt", f"pawl @ {next(dist.glob('*.whl')).as_uri()}\n")
+    machine.run("venv/bin/pip", "install", "--no-index", "-r", "requirements-dev.txt")
+    run_main_job(machine, machine.root / "venv")
+
+
+def test_the_manuals_pre_commit_hook_installs_pawl_itself(dist, guarded_command):
+    project, finding, _ = guarded_command
+    (config,) = re.findall(r"(?ms)^repos:.*?(?=^```)", (SOURCE / "docs/ci.md").read_text())
+    project.write(".pre-commit-config.yaml", config.replace("ADDRESS OF THE WHEEL", next(dist.glob("*.whl")).as_uri()))
+    project.commit()
+    env = {"PATH": "/usr/bin:/bin", "PRE_COMMIT_HOME": str(project.scratch / "hooks"), "PIP_NO_INDEX": "1",
+           "PIP_NO_BUILD_ISOLATION": "0"}
+    project.run("pre-commit", "run", env=env)
+    project.git("rm", "-q", finding["test"]["file"])
+    assert "missing" in project.run("pre-commit", "run", env=env, code=1).out
+
+
+def test_the_action_installs_the_archive_and_fetches_the_base(dist, guarded_command):
+    origin, finding, _ = guarded_command
+    origin.git("rm", "-q", finding["manifest"], finding["test"]["file"], finding["witness"]["file"])
+    head, project = origin.commit(), origin.clone("--depth", "1")
+    (archive,) = dist.glob("*.tar.gz")
+    project.pawl("init", "--ci", "github", "--package", archive.as_uri())
+    given = yaml.safe_load(project.read(".github/workflows/pawl.yml"))["env"]
+    assert f"{given['PAWL_SHA256']}  {archive.name}" in (dist / "SHA256SUMS").read_text()
+    assert project.read(".github/actions/pawl/action.yml") == (SOURCE / "action.yml").read_text()
+    install, fetch, _, run = yaml.safe_load((SOURCE / "action.yml").read_text())["runs"]["steps"]
+    temp = project.scratch / "runner"
+    env = {"RUNNER_TEMP": str(temp), "GITHUB_PATH": f"{temp}/path", "GITHUB_ENV": f"{temp}/env", "GITHUB_SHA": head,
+           "PACKAGE": given["PAWL_PACKAGE"], "SHA256": given["PAWL_SHA256"], "RUN": "pawl verify --ci"}
+    project.run("bash", "-eo", "pipefail", "-c", install["run"], env={**env, "SHA256": "0" * 64}, code=1)
+    assert not (temp / "pawl/bin").exists()
+    project.run("bash", "-eo", "pipefail", "-c", install["run"], env=env)
+    project.run("bash", "-ec", fetch["run"], env=env)
+    env["PATH"] = (temp / "path").read_text().strip() + ":/usr/bin:/bin"
+    assert "1 missing" in project.run("bash", "-ec", run["run"], env=env, code=2).out
+
+
+def test_the_gitlab_job_installs_the_archive(dist, guarded_command):
+    project = guarded_command[0].clone()
+    project.pawl("init", "--ci", "gitlab", "--package", next(dist.glob("*.tar.gz")).as_uri())
+    jobs = yaml.safe_load(project.read(".gitlab-ci.yml"))
+    env = {**jobs[".pawl"]["variables"], "PAWL_CACHE_DIR": f"{project.root}/.pawl-cache", "CI_DEFAULT_BRANCH": "main",
+           "CI_PROJECT_DIR": str(project.root), "PATH": "/usr/bin:/bin"}
+    assert "1 passed" in project.run("sh", "-ec", "\n".join(jobs["pawl"]["script"]), env=env).out
 
 
 def test_the_layer_check_refuses_an_upward_include(machine):

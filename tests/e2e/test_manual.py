@@ -10,14 +10,16 @@ import pytest
 from project import PAWL, SOURCE, Project
 
 PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
-EXAMPLE = re.compile(r"<!-- runs in examples/(\w+) -->")
+EXAMPLE = re.compile(r"<!-- runs in examples/([\w/]+) -->")
+BLOCK = re.compile(r"(?ms)^(?:(Add to )?`([^`\n]+)`:\n\n)?```(\w+)\n(.*?)^```")
 ON_PATH = {"PATH": f"{Path(PAWL).parent}:{os.environ['PATH']}"}
 
 
-def steps_of(page):
-    """Each command in the page's console blocks, with the output below it. One that fails says so in a comment."""
-    blocks = "".join(re.findall(r"(?ms)^```console\n(.*?)^```", page.read_text()))
-    return re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", blocks)
+def examples_of(page):
+    """Each comment that names an example starts a new repository, which the text after it works in."""
+    parts = EXAMPLE.split(page.read_text())
+    return [pytest.param(folder, text, id=f"{page.stem}-{number}")
+            for number, (folder, text) in enumerate(zip(parts[1::2], parts[2::2]))]
 
 
 def pattern_of(output):
@@ -26,14 +28,18 @@ def pattern_of(output):
     return ".*".join(r"\S+".join(map(re.escape, re.split(varying, part))) for part in re.split(r" *\.\.\.\n?", output))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if steps_of(page)], ids=lambda page: page.name)
-def test_examples_print_what_the_page_shows(tmp_path, page):
-    project = Project.create(tmp_path, SOURCE / "docs/examples" / EXAMPLE.search(page.read_text())[1])
-    for command, output in steps_of(page):
-        stated = re.search(r"# exits with (\d)$", command)
-        printed = project.run("sh", "-c", f"exec 2>&1; {command}", code=int(stated[1]) if stated else 0,
-                              env=ON_PATH).out
-        assert re.fullmatch(pattern_of(output), printed, re.DOTALL), f"$ {command}\n{printed}"
+@pytest.mark.parametrize("folder, text", [example for page in PAGES for example in examples_of(page)])
+def test_examples_print_what_the_page_shows(tmp_path, folder, text):
+    project = Project.create(tmp_path, SOURCE / "docs/examples" / folder)
+    assert "```console" in text
+    for adds, file, language, body in BLOCK.findall(text):
+        if file:
+            project.write(file, ((project.read(file) + "\n" if adds else "") + body).encode())
+        for command, output in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", body if language == "console" else ""):
+            stated = re.search(r"# exits with (\d)$", command)
+            printed = project.run("sh", "-c", f"exec 2>&1; {command}", code=int(stated[1]) if stated else 0,
+                                  env=ON_PATH).out
+            assert re.fullmatch(pattern_of(output), printed, re.DOTALL), f"$ {command}\n{printed}"
 
 
 def test_the_tour(tmp_path):

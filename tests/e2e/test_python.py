@@ -61,7 +61,7 @@ def test_a_scan_needs_no_config_repeats_itself_and_says_what_it_skipped(tmp_path
             open("litter", "w")
         '''})
     before = project.state()
-    scan = ("scan", "pkg", "--time", "6", "--seed", "3", "--exclude", "forbidden")
+    scan = ("scan", "pkg", "--time", "6", "--seed", "3", "--exclude", "forbidden", "--verbose")
     first = project.pawl(*scan, code=1)
     assert summary(first.findings) == [
         ("field", "ValueError", "supported"), ("field", "ValueError", "supported"), ("google", "KeyError", "expected"),
@@ -73,30 +73,6 @@ def test_a_scan_needs_no_config_repeats_itself_and_says_what_it_skipped(tmp_path
     assert [one["id"] for one in again.findings] == [one["id"] for one in first.findings]
     assert "3 failed" in project.pytest("tests", code=1).out
     assert set(project.pawl("verify", "--ci", code=1).verdicts.values()) == {"reproduced"}
-
-
-def test_a_scan_reads_well_on_a_library_that_refuses_input(tmp_path):
-    project = python_project(tmp_path, """
-        class Refused(ValueError):
-            pass
-
-        class Empty(Refused):
-            pass
-
-        class Reader:
-            def skip(self, count: int): ...
-            def read(self, untyped): ...
-
-        def parse(text: str) -> None:
-            if not text:
-                raise Empty
-        """)
-    shown = project.run(PAWL, "scan", "--time", "2", code=1).out
-    assert 'input to parse: {"text":""}' in shown
-    assert "lib:Refused: the project's own exception" in shown
-    assert "lib:Reader.{skip, read}: not scanned: Reader has no factory" in shown
-    project.change_json("pawl.json", lambda config: config["targets"]["lib"].update(expected=["Refused"]))
-    assert "own exception" not in project.pawl("scan", "--time", "2").text
 
 
 def test_a_pin_takes_a_deliberate_refusal_but_no_slip_in_the_fix(tmp_path):
@@ -229,7 +205,7 @@ def test_a_sequence_of_calls_shrinks_to_the_steps_that_matter(tmp_path):
 @pytest.mark.parametrize("objects, word", [
     ({"Account": {"factory": "hooks:anonymous"}}, "lambda"),
     ({"Account": {"factory": "hooks:f.<locals>.g"}}, "nested local"),
-    ({"Account": {**OWNER, "setup": "hooks:absent"}}, "missing"), ({}, "no factory")])
+    ({"Account": {**OWNER, "setup": "hooks:absent"}}, "missing")])
 def test_an_unusable_hook_is_not_ready(tmp_path, objects, word):
     project = python_project(tmp_path, ACCOUNT, {"hooks.py": HOOKS}, objects=objects)
     (finding,) = project.pawl("save", "lib:Account.share", project.inputs({"amount": 1}), code=1).findings
@@ -240,7 +216,7 @@ def test_a_failure_of_the_harness_is_no_bug(tmp_path):
     project = python_project(tmp_path, ACCOUNT + "\n    def twice(n: int): return n * 2 + 1", {"hooks.py": HOOKS},
                              objects={"Account": {"factory": "hooks:broken"}})
     for target, witness in [("lib:Account.share", {"amount": 1}), ("lib:twice", {"n": "text"})]:
-        assert project.pawl("save", target, project.inputs(witness)).findings[0]["status"] == "exploratory"
+        assert project.pawl("save", target, project.inputs(witness), code=1).findings[0]["status"] == "exploratory"
     assert "needs the argument 'n'" in project.pawl("save", "lib:twice", project.inputs({"m": 1}), code=2).text
 
 

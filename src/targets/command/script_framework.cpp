@@ -58,7 +58,7 @@ RunFacts run_script(const Workspace& tree, CommandSite& site, const TestJob& job
   const std::string script = clean_text(tree.read(regression.test.file).value_or(""));
   Command command = site.command({"/bin/sh", "-c", script, "./" + regression.test.file}, job.seed, job.limit);
   const TempDir scratch;
-  command.env["TMPDIR"] = scratch.path();
+  command.env["PAWL_SCRATCH"] = scratch.path();
   const std::string detector = detector_of(regression.signature);
   if (detector.empty()) return read_script_run(site, regression, run(command), scratch.path());
 

@@ -127,7 +127,8 @@ std::vector<TargetConfig> BuildGuesses::by_script(const TargetConfig& bare) cons
 Strings BuildGuesses::flags_from_log(const TargetConfig& tried, const Program& built) const {
   std::string headers = tree_.state(tried.harness.front()).bytes;
   for (const auto& file : where(files_, is_cpp_header)) headers += tree_.state(file).bytes;
-  const std::vector<CompilerCall> calls = read_compile_log(compile_log_of(built));
+  const auto is_projects = [&](const CompilerCall& call) { return !is_below(call.output, built.build.native()); };
+  const std::vector<CompilerCall> calls = where(read_compile_log(compile_log_of(built)), is_projects);
   const auto compiles = [&](const CompilerCall& call, const auto& test) {
     return std::ranges::any_of(
         call.sources, [&](const std::string& source) { return test(relative_to(built.root, source).value_or("")); });

@@ -63,7 +63,9 @@ class NativeKind : public TargetKind {
   }
 
   [[nodiscard]] std::vector<Requirement> requirements(const Workspace& /*tree*/) const override {
-    const auto compiler = [](bool for_fuzzing) { return choose_toolchain({}, for_fuzzing).cxx; };
+    const auto compiler = [](bool for_fuzzing) {
+      return choose_toolchain({}, for_fuzzing ? BuildUse::fuzzing : BuildUse::tracing).cxx;
+    };
     const auto version_of = [](const char* program) { return [=] { return first_line_of({program, "--version"}); }; };
     const auto builds = [=](bool for_fuzzing, const char* source, const char* flags, const char* argument) {
       return [=] { return try_program(compiler(for_fuzzing), source, flags, argument); };

@@ -24,7 +24,12 @@ struct ProgramSpec {
   DetectorNeeds needs = {};
 
   [[nodiscard]] bool is_projects_own() const { return role >= Role::adopted; }
-  [[nodiscard]] Toolchain toolchain() const { return choose_toolchain(target.sanitizers, role == Role::fuzz, needs); }
+  [[nodiscard]] Toolchain toolchain() const {
+    const BuildUse use = role == Role::fuzz      ? BuildUse::fuzzing
+                         : role == Role::program ? BuildUse::running
+                                                 : BuildUse::tracing;
+    return choose_toolchain(target.sanitizers, use, needs);
+  }
 };
 
 struct Program {

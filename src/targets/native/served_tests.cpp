@@ -13,6 +13,8 @@ namespace pawl {
 
 namespace {
 
+constexpr const char* no_catching = "--gtest_catch_exceptions=0";  // So that an exception has the stack of its throw.
+
 std::string gtest_filter(const TestRef& test) {
   const Strings name = split(test.name, ".");
   return fmt::format("--gtest_filter={0}.{1}:{0}.{1}/*:*/{0}.{1}/*:{0}/*.{1}:*/{0}/*.{1}", name.front(), name.back());
@@ -81,7 +83,7 @@ ForkedRun ServedTests::run(const TestJob& job, bool together) {
   ForkRequest request{.record_blocks = true, .seed = job.seed, .detector = regression.receipt.detector};
   if (program_.role == ProgramSpec::Role::probe) return run_plain(job, request);
   if (!program_.has_listener()) return run_reporting(job, request);
-  request.arguments = {gtest_filter(regression.test)};
+  request.arguments = {gtest_filter(regression.test), no_catching};
   request.test = regression.test.name;
   request.in_process = together;
   if (request.detector.empty() && regression.adopted()) request.detector = "expectation";
@@ -113,8 +115,8 @@ ForkedRun ServedTests::run_reporting(const TestJob& job, ForkRequest request) {
   const bool is_gtest = job.regression->framework.empty();
   const TempDir scratch;
   const fs::path report = scratch.path() / "report.xml";
-  request.arguments =
-      is_gtest ? Strings{gtest_filter(test), "--gtest_output=xml:" + report.native()} : select_title(test, report);
+  request.arguments = is_gtest ? Strings{gtest_filter(test), no_catching, "--gtest_output=xml:" + report.native()}
+                               : select_title(test, report);
   ForkedRun run = server_.run(request, job.limit);
   const std::string xml = try_read_file(report).value_or("");
   is_gtest ? read_gtest_report(xml, run) : read_titled_report(xml, test, run);

@@ -44,12 +44,14 @@ DetectorNeeds detector_needs(const Manifest& regression) {
 }
 
 DetectorNeeds beyond_the_usual(DetectorNeeds needs) {
-  if (!needs.compiler.empty() && choose_toolchain({}, false, needs).cxx == choose_toolchain({}, false).cxx)
+  if (!needs.compiler.empty() &&
+      choose_toolchain({}, BuildUse::tracing, needs).cxx == choose_toolchain({}, BuildUse::tracing).cxx)
     needs.compiler.clear();
   return needs;
 }
 
-Toolchain choose_toolchain(const Strings& sanitizers, bool for_fuzzing, const DetectorNeeds& needs) {
+Toolchain choose_toolchain(const Strings& sanitizers, BuildUse use, const DetectorNeeds& needs) {
+  const bool for_fuzzing = use == BuildUse::fuzzing;
   Toolchain tools{env_value("CC"), env_value("CXX"), "", ""};
   const char* usual = is_installed("c++") || !is_installed("clang++") ? "c++" : "clang++";
   if (tools.cxx.empty()) tools.cxx = sibling(tools.cc, {{"clang", "clang++"}, {"gcc", "g++"}}, usual);
@@ -87,7 +89,9 @@ Toolchain choose_toolchain(const Strings& sanitizers, bool for_fuzzing, const De
     return tools;
   }
   // Unoptimized, every frame is real and no fault is optimized away. The relocations show what each function calls.
-  tools.compile_flags += " -O0 -g2 -gno-split-dwarf -fsanitize-coverage=trace-pc";
+  tools.compile_flags += " -O0 -g2 -gno-split-dwarf";
+  if (use == BuildUse::running) return tools;
+  tools.compile_flags += " -fsanitize-coverage=trace-pc";
   if (is_clang(tools.cxx)) tools.compile_flags += ",no-prune";
   tools.link_flags += " -Wl,--emit-relocs";
   return tools;

@@ -32,8 +32,10 @@ DetectorNeeds beyond_the_usual(DetectorNeeds needs);
 /// Whether only clang has this check of UBSan.
 bool is_clang_only(const std::string& check);
 
+enum class BuildUse { tracing, running, fuzzing };
+
 /// Honours $CC and $CXX, except that fuzzing needs clang and that a needed compiler wins where it is installed.
 /// Throws if the compiler is not installed.
-Toolchain choose_toolchain(const Strings& sanitizers, bool for_fuzzing, const DetectorNeeds& needs = {});
+Toolchain choose_toolchain(const Strings& sanitizers, BuildUse use, const DetectorNeeds& needs = {});
 
 }  // namespace pawl
