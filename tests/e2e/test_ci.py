@@ -97,7 +97,8 @@ def test_the_generated_job_verifies_in_shards(guarded_command, system, file, his
 
 @pytest.mark.parametrize("rules, joins", [
     ("", False), ('  rules:\n    - if: $CI_PIPELINE_SOURCE == "merge_request_event"\n', True),
-    ('  rules:\n    - if: $CI_PIPELINE_SOURCE == "merge_request_event"\n      when: never\n    - when: always\n', False)])
+    ('  rules:\n    - if: $CI_PIPELINE_SOURCE == "merge_request_event"\n      when: never\n    - when: always\n',
+     False)])
 def test_the_gitlab_job_fits_the_projects_pipelines(tmp_path, rules, joins):
     project = command_project(tmp_path)
     project.write(".gitlab-ci.yml", f"stages: [check]\nown:\n  stage: check\n  script: make\n{rules}".encode())

@@ -54,7 +54,7 @@ GO_TEST = """
 
     func TestName(t *testing.T) { _ = strings.ToUpper(Name) }
     """
-RUST_TESTS = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn ten() {\n        assert_eq!(super::price(10), 90);\n    }\n}\n"
+RUST_TESTS = "#[cfg(test)]\nmod tests {\n  #[test]\n  fn ten() {\n    assert_eq!(super::price(10), 90);\n  }\n}\n"
 NODE_TEST = """
     const { describe, it } = require("node:test");
     const assert = require("node:assert");
@@ -126,7 +126,8 @@ def test_rust_inline(tmp_path):
 
 def test_rust_in_a_module_of_an_integration_test(tmp_path):
     shop = Shop(tmp_path, "rust", "src/lib.rs", {
-        "tests/all/main.rs": "mod bulk;", "tests/all/bulk.rs": "#[test]\nfn ten() { assert_eq!(price::price(10), 90); }"})
+        "tests/all/main.rs": "mod bulk;",
+        "tests/all/bulk.rs": "#[test]\nfn ten() { assert_eq!(price::price(10), 90); }"})
     (finding,) = shop.project.pawl("adopt", "tests/all/bulk.rs::bulk::ten").findings
     assert finding["test"]["name"] == "ten"
     assert shop.project.pawl("prove").verdict(finding) == "proven"
@@ -158,9 +159,10 @@ def test_a_program_that_ctest_runs(tmp_path):
 def test_a_runner_with_a_report(tmp_path):
     script = """
         result=$(./checks || echo '<failure/>')
-        echo "<testsuite><testcase name='ten'>$result</testcase><testcase name='x'><failure/></testcase></testsuite>" > out.xml
+        other="<testcase name='x'><failure/></testcase>"
+        echo "<testsuite><testcase name='ten'>$result</testcase>$other</testsuite>" > r
         exit 1
-        """.replace("out.xml", "r")
+        """
     runner = {"files": "tests/*.c", "build": "cc price.c tests/*.c -o checks", "argv": ["sh", "run.sh"], "junit": "r"}
     shop = Shop(tmp_path, "c", "price.c", {"tests/checks.c": C_TEST, "run.sh": script}, {"runners": {"own": runner}})
     (shop.finding,) = shop.project.pawl("adopt", "tests/checks.c::ten", "--fix", "HEAD").findings
@@ -173,7 +175,8 @@ def test_a_runner_with_a_report(tmp_path):
 
 def test_a_build_that_breaks_is_no_failing_test(tmp_path):
     runner = {"files": "tests/*.c", "argv": ["sh", "-c", "cc -Werror price.c {file} -o checks && ./checks"]}
-    files = {"price.c": "int added(void) { return 0; }", "tests/checks.c": "int added(void); int main() { return added(); }"}
+    files = {"price.c": "int added(void) { return 0; }",
+             "tests/checks.c": "int added(void); int main() { return added(); }"}
     shop = Shop(tmp_path, "c", "price.c", files, {"runners": {"own": runner}})
     outcome = shop.project.pawl("adopt", "--since", shop.start)
     assert outcome.findings == [] and [one["why"] for one in outcome.json["passed_over"]] == ["new_api"]

@@ -43,7 +43,8 @@ def test_a_cmake_project_in_a_subfolder(tmp_path):
 
 
 def test_init_again_keeps_what_is_there_and_the_target_goes_from_red_to_green(tmp_path):
-    project = Project.create(tmp_path, EXAMPLE, {"Makefile": "tool: escape.o\n\ttouch tool\nescape.o: CFLAGS = -O2 -I.\n"})
+    makefile = "tool: escape.o\n\ttouch tool\nescape.o: CFLAGS = -O2 -I.\n"
+    project = Project.create(tmp_path, EXAMPLE, {"Makefile": makefile})
     own = '\ufeff{\r\n  // Mine, with "targets": {}.\r\n  "replays": 2\r\n}\r\n'
     project.write("pawl.json", own.encode())
     assert project.pawl("init").json["targets"] == ["escape_fuzzer"]

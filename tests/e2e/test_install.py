@@ -1,4 +1,4 @@
-"""pawl as other people get it: from the archive, the wheel and the .deb, run outside the checkout by an ordinary user."""
+"""pawl as other people get it: from the archive, the wheel and the .deb, run elsewhere by an ordinary user."""
 
 import os
 import re

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from project import PAWL, PYTHON, SOURCE, Project, python_project
+from project import PYTHON, SOURCE, Project, python_project
 
 
 def summary(findings):

@@ -60,7 +60,8 @@ def test_a_scan_tells_refusals_from_slips_and_leaves_the_checkout_alone(tmp_path
     assert any('"expected": ["Bad"]' in (one["reason"] or "") for one in outcome.findings)
     assert "2 callables not scanned" in outcome.text and "unhinted" not in outcome.text
     project.configure("lib", expected=["Bad", "ValueError"])
-    assert {one["status"] for one in project.pawl("scan", "lib:parse", "--time", 1, code=1).findings[1:]} == {"expected"}
+    _, *refusals = project.pawl("scan", "lib:parse", "--time", 1, code=1).findings
+    assert {one["status"] for one in refusals} == {"expected"}
 
 
 def test_a_reported_refusal_and_a_method_get_tests(tmp_path):
@@ -110,5 +111,6 @@ def test_deferred_annotations_and_type_aliases(tmp_path):
         def share(pair: Pair[int], tree: Tree, extra: OnlyForCheckers = None) -> OnlyForCheckers:
             return pair[0] // pair[1]
         """})
-    (finding,) = project.pawl("scan", "lib", "--time", 3, code=1, env={"PAWL_PYTHON": os.environ["PAWL_NEW_PYTHON"]}).findings
+    env = {"PAWL_PYTHON": os.environ["PAWL_NEW_PYTHON"]}
+    (finding,) = project.pawl("scan", "lib", "--time", 3, code=1, env=env).findings
     assert finding["signature"]["type"] == "ZeroDivisionError"

@@ -111,7 +111,8 @@ def test_a_race_is_one_bug_whichever_access_comes_first(tmp_path):
 
 def test_a_regression_under_a_coarser_signature_keeps_its_id(tmp_path):
     # Without a stack, pawl signs a failure by its message alone, as release 1.0 did for every one of Node.
-    project = tool(tmp_path, "main.js", "Error.stackTraceLimit = 0;\n" + NODE.replace("\n    ", "\n"), "", "node main.js")
+    source = "Error.stackTraceLimit = 0;\n" + NODE.replace("\n    ", "\n")
+    project = tool(tmp_path, "main.js", source, "", "node main.js")
     old = project.save("tool", "1", "--minimize-time", 0)
     assert old["signature"]["file"] is None
     project.write("main.js", NODE)

@@ -17,7 +17,7 @@ _hashes: dict[bytes, tuple[str, set[str]]] = {}
 
 
 def list_tests(module: Module, source: bytes) -> Iterator[tuple[str, str, str]]:
-    """Each test's name, the hash of its code, and the hash of that with the module's tables and helpers that it names."""
+    """Each test's name, the hash of its code, and the hash of that with the tables and helpers that it names."""
     lines = source.splitlines()
 
     def summary(node: ast.stmt) -> tuple[str, set[str]]:
@@ -53,7 +53,7 @@ def ambient(tree: ast.Module) -> str:
                 if len(kept.body) == len(node.body) or canonical(kept.body) != "[]":
                     yield kept
             elif not isinstance(node, FUNCTIONS) or not node.name.startswith("test") or any(
-                    "fixture" in ast.unparse(decorator).partition("(")[0].split(".") for decorator in node.decorator_list):
+                    "fixture" in ast.unparse(mark).partition("(")[0].split(".") for mark in node.decorator_list):
                 yield node
 
     return short_hash(canonical(list(without_tests(tree.body))))
@@ -61,7 +61,8 @@ def ambient(tree: ast.Module) -> str:
 
 def undefined_names(source: str) -> list[str]:
     """The global names that are read and never bound."""
-    tables, read, bound = [symtable.symtable(source, "the source", "exec")], set(), set(dir(builtins))
+    tables, bound = [symtable.symtable(source, "the source", "exec")], set(dir(builtins))
+    read: set[str] = set()
     for table in tables:
         tables += table.get_children()
         for symbol in table.get_symbols():

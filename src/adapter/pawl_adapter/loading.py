@@ -40,8 +40,8 @@ class Loading:
         """A plugin belongs to the runner, whoever imported it first."""
         paths = [getattr(plugin, "__file__", None) for plugin in config.pluginmanager.get_plugins()
                  if isinstance(plugin, types.ModuleType)]
-        for path in filter(None, [*paths, config.inipath]):
-            if file := self._places.in_repository(str(path)):
+        for path in [*paths, config.inipath]:
+            if path and (file := self._places.in_repository(str(path))):
                 self._loaders[file] = file
 
     def used_by(self, test_file: str) -> dict[str, str]:

@@ -30,7 +30,8 @@ class Options:
         vars(options).update({name: value for name, value in self._neutral.items() if hasattr(options, name)})
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_load_initial_conftests(self, early_config: Any, parser: Any, args: list[str]) -> Generator[None, Any, None]:
+    def pytest_load_initial_conftests(self, early_config: Any, parser: Any,
+                                      args: list[str]) -> Generator[None, Any, None]:
         self._take_back(early_config.known_args_namespace)
         early_config._inicache["cache_dir"] = self._cache
         yield

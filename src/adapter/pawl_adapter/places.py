@@ -43,8 +43,7 @@ class Places:
     def _below(root: str, filename: str) -> str:
         if filename.startswith(("<", ADAPTER)):
             return ""
-        for resolve in (os.path.abspath, os.path.realpath):
-            path = resolve(filename)
+        for path in (os.path.abspath(filename), os.path.realpath(filename)):
             inside = path.startswith(root + "/") and not re.search(r"/(site|dist)-packages/", path[len(root):])
             if inside and not (sys.base_prefix.startswith(root + "/") and path.startswith(sys.base_prefix)):
                 return path[len(root) + 1:]
@@ -74,7 +73,7 @@ class Places:
         chain = [error]
         while (cause := chain[-1].__cause__) and cause not in chain and self.frames_of(cause):
             chain.append(cause)
-        failure = {**describe(error), "frames": self.frames_of(error)}
+        failure: Json = {**describe(error), "frames": self.frames_of(error)}
         if len(chain) > 1:
             failure["cause"] = {**describe(chain[-1]), "frames": self.frames_of(chain[-1])}
         return failure

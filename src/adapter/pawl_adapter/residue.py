@@ -63,19 +63,20 @@ class Residue:
 
     def _parts(self, value: Any) -> Iterator[Any]:
         kind = type(value)
-        home = value.__name__ if kind is types.ModuleType else kind.__module__
+        is_module, is_function = (kind is exactly for exactly in (types.ModuleType, types.FunctionType))
+        home = value.__name__ if is_module else kind.__module__
         if kind in (type, types.FunctionType, types.BuiltinFunctionType):
             home = value.__module__ or ""
         if kind in (list, tuple, set, frozenset):
             yield from value
         elif kind is dict:
             yield from (part for pair in value.items() for part in pair)
-        elif kind in ATOMS or home in STATELESS - {"itertools"} or (kind is types.ModuleType and home in STATELESS):
+        elif kind in ATOMS or home in STATELESS - {"itertools"} or (is_module and home in STATELESS):
             return
         elif home not in self._product or kind not in (types.ModuleType, type, types.FunctionType):
             if kind is not type or value is not getattr(builtins, value.__name__, None):
                 raise Unknown
-        elif kind is types.FunctionType:
+        elif is_function:
             if id(value.__code__) not in self._checked and not is_self_contained(value.__code__):
                 raise Unknown
             self._checked.add(id(value.__code__))

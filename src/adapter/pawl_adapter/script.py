@@ -57,7 +57,8 @@ class Script:
             raise Refusal(f"{function.name}({', '.join(named)}) {' and '.join(problems)}",
                           "a witness is a JSON object of keyword arguments")
         try:
-            sources = {key: self._source(function, holder, key) for key in {**named, **given} if key in given}
+            sources = {key: self._source(function, holder, key) for key in dict.fromkeys([*named, *given])
+                       if key in given}
         except Exception as error:
             raise Refusal(f"a tagged value is malformed: {type(error).__name__}: {error}",
                           "see the manual's table of witness tags") from error

@@ -87,7 +87,8 @@ class Sessions:
     def pytest_collection(self, session: Any) -> bool | None:
         units: dict[str, list[int]] = {}
         for number, test in enumerate(self._tests):
-            units.setdefault(test["file"] if self._settings["fork"] and not test["generated"] else "", []).append(number)
+            is_apart = self._settings["fork"] and not test["generated"]
+            units.setdefault(test["file"] if is_apart else "", []).append(number)
         # coverage.py cannot go on in a fork.
         forks = self._may_fork(len(units)) and not self._settings["coverage"]
         for unit in units.values():
@@ -95,7 +96,8 @@ class Sessions:
             code = self._fork() if forks else None
             if code is None:
                 self._unit = unit
-                session.config.args = list(dict.fromkeys(os.path.abspath(self._tests[number]["file"]) for number in unit))
+                files = (os.path.abspath(self._tests[number]["file"]) for number in unit)
+                session.config.args = list(dict.fromkeys(files))
                 return None
             if code == STOPPED:
                 break

@@ -31,7 +31,9 @@ def handle(request: Json) -> Json:
     try:
         if request["op"] == "arcs":
             return coverage_data.read(request["file"])
-        return about_project(request) if "root" in request else about_text(request["op"], request["file"], request["text"])
+        if "root" in request:
+            return about_project(request)
+        return about_text(request["op"], request["file"], request["text"])
     except (SyntaxError, ValueError, RecursionError) as error:
         raise Refusal(f"{request['file']} is not valid Python: {error}", "mend the file") from error
 

@@ -12,7 +12,8 @@ from typing import Any
 from .hints import UNIONS, hints_of, unaliased
 from .values import TEXT_TYPES, symbol_of
 
-SEQUENCE_TAGS = {tuple: "$tuple", set: "$set", frozenset: "$frozenset", abc.Set: "$set", abc.MutableSet: "$set"}
+SEQUENCE_TAGS: dict[Any, str] = {
+    tuple: "$tuple", set: "$set", frozenset: "$frozenset", abc.Set: "$set", abc.MutableSet: "$set"}
 TEXT_TAGS = {**{kind: tag for tag, kind in TEXT_TYPES.items()}, datetime.date: "$date", datetime.time: "$time",
              datetime.datetime: "$datetime", pathlib.Path: "$path"}
 
