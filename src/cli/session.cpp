@@ -88,7 +88,8 @@ void Session::write_ci_files(const Report& report) const {
 void Session::write_page(const std::string& path, std::string_view html) const {
   write_output(path, html);
   if (path != "-")
-    print([&](Page& page) { page.line("wrote", Page::Tone::good, 7, fs::absolute(path).lexically_normal().string()); }, false);
+    print([&](Page& page) { page.line("wrote", Page::Tone::good, 7, fs::absolute(path).lexically_normal().string()); },
+          false);
 }
 
 int Session::fail(const std::string& command, const std::string& message) const {

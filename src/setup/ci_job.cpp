@@ -5,8 +5,8 @@
 
 #include "base/hash.hpp"
 #include "base/paths.hpp"
-#include "base/templates.hpp"
 #include "base/process.hpp"
+#include "base/templates.hpp"
 
 namespace pawl {
 
