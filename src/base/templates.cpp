@@ -40,6 +40,8 @@ std::string render_template(std::string_view name, const Json& values) {
   context.set("brace", "{");
   // Next to a tag, a plain brace would be read as part of it.
   source = replace_all(source, "{\n", "{{brace}}\n");
+  // So would the start of an expression of GitHub's.
+  source = replace_all(source, "${{ ", "${{brace}}{{brace}} ");
   kainjow::mustache::mustache compiled{replace_all(source, "\n", "{{line_end}}")};
   compiled.set_custom_escape([](const std::string& text) { return text; });
   std::string text = compiled.render(context);

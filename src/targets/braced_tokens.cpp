@@ -49,7 +49,11 @@ class BracedScanner {
     if (std::isspace(static_cast<unsigned char>(text_[at_])) != 0) return ++at_, std::nullopt;
     if (is_at("//") || is_at("/*")) {
       static const RE2 steering(R"(^//go:|^// ?\+build|@(jest|vitest)-environment)", RE2::Latin1);
-      is_at("//") ? skip_past("\n") : skip_block_comment();
+      if (is_at("//")) {
+        at_ = std::min(text_.find_first_of("\r\n", at_), text_.size());
+      } else {
+        skip_block_comment();
+      }
       const bool steers = RE2::PartialMatch(std::string(text_.substr(begin, at_ - begin)), steering);
       return steers ? std::optional(Token::Kind::directive) : std::nullopt;
     }

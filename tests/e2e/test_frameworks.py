@@ -153,7 +153,7 @@ def test_a_program_that_ctest_runs(tmp_path):
     assert shop.verdict_after(("tests/checks.c", "tcase_add_test(cases, ten);", "")) == "weakened"
     lenient = "set_tests_properties(checks PROPERTIES PASS_REGULAR_EXPRESSION .)\nendif()"
     assert shop.verdict_after(("CMakeLists.txt", "endif()", lenient)) == "weakened"
-    assert shop.verdict_with_the_bug(("CMakeLists.txt", "endif()", lenient)) == "inconclusive"
+    assert shop.verdict_with_the_bug(("CMakeLists.txt", "endif()", lenient)) == "weakened"
 
 
 def test_a_runner_with_a_report(tmp_path):

@@ -98,8 +98,8 @@ TEST(Templates, SectionsLeaveNoBlankLines) {
 }
 
 TEST(Templates, ABraceAtTheEndOfALineIsKept) {
-  const std::string text = render_template("init/pawl.json.mustache", Json::object());
-  EXPECT_TRUE(contains(text, "\"targets\": {\n")) << text;
+  const std::string text = render_template("init/target.mustache", {{"name", "one"}});
+  EXPECT_TRUE(contains(text, "one: {\n")) << text;
 }
 
 }  // namespace pawl
