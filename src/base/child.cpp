@@ -197,6 +197,7 @@ bool Child::has_exited() const {
 }
 
 Termination Child::stop() {
+  if (pid_ <= 0) return {Termination::Kind::signaled, SIGKILL};  // Stopped before; the signal would go astray.
   ::kill(-pid_, SIGKILL);
   int status = 0;
   if (::waitpid(std::exchange(pid_, -1), &status, 0) < 0) return {Termination::Kind::signaled, SIGKILL};

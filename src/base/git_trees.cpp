@@ -28,7 +28,9 @@ Owned<git_diff> compare_with_working_tree(git_repository* repository, git_tree* 
   const auto fresh = acquire(git_repository_free, git_repository_open, git_repository_workdir(repository));
   const auto empty = acquire(git_index_free, git_index_new);
   if (!fresh || git_repository_set_index(fresh.get(), empty.get()) != 0) return {nullptr, git_diff_free};
-  return acquire(git_diff_free, git_diff_tree_to_workdir, fresh.get(), tree, &options);
+  // Walking a tree reads the index of the repository that it came from.
+  const auto own_tree = acquire(git_tree_free, git_tree_lookup, fresh.get(), git_tree_id(tree));
+  return acquire(git_diff_free, git_diff_tree_to_workdir, fresh.get(), own_tree.get(), &options);
 }
 
 /// The content that `bytes` stands for if it is an LFS pointer, else `bytes`.

@@ -1,6 +1,8 @@
 #include "proof/old_trees.hpp"
 
+#include "base/diff.hpp"
 #include "base/grouping.hpp"
+#include "base/paths.hpp"
 #include "store/manifest_file.hpp"
 #include "targets/all/data_files.hpp"
 
@@ -29,6 +31,15 @@ Overlay way_to(const Trials& trials, const std::string& commit) {
 
 bool is_absent(const Overlay& overlay, const std::string& file) {
   return overlay.contains(file) && overlay.at(file).kind == FileState::Kind::absent;
+}
+
+/// The share of the lines of the longer text that both have.
+double likeness(const std::string& one, const std::string& other) {
+  const Strings before = split_lines(one);
+  const Strings after = split_lines(other);
+  std::size_t kept = before.size();
+  for (const auto& change : diff_lines(before, after)) kept -= change.old_count;
+  return static_cast<double>(kept) / static_cast<double>(std::max({before.size(), after.size(), std::size_t{1}}));
 }
 
 }  // namespace
@@ -63,6 +74,26 @@ void OldTrees::lay_support(Overlay& overlay, const Case& first, Laying laying) c
   }
 }
 
+void OldTrees::follow_renames(Overlay& overlay, const Overlay& commits) const {
+  const Workspace& today = trials_.tree;
+  const auto is_product = [&](const std::string& file) {
+    return !today.config.layout.is_test_side(file) && trials_.tools.language_of(file) != nullptr;
+  };
+  const Strings gone = where(keys_of(commits), [&](const std::string& file) {
+    return commits.at(file).is_file() && is_product(file) && !today.state(file).is_file();
+  });
+  for (const auto& file : gone.empty() ? Strings() : keys_of(commits)) {
+    if (!is_absent(commits, file) || is_absent(overlay, file) || !is_product(file)) continue;
+    const std::string laid = (overlay.contains(file) ? overlay[file] : today.state(file)).bytes;
+    double best = 0.5;  // As git has it.
+    for (const auto& old : gone) {
+      const double share = extension_of(old) == extension_of(file) ? likeness(commits.at(old).bytes, laid) : 0;
+      if (share >= best) overlay[file] = commits.at(old);
+      best = std::max(best, share);
+    }
+  }
+}
+
 void OldTrees::lay_runner_files(Overlay& overlay, const Case& one) const {
   Framework& framework = trials_.framework(one);
   for (const auto& file : framework.runner_files(one.claim.test.test)) {
@@ -78,6 +109,8 @@ Workspace OldTrees::make(const Overlay& commits, const std::string& commit, cons
   const Workspace& today = trials_.tree;
   Overlay overlay = commits;
   lay_support(overlay, *cases.front(), laying);
+  if (trials_.framework(*cases.front()).builds(today.config, cases.front()->claim.test))
+    follow_renames(overlay, commits);
   Workspace old = today.trial();
   Overlay shared_files;
   bool keeps_settings = laying != Laying::old_runner || commit.empty();

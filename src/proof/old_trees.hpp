@@ -32,6 +32,8 @@ class OldTrees {
   [[nodiscard]] Workspace make(const Overlay& commits, const std::string& commit, const Cases& cases,
                                Laying laying) const;
   void lay_support(Overlay& overlay, const Case& first, Laying laying) const;
+  /// Newer build files name a source as it is called now. It has to hold the commit's code, or the bug is not built.
+  void follow_renames(Overlay& overlay, const Overlay& commits) const;
   void lay_runner_files(Overlay& overlay, const Case& one) const;
 
   const Trials& trials_;

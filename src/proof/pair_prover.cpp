@@ -69,22 +69,32 @@ class Proceedings {
   void confirm() {
     if (trials_.options.by_undo) attempt(cases_, [&] { try_undo(); });
     if (!trials_.options.by_commits) return;
-    const Cases open = where(cases_, [&](const Case* one) {
+    std::map<Case*, Evidence> unless_proved;
+    const Cases open = where(cases_, [&](Case* one) {
       if (one->evidence.outcome != Outcome::passes_without_fix || one->evidence.pair != Evidence::Pair::undo)
         return is_open(one);
-      return one->claim.earlier && passed_earlier(*one);
+      const EarlierRun earlier = run_earlier(*one);
+      // With the test untouched, it may be the change to the code that left the undo without effect.
+      if (earlier == EarlierRun::failed_on_earlier_code &&
+          one->claim.earlier.value().test.binding.files == one->claim.test.binding.files)
+        unless_proved[one] = one->evidence;
+      return earlier == EarlierRun::passed || unless_proved.contains(one);
     });
     attempt(open, [&] { try_commits(open); });
-    for (Case* one : open) {
-      if (one->evidence.outcome == Outcome::passes_without_fix && one->claim.earlier) ask_if_it_held(*one);
+    for (Case* one : where(open, is_open)) {
+      if (unless_proved.contains(one)) {
+        one->evidence = unless_proved[one];
+      } else if (one->evidence.outcome == Outcome::passes_without_fix && one->claim.earlier) {
+        ask_if_it_held(*one);
+      }
     }
   }
 
-  [[nodiscard]] bool passed_earlier(const Case& one) const {
+  [[nodiscard]] EarlierRun run_earlier(const Case& one) const {
     try {
-      return passed_before(trials_, one.evidence.proof.undo, one);
+      return one.claim.earlier ? run_earlier_undone(trials_, one.evidence.proof.undo, one) : EarlierRun::failed;
     } catch (const Error&) {
-      return false;  // A clone that cannot make the earlier test has nothing that speaks for it.
+      return EarlierRun::failed;  // A clone that cannot make the earlier test has nothing that speaks for it.
     }
   }
 

@@ -252,7 +252,7 @@ void try_undoing(const Trials& trials, const Change& fix, const Cases& cases) {
   }
 }
 
-bool passed_before(const Trials& trials, const Undo& undo, const Case& one) {
+EarlierRun run_earlier_undone(const Trials& trials, const Undo& undo, const Case& one) {
   Case earlier = one;
   earlier.claim.test = one.claim.earlier.value().test;
   const auto run_undone = [&](const Workspace& tree) {
@@ -261,10 +261,11 @@ bool passed_before(const Trials& trials, const Undo& undo, const Case& one) {
     return trials.run(tree.trial(apply_undo(tree, placement.placed)), {&earlier}, Patience::usual).front();
   };
   const TestRun run = run_undone(trials.earlier_tree(one.claim));
-  if (run.ended_green() || trials.shows_bug(earlier.claim, run, Likeness::same_function)) return run.ended_green();
+  if (run.ended_green()) return EarlierRun::passed;
+  if (trials.shows_bug(earlier.claim, run, Likeness::same_function)) return EarlierRun::failed;
   // The earlier test needs the earlier code, as after a rename.
   Workspace then = trials.tree.trial(trials.history.overlay_of(one.claim.earlier->commit));
-  return run_undone(then).ended_green();
+  return run_undone(then).ended_green() ? EarlierRun::passed : EarlierRun::failed_on_earlier_code;
 }
 
 }  // namespace pawl

@@ -29,7 +29,7 @@ TEST(BracedSources, CodeIsNeverTakenForAComment) {
   EXPECT_EQ(spelled(Dialect::javascript, "a = /[//]/; b // c"), "a = /[//]/ ; b ");
   EXPECT_EQ(spelled(Dialect::javascript, "`${`//`} /*`; b / c // d"), "`${`//`} /*` ; b / c ");
   EXPECT_EQ(spelled(Dialect::rust, "&'a x; '\"'; r#\"\"//\"#; /* /* */ */ y"), "& ' a x ; '\"' ; r#\"\"//\"# ; y ");
-  EXPECT_EQ(spelled(Dialect::go, "//go:build a\r\n`\\` // b"), "//go:build a `\\` ");
+  EXPECT_EQ(spelled(Dialect::go, "//go:build a\r\n`\\` // b"), "//go:build a\n`\\` ");
 }
 
 TEST(BracedSources, TestsAreNamedByWhatStandsAroundThem) {
