@@ -1,3 +1,4 @@
+set(CMAKE_SKIP_INSTALL_ALL_DEPENDENCY ON)  # Packing the program does not build its tests.
 # What `cmake --install` and `cpack` ship.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)

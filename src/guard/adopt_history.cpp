@@ -74,7 +74,7 @@ class HistoryWalk {
     const Stopwatch watch;
     // Several changes at a time keep the cores busy; few keep the loss at an interrupt, and the overrun of --time,
     // small.
-    const std::size_t stride = services_.workspace.threads * (options_.time > 0 ? 1 : 6);
+    const std::size_t stride = static_cast<std::size_t>(services_.workspace.threads) * (options_.time > 0 ? 1 : 6);
     while (survey_.changes < changes.size() &&
            (options_.time <= 0 || survey_.changes == 0 || watch.elapsed() < options_.time)) {
       const auto first = changes.begin() + static_cast<std::ptrdiff_t>(survey_.changes);

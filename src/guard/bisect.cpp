@@ -54,7 +54,7 @@ class Bisector {
   }
 
   std::string find_buggy_commit() {
-    const std::string head = git_.resolve("HEAD").value();
+    std::string head = git_.resolve("HEAD").value();
     const auto recorded = claim_.proof.on_commit ? git_.resolve(claim_.proof.commit) : std::nullopt;
     if (recorded && sight_on(*recorded) == Sight::bug)
       return git_.is_ancestor(*recorded, head) ? *recorded : on_this_branch(*recorded);

@@ -64,7 +64,7 @@ void CopyPlan::add_ignored(const std::string& path) {
 void CopyPlan::link_packages(const std::string& folder) {
   for (const auto& entry : fs::directory_iterator(top_ / folder)) {
     const std::string name = entry.path().filename();
-    const std::string path = folder + "/" + name;
+    const std::string path = fs::path(folder) / name;
     if (entry.is_symlink()) {
       entries_[path].kind = EntryKind::copy;  // A package of the same repository has to be the copy's.
     } else if (name.starts_with('@') && entry.is_directory()) {

@@ -1,5 +1,6 @@
 #include "store/target_config.hpp"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 namespace pawl {
@@ -139,7 +140,8 @@ void read_build_settings(const Fields& fields, TargetConfig& target) {
     require_choice(fields, "sanitizers", name, {"address", "undefined", "leak", "thread", "memory"});
     for (const auto& other : is_one_of(name, {"thread", "memory"}) ? target.sanitizers : Strings()) {
       if (other == name || other == "undefined") continue;
-      throw fields.error("sanitizers", "has both " + name + " and " + other + ", which no program can have at once",
+      throw fields.error("sanitizers",
+                         fmt::format("has both {} and {}, which no program can have at once", name, other),
                          "add a second target with the same harness");
     }
   }

@@ -24,7 +24,7 @@ def examples_of(page):
 
 def pattern_of(output):
     """Three dots stand for any text. Commits, controls and dates differ from run to run."""
-    varying = r"(?<=on )[0-9a-f]{7,12}\b|\bctl_\w+|\d{4}-\d\d-\d\d\S*"
+    varying = r"(?<=on )[0-9a-f]{7,12}\b|(?<=commit )[0-9a-f]{7,12}\b|\bctl_\w+|\d{4}-\d\d-\d\d\S*"
     return ".*".join(r"\S+".join(map(re.escape, re.split(varying, part))) for part in re.split(r" *\.\.\.\n?", output))
 
 

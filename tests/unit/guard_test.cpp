@@ -64,8 +64,6 @@ struct Reviewed : testing::Test {
   }
 };
 
-}  // namespace
-
 TEST(Rulings, OnlyAProofLetsAPassStand) {
   for (const Doubt doubt :
        {Doubt::edited, Doubt::rebound, Doubt::rerouted, Doubt::is_new, Doubt::surroundings, Doubt::new_undo}) {
@@ -152,4 +150,5 @@ TEST(Layout, TheProjectCanMoveFilesToEitherSide) {
   EXPECT_FALSE(own.is_test_side("pkg/testing/client.py"));
 }
 
+}  // namespace
 }  // namespace pawl
