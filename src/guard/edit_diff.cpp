@@ -1,6 +1,7 @@
 #include "guard/edit_diff.hpp"
 
 #include "base/diff.hpp"
+#include "base/grouping.hpp"
 #include "base/hash.hpp"
 
 namespace pawl {
@@ -8,47 +9,88 @@ namespace {
 
 constexpr std::size_t max_lines = 8;
 
-std::optional<std::string> bound_version(const Inspection& inspection, const std::string& file, const std::string& hash,
-                                         const std::string& today) {
-  const auto head = inspection.git->resolve("HEAD");
-  std::optional<std::string> nearest;
-  for (const auto& commit : {head.value_or(""), inspection.base}) {
-    auto old = commit.empty() ? std::nullopt : inspection.git->read(commit, file);
-    if (old && sha256(*old) == hash) return old;
-    if (old && old != today) nearest = old;
+using Changes = std::vector<LineChange>;
+
+/// The file as it was bound or, where no commit has that version, as it was when the manifest was last written.
+std::optional<std::string> bound_version(const Git& git, const std::string& manifest, const std::string& file,
+                                         const std::string& hash) {
+  std::optional<std::string> text;
+  std::optional<std::string> seen;
+  Strings line = {git.resolve("HEAD").value_or("")};
+  if (line.front().empty()) return text;
+  const auto written = git.blob_at(line.front(), manifest);
+  for (; !line.empty(); line = git.parents(line.front())) {
+    if (seen && (!written || git.blob_at(line.front(), manifest) != written)) break;
+    const auto blob = git.blob_at(line.front(), file);
+    if (!blob || blob == seen) continue;
+    seen = blob;
+    text = git.read_blob(*blob);
+    if (text && sha256(*text) == hash) break;
   }
-  return nearest;
+  return text;
 }
 
-/// Adds the changes to one file that concern each entry: those whose reversal alone alters its binding.
-void show_changes_to(const Services& services, const std::string& file, const std::string& old,
-                     const std::vector<Inspected*>& entries) {
-  constexpr std::size_t max_tried = 60;
-  const Strings before = split_lines(clean_text(old));
-  const Strings after = split_lines(clean_text(services.workspace.read(file).value_or("")));
-  const std::vector<LineChange> changes = diff_lines(before, after);
-  std::vector<Manifest> tests;
-  for (const Inspected* entry : entries) tests.emplace_back(entry->current()).binding.files.clear();
-  std::vector<std::vector<LineChange>> own(entries.size());
-  const auto at = [](const Strings& lines, std::size_t i) { return lines.begin() + static_cast<std::ptrdiff_t>(i); };
-  for (std::size_t k = 0; changes.size() > 1 && k < std::min(changes.size(), max_tried); ++k) {
-    const LineChange& change = changes[k];
-    Strings lines(after.begin(), at(after, change.new_start));
-    lines.insert(lines.end(), at(before, change.old_start), at(before, change.old_start + change.old_count));
-    lines.insert(lines.end(), at(after, change.new_start + change.new_count), after.end());
+/// Finds the changes to one file that concern each of some tests: those whose reversal alters its binding.
+class OwnChanges {
+ public:
+  OwnChanges(const Services& services, std::string file, const std::string& old, const std::vector<Inspected*>& entries)
+      : services_(services),
+        file_(std::move(file)),
+        before_(split_lines(clean_text(old))),
+        after_(split_lines(clean_text(services.workspace.read(file_).value_or("")))),
+        own_(entries.size()) {
+    for (const Inspected* entry : entries) tests_.emplace_back(entry->current()).binding.files.clear();
+    narrow(diff_lines(before_, after_), all_positions(tests_.size()));
+  }
+
+  [[nodiscard]] std::string show(std::size_t test) const {
+    return show_changes(before_, after_, own_[test], max_lines);
+  }
+
+ private:
+  /// Halves `changes` for the tests that they concern. A half may not parse without the other; then both are kept.
+  void narrow(const Changes& changes, const Positions& asked) {
+    const Positions open = where(asked, [&](std::size_t i) { return own_[i].size() < max_lines; });
+    if (changes.empty() || open.empty()) return;
+    const std::vector<Manifest> tests = pick(tests_, open);
     const auto bound =
-        services.tools.bind(services.workspace.trial({{file, {join(lines, "\n") + "\n"}}}), addresses_of(tests));
-    for (std::size_t i = 0; i < entries.size(); ++i) {
-      if (bound[i].problem.empty() && bound[i].binding.value_or(Binding()).parts != tests[i].binding.parts)
-        own[i].push_back(change);
+        services_.tools.bind(services_.workspace.trial({{file_, {without(changes)}}}), addresses_of(tests));
+    Positions suspects;
+    std::map<std::size_t, std::size_t> found_so_far;
+    for (std::size_t k = 0; k < open.size(); ++k) {
+      const bool is_read = bound[k].problem.empty();
+      if (is_read && bound[k].binding.value_or(Binding()).parts == tests[k].binding.parts) continue;
+      suspects.push_back(open[k]);
+      if (is_read) found_so_far[open[k]] = own_[open[k]].size();
+    }
+    if (changes.size() > 1) {
+      const auto middle = changes.begin() + std::ssize(changes) / 2;
+      narrow({changes.begin(), middle}, suspects);
+      narrow({middle, changes.end()}, suspects);
+    }
+    for (const auto& [i, count] : found_so_far) {
+      if (own_[i].size() == count) append(own_[i], changes);
     }
   }
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    std::string& diff = entries[i]->row.judgement.reason.diff;
-    const std::string shown = show_changes(before, after, own[i].empty() ? changes : own[i], max_lines);
-    diff += (diff.empty() || shown.empty() ? "" : "\n") + shown;
+
+  [[nodiscard]] std::string without(const Changes& changes) const {
+    const auto at = [](auto& lines, std::size_t i) { return lines.begin() + static_cast<std::ptrdiff_t>(i); };
+    Strings lines = after_;
+    for (std::size_t k = changes.size(); k-- > 0;) {
+      const LineChange& change = changes[k];
+      const auto gap = lines.erase(at(lines, change.new_start), at(lines, change.new_start + change.new_count));
+      lines.insert(gap, at(before_, change.old_start), at(before_, change.old_start + change.old_count));
+    }
+    return join(lines, "\n") + "\n";
   }
-}
+
+  const Services& services_;
+  std::string file_;
+  Strings before_;
+  Strings after_;
+  std::vector<Manifest> tests_;
+  std::vector<Changes> own_;
+};
 
 }  // namespace
 
@@ -69,8 +111,14 @@ void show_edits(const Services& services, Inspection& inspection) {
   }
   for (const auto& [version, entries] : by_version) {
     const auto& [file, hash] = version;
-    if (const auto old = bound_version(inspection, file, hash, services.workspace.read(file).value_or("")))
-      show_changes_to(services, file, *old, entries);
+    const auto old = bound_version(*inspection.git, entries.front()->file, file, hash);
+    if (!old) continue;
+    const OwnChanges changes(services, file, *old, entries);
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      std::string& diff = entries[i]->row.judgement.reason.diff;
+      const std::string shown = changes.show(i);
+      diff += (diff.empty() || shown.empty() ? "" : "\n") + shown;
+    }
   }
 }
 

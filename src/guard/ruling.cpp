@@ -30,10 +30,13 @@ Ruling rule_on_surroundings(const Claim& claim, const Evidence& evidence, const 
 Ruling rule_on(Doubt doubt, const Claim& claim, const Evidence& evidence, const Layout& layout) {
   const std::string& id = claim.test.id;
   if (evidence.holds()) {
-    if (!evidence.at_another_assertion || (doubt != Doubt::edited && doubt != Doubt::rebound)) return {};
-    return {.remark = Reason(fmt::format("{} was edited, and another assertion now fails without its fix: {}", id,
-                                         evidence.red.failure.value().headline()),
-                             "review whether it still checks the same bug")};
+    if (!evidence.fails_elsewhere || (doubt != Doubt::edited && doubt != Doubt::rebound)) return {};
+    const Signature& seen = evidence.red.failure.value();
+    return {.remark = Reason(
+                fmt::format("{} was edited, and {} without its fix: {}", id,
+                            seen.kind == "assertion" ? "another assertion now fails" : "now fails in another way",
+                            seen.headline()),
+                "review whether it still checks the same bug")};
   }
   const Judgement judgement = verdict_of(claim, evidence, layout);
   const Reason& shown = judgement.reason;

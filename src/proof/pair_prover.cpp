@@ -84,10 +84,28 @@ class Proceedings {
     for (Case* one : where(open, is_open)) {
       if (unless_proved.contains(one)) {
         one->evidence = unless_proved[one];
+      } else if (one->evidence.outcome == Outcome::another_bug) {
+        attempt({one}, [&] { try_other_symptom(*one); });
       } else if (one->evidence.outcome == Outcome::passes_without_fix && one->claim.earlier) {
         ask_if_it_held(*one);
       }
     }
+  }
+
+  /// A failed assertion says nothing of the product, and a test that loses it may run on into a crash. That is still
+  /// its bug if the buggy commit has the crash, and the undo alone brings it back.
+  void try_other_symptom(Case& one) const {
+    const Claim& claim = one.claim;
+    if (proof_.undo.empty() || !claim.test.adopted() ||
+        !claim.test.is_own_failure(claim.bug, trials_.tree.config.layout))
+      return;
+    Case crash = one;
+    crash.claim.bug = one.evidence.red.failure.value();
+    try_stored_undo(trials_, proof_.undo, {&crash});
+    if (!crash.evidence.holds()) return;
+    one.evidence.outcome = Outcome::proved;
+    one.evidence.proof.undo = crash.evidence.proof.undo;
+    one.evidence.fails_elsewhere = true;
   }
 
   [[nodiscard]] EarlierRun run_earlier(const Case& one) const {

@@ -49,8 +49,8 @@ struct Evidence {
   TestRun red = {};
   TestRun green = {};  ///< On today's code.
 
-  bool held_before = true;            ///< For `passes_without_fix`: whether the earlier test did not pass there too.
-  bool at_another_assertion = false;  ///< Than the recorded one, among all that the fix cured.
+  bool held_before = true;       ///< For `passes_without_fix`: whether the earlier test did not pass there too.
+  bool fails_elsewhere = false;  ///< Than at the recorded assertion, among all that the fix cured.
   bool had_todays_runner_files = true;
   int time_limit = 0;  ///< Under which the test hung.
 

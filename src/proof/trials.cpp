@@ -61,9 +61,9 @@ void Trials::prove(Case& one, Evidence::Pair pair, TestRun red) const {
   Evidence& evidence = one.evidence;
   evidence.outcome = Evidence::Outcome::proved;
   evidence.pair = pair;
-  evidence.at_another_assertion = !shows_bug(one.claim, red, Likeness::same_statement) &&
-                                  red.failure.value().kind == "assertion" &&
-                                  (pair == Evidence::Pair::commits || one.claim.proof.undo.empty());
+  evidence.fails_elsewhere = !shows_bug(one.claim, red, Likeness::same_statement) &&
+                             red.failure.value().kind == "assertion" &&
+                             (pair == Evidence::Pair::commits || one.claim.proof.undo.empty());
   if (one.claim.bug.kind.empty() && red.failure.value().kind == "timeout")
     one.claim.test.time_limit = evidence.time_limit = hang_limit(one);
   evidence.red = std::move(red);

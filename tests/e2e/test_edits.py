@@ -2,6 +2,7 @@
 
 import pytest
 
+from project import Project
 from shop import BUGGY, FILE, FIXED, HEAD, PLAIN, PROVE_EDITS, adopted
 
 
@@ -41,6 +42,35 @@ def test_a_blinded_test_is_weakened_and_shows_its_own_diff(guarded):
     reason = project.pawl("verify", "--ci", code=2).row(finding)["reason"]
     assert "+ assert shop.price(10) >= 90" in reason and "price(2)" not in reason and "no longer catches" in reason
     assert project.pawl("rebind", "--all", code=1).verdict(finding) == "not_proven"
+
+
+def test_an_old_edit_keeps_its_own_diff_among_many_later_ones(guarded):
+    project, finding = guarded
+    project.replace(FILE, "== 90", "== 9 * 10")
+    project.commit()
+    others = "".join(f"def test_{n}():\n    assert shop.price(1) < {n}\n" for n in range(100, 200))
+    for text in (others, others.replace("<", "<=")):
+        project.write(FILE, HEAD + text + PLAIN.replace("== 90", "== 9 * 10"))
+        project.commit()
+    reason = project.pawl("verify", "--ci").row(finding)["reason"]
+    assert "+ assert shop.price(10) == 9 * 10" in reason and "price(1)" not in reason
+
+
+@pytest.mark.parametrize("call, verdict", [("first([])", "passed"), ("last([])", "weakened")])
+def test_a_test_that_loses_its_assertion_may_crash_on_its_own_bug_only(tmp_path, call, verdict):
+    code = "def pad(items):\n    return items\n\ndef first(items):\n    return pad(items)[0]\n\n" \
+           "def last(items):\n    return items[-1]\n"
+    project = Project.create(tmp_path, files={"rows.py": code, **PROVE_EDITS})
+    project.replace("rows.py", "return items\n", "return items or [0]\n")
+    project.replace("rows.py", "items[-1]", "[0, *items][-1]")
+    project.write(FILE, "from rows import *\ndef test_empty():\n    assert pad([])\n")
+    project.commit()
+    (finding,) = project.pawl("adopt", FILE).findings
+    project.commit()
+    project.replace(FILE, "assert pad([])", f"assert {call} == 0")
+    result = project.pawl("verify", "--ci", code=0 if verdict == "passed" else 2)
+    assert result.verdict(finding) == verdict
+    assert ("now fails in another way" in str(result.json["warnings"])) == (verdict == "passed")
 
 
 def test_a_test_that_expects_the_bug_is_weakened(guarded):
