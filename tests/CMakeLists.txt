@@ -12,11 +12,6 @@ set_target_properties(harnesses PROPERTIES UNITY_BUILD_UNIQUE_ID HARNESS)
 target_compile_definitions(harnesses PRIVATE LLVMFuzzerTestOneInput=HARNESS)
 target_compile_options(harnesses PRIVATE -O0)
 
-# Times the audit's analysis against the all-pairs oracle, for ci/benchmark.
-add_executable(overlap_benchmark EXCLUDE_FROM_ALL ../ci/benchmarks/overlap.cpp)
-target_include_directories(overlap_benchmark PRIVATE unit)
-target_link_libraries(overlap_benchmark PRIVATE pawl_audit)
-
 set(PAWL_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "An interpreter with the packages that ci/setup installs")
 add_test(NAME adapter WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/adapter"
          COMMAND "${PAWL_TEST_PYTHON}" -B -m pytest -q -p no:cacheprovider)

@@ -1,4 +1,4 @@
-"""Runs the benchmarks that are named, or all of them. pawl and overlap_benchmark must be on the PATH."""
+"""Runs the benchmarks that are named, or all of them. pawl must be on the PATH."""
 
 import argparse
 import tempfile
@@ -14,10 +14,9 @@ BENCHMARKS = {
     "python-1000": python_speed.verify_and_check_1000,
     "selection": python_speed.selection,
     "growth": python_speed.growth,
+    "large-tree": python_speed.large_tree,
     "triage": native_speed.triage,
-    "minimize": native_speed.minimize,
     "native-200": native_speed.verify_200,
-    "overlaps": audit_speed.overlaps,
     "collector": audit_speed.collector,
     "mutants": audit_speed.mutants,
 }
@@ -26,9 +25,14 @@ BENCHMARKS = {
 def main() -> None:
     parser = argparse.ArgumentParser(prog="ci/benchmark")
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
-    names = parser.parse_args().names or list(BENCHMARKS)
+    parser.add_argument("--project", type=Path, metavar="FOLDER", help="time the pytest tests that pawl guards there")
+    arguments = parser.parse_args()
+    names = arguments.names or ([] if arguments.project else list(BENCHMARKS))
     if unknown := set(names) - BENCHMARKS.keys():
         parser.error(f"there is no benchmark {min(unknown)}; choose from {', '.join(BENCHMARKS)}")
+    if arguments.project:
+        with tempfile.TemporaryDirectory() as folder:
+            print(*python_speed.own_project(Repository(Path(folder), arguments.project)))
     for name in names:
         with tempfile.TemporaryDirectory() as folder:
             for line in BENCHMARKS[name](Repository(Path(folder))):

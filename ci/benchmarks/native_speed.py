@@ -1,16 +1,14 @@
-"""Triage, minimizing and verifying for a native target, beside libFuzzer and ctest."""
+"""Triage and verifying for a native target, beside libFuzzer and ctest."""
 
 from __future__ import annotations
 
 import json
 import random
 import shutil
-import subprocess
-import time
 from pathlib import Path
 from typing import Iterator
 
-from scratch import Repository, compare, medians, seconds
+from scratch import Repository, compare, medians
 
 HARNESS = """#include <cstdint>
 #include <string>
@@ -65,35 +63,6 @@ def triage(repository: Repository) -> Iterator[str]:
 
     by_hand, saved = medians(lambda: [repository.run(fuzzer, one, check=False) for one in sample], save, runs=3)
     yield compare("libFuzzer per input (50 inputs, times 20)", 20 * by_hand, "save", saved)
-
-
-def libfuzzer_reaches(repository: Repository, fuzzer: Path, file: Path, size: int, seed: int) -> bool:
-    """Runs -minimize_crash until it has written an input of this size, or gives up."""
-    folder = repository.inputs([])
-    process = subprocess.Popen(
-        ["timeout", "120", fuzzer, "-minimize_crash=1", "-max_total_time=30", f"-seed={seed}", file],
-        cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    while process.poll() is None and not any(0 < one.stat().st_size <= size for one in folder.iterdir()):
-        time.sleep(0.005)
-    process.terminate()  # timeout passes it on to the whole group.
-    process.wait()
-    return any(0 < one.stat().st_size <= size for one in folder.iterdir())
-
-
-def minimize(repository: Repository) -> Iterator[str]:
-    create(repository, 1)
-    dice, fuzzer = random.Random(1), build_fuzzer(repository)
-    for seed in (1, 2, 3):
-        start = dice.randrange(65533)
-        inputs = repository.inputs([noise(dice, start) + "<0>" + noise(dice, 65533 - start)])
-        (finding,) = repository.pawl("save", "parse", inputs)["findings"]
-        own = repository.pawl("show", finding["id"])["findings"][0]["minimized"]["seconds"]
-        size = (repository.root / finding["witness"]["file"]).stat().st_size
-        repository.run("git", "clean", "-qfdx")
-        reached: list[bool] = []
-        theirs = seconds(lambda: reached.append(libfuzzer_reaches(repository, fuzzer, inputs / "00000", size, seed)))
-        yield compare(f"-minimize_crash {'reached' if reached[0] else 'did not reach'} {size} bytes in", theirs,
-                      "pawl's minimizing", own)
 
 
 def verify_200(repository: Repository) -> Iterator[str]:

@@ -28,6 +28,13 @@ def verify(repository: Repository) -> str:
     return compare("verify --ci", guarded, "pytest", plain)
 
 
+def own_project(repository: Repository) -> Iterator[str]:
+    rows = [row for row in repository.pawl("verify", "--ci")["regressions"] if row["verdict"] == "passed"]
+    tests = sorted({f"{row['test']['file']}::{row['test']['name']}" for row in rows})
+    guarded, plain = medians(lambda: repository.pawl("verify", "--ci"), lambda: repository.pytest(*tests))
+    yield compare(f"verify --ci, {len(rows)} regressions", guarded, f"pytest, {len(tests)} tests", plain)
+
+
 def verify_50(repository: Repository) -> Iterator[str]:
     add_regressions(repository, range(1), 50)
     yield verify(repository)
@@ -58,3 +65,22 @@ def growth(repository: Repository) -> Iterator[str]:
             peak = repository.scratch / "peak"
             repository.run("time", "-f", "%M", "-o", peak, "pawl", command, "--json", "-")
             yield f"{command}, {100 * modules.stop} regressions: {taken:.3f} s, {int(peak.read_text()) // 1024} MiB"
+
+
+def large_tree(repository: Repository) -> Iterator[str]:
+    repository.write("pawl.json", '{"on_edit": "prove"}')
+    for files in (5000, 50_000):
+        for n in range(files):
+            repository.write(f"docs/{n // 100}/{n}.txt", f"page {n}\n")
+        repository.write(f"cost{files}.py", "def cost(n):\n    return n\n")
+        repository.commit()
+        repository.write(f"cost{files}.py", "def cost(n):\n    return abs(n)\n")
+        repository.write(f"tests/test_{files}.py",
+                         f"import cost{files} as m\ndef test():\n    assert m.cost(-1) == 1\n")
+        repository.commit()
+        gate = ("adopt", "--since", "HEAD^", "--min-proven", 1)
+        (adopted,) = medians(lambda: repository.pawl(*gate, "--dry-run"))
+        repository.pawl(*gate)
+        repository.commit()
+        (verified,) = medians(lambda: repository.pawl("verify", "--ci"))
+        yield f"{files} files: adopt --since --dry-run of one fix {adopted:.2f} s, verify --ci {verified:.2f} s"

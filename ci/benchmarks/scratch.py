@@ -14,12 +14,13 @@ from typing import Any, Callable, Iterable
 
 
 class Repository:
-    def __init__(self, scratch: Path) -> None:
-        self.scratch, self.root = scratch, scratch / "project"
+    def __init__(self, scratch: Path, existing: Path | None = None) -> None:
+        self.scratch, self.root = scratch, existing or scratch / "project"
         self.env = {**os.environ, "PAWL_CACHE_DIR": str(scratch / "cache"), "PAWL_PYTHON": sys.executable}
-        self.root.mkdir()
-        self.write(".gitignore", "__pycache__/\n.pytest_cache/\n")
-        self.run("git", "init", "-q")
+        if not existing:
+            self.root.mkdir()
+            self.write(".gitignore", "__pycache__/\n.pytest_cache/\n")
+            self.run("git", "init", "-q")
 
     def run(self, *argv: object, check: bool = True, feed: str = "") -> str:
         done = subprocess.run(list(map(str, argv)), cwd=self.root, env=self.env, input=feed, capture_output=True,
@@ -31,8 +32,8 @@ class Repository:
     def pawl(self, *arguments: object) -> Any:
         return json.loads(self.run("pawl", *arguments, "--json", "-"))
 
-    def pytest(self) -> None:
-        self.run(sys.executable, "-m", "pytest", "-q", "tests")
+    def pytest(self, *tests: str) -> None:
+        self.run(sys.executable, "-m", "pytest", "-q", *(tests or ["tests"]))
 
     def write(self, name: str, text: str) -> None:
         (self.root / name).parent.mkdir(parents=True, exist_ok=True)
