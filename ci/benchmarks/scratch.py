@@ -33,7 +33,7 @@ class Repository:
         return json.loads(self.run("pawl", *arguments, "--json", "-"))
 
     def pytest(self, *tests: str) -> None:
-        self.run(sys.executable, "-m", "pytest", "-q", *(tests or ["tests"]))
+        self.run(sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", *(tests or ["tests"]))
 
     def write(self, name: str, text: str) -> None:
         (self.root / name).parent.mkdir(parents=True, exist_ok=True)

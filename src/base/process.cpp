@@ -48,6 +48,11 @@ WorkerPool::WorkerPool(Command command) : command_(std::move(command)) {}
 
 WorkerPool::~WorkerPool() = default;
 
+void WorkerPool::start(std::size_t count) {
+  const std::scoped_lock lock(mutex_);
+  while (idle_.size() + starting_.size() < count) starting_.push_back(std::make_unique<Child>(command_, true));
+}
+
 WorkerPool::Answer WorkerPool::greet() {
   Answer greeting;
   if (auto child = take(greeting)) give_back(std::move(child));
@@ -65,13 +70,20 @@ WorkerPool::Answer WorkerPool::ask(const std::string& request, Seconds limit) {
 }
 
 std::unique_ptr<Child> WorkerPool::take(Answer& greeting) {
-  if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
-    auto child = std::move(idle_.back());
-    idle_.pop_back();
+  std::unique_lock waiting(mutex_);
+  const bool is_ready = !idle_.empty();
+  auto& ready = is_ready ? idle_ : starting_;
+  std::unique_ptr<Child> child;
+  if (!ready.empty()) {
+    child = std::move(ready.back());
+    ready.pop_back();
+  }
+  if (is_ready) {
     greeting.line = greeting_;
     return child;
   }
-  auto child = std::make_unique<Child>(command_, true);
+  waiting.unlock();
+  if (!child) child = std::make_unique<Child>(command_, true);
   greeting = child->wait(command_.limit);
   if (!greeting.line) return nullptr;
   const std::scoped_lock lock(mutex_);

@@ -66,6 +66,9 @@ class WorkerPool {
   explicit WorkerPool(Command command);
   ~WorkerPool();
 
+  /// Starts workers, and does not wait for them.
+  void start(std::size_t count);
+
   /// Starts a worker if none is idle, and returns its first line.
   Answer greet();
   Answer ask(const std::string& request, Seconds limit);
@@ -78,6 +81,7 @@ class WorkerPool {
   std::mutex mutex_;
   std::string greeting_;
   std::vector<std::unique_ptr<Child>> idle_;
+  std::vector<std::unique_ptr<Child>> starting_;
 };
 
 }  // namespace pawl

@@ -1,7 +1,6 @@
 #include "guard/edit_diff.hpp"
 
 #include "base/diff.hpp"
-#include "base/grouping.hpp"
 #include "base/hash.hpp"
 
 namespace pawl {
@@ -30,67 +29,69 @@ std::optional<std::string> bound_version(const Git& git, const std::string& mani
   return text;
 }
 
-/// Finds the changes to one file that concern each of some tests: those whose reversal alters its binding.
-class OwnChanges {
+/// The lines of one version of a file that make up the changed parts of one test.
+class OwnLines {
  public:
-  OwnChanges(const Services& services, std::string file, const std::string& old, const std::vector<Inspected*>& entries)
-      : services_(services),
-        file_(std::move(file)),
-        before_(split_lines(clean_text(old))),
-        after_(split_lines(clean_text(services.workspace.read(file_).value_or("")))),
-        own_(entries.size()) {
-    for (const Inspected* entry : entries) tests_.emplace_back(entry->current()).binding.files.clear();
-    narrow(diff_lines(before_, after_), all_positions(tests_.size()));
+  /// `own_file` is the test's, to which the parts belong that name no other.
+  OwnLines(const BoundTest& bound, const std::string& file, const std::string& own_file,
+           const std::vector<PartChange>& changes) {
+    for (const Span& span : bound.spans) {
+      const std::string home = PartChange{span.part}.file();
+      if ((home.empty() ? own_file : home) != file) continue;
+      has_file_ = true;
+      if (std::ranges::count(changes, span.part, &PartChange::part) > 0) spans_.push_back(span);
+    }
   }
 
-  [[nodiscard]] std::string show(std::size_t test) const {
-    return show_changes(before_, after_, own_[test], max_lines);
+  [[nodiscard]] bool has_file() const { return has_file_; }
+
+  [[nodiscard]] bool holds(std::size_t position) const {
+    const int line = static_cast<int>(position) + 1;
+    return std::ranges::any_of(spans_, [&](const Span& span) { return span.first <= line && line <= span.last; });
   }
 
  private:
-  /// Halves `changes` for the tests that they concern. A half may not parse without the other; then both are kept.
-  void narrow(const Changes& changes, const Positions& asked) {
-    const Positions open = where(asked, [&](std::size_t i) { return own_[i].size() < max_lines; });
-    if (changes.empty() || open.empty()) return;
-    const std::vector<Manifest> tests = pick(tests_, open);
-    const auto bound =
-        services_.tools.bind(services_.workspace.trial({{file_, {without(changes)}}}), addresses_of(tests));
-    Positions suspects;
-    std::map<std::size_t, std::size_t> found_so_far;
-    for (std::size_t k = 0; k < open.size(); ++k) {
-      const bool is_read = bound[k].problem.empty();
-      if (is_read && bound[k].binding.value_or(Binding()).parts == tests[k].binding.parts) continue;
-      suspects.push_back(open[k]);
-      if (is_read) found_so_far[open[k]] = own_[open[k]].size();
-    }
-    if (changes.size() > 1) {
-      const auto middle = changes.begin() + std::ssize(changes) / 2;
-      narrow({changes.begin(), middle}, suspects);
-      narrow({middle, changes.end()}, suspects);
-    }
-    for (const auto& [i, count] : found_so_far) {
-      if (own_[i].size() == count) append(own_[i], changes);
-    }
-  }
-
-  [[nodiscard]] std::string without(const Changes& changes) const {
-    const auto at = [](auto& lines, std::size_t i) { return lines.begin() + static_cast<std::ptrdiff_t>(i); };
-    Strings lines = after_;
-    for (std::size_t k = changes.size(); k-- > 0;) {
-      const LineChange& change = changes[k];
-      const auto gap = lines.erase(at(lines, change.new_start), at(lines, change.new_start + change.new_count));
-      lines.insert(gap, at(before_, change.old_start), at(before_, change.old_start + change.old_count));
-    }
-    return join(lines, "\n") + "\n";
-  }
-
-  const Services& services_;
-  std::string file_;
-  Strings before_;
-  Strings after_;
-  std::vector<Manifest> tests_;
-  std::vector<Changes> own_;
+  std::vector<Span> spans_;
+  bool has_file_ = false;
 };
+
+Changes clip(const Changes& changes, const OwnLines& before, const OwnLines& after) {
+  if (!before.has_file() && !after.has_file()) return changes;
+  Changes own;
+  for (const LineChange& change : changes) {
+    for (std::size_t i = change.old_start; i < change.old_start + change.old_count; ++i) {
+      if (before.holds(i)) own.push_back({.old_start = i, .old_count = 1});
+    }
+    for (std::size_t i = change.new_start; i < change.new_start + change.new_count; ++i) {
+      if (after.holds(i)) own.push_back({.new_start = i, .new_count = 1});
+    }
+  }
+  return own;
+}
+
+void show_edits_in(const Services& services, const std::string& file, const std::string& old,
+                   const std::vector<Inspected*>& entries) {
+  std::vector<Manifest> recorded;
+  std::vector<Manifest> current;
+  for (const Inspected* entry : entries) {
+    // Without the hashes of its files, a test is really read.
+    recorded.emplace_back(entry->manifest.value()).binding.files.clear();
+    current.emplace_back(entry->current()).binding.files.clear();
+  }
+  const auto then = services.tools.bind(services.workspace.trial({{file, {old}}}), addresses_of(recorded));
+  const auto now = services.tools.bind(services.workspace, addresses_of(current));
+  const Strings before = split_lines(clean_text(old));
+  const Strings after = split_lines(clean_text(services.workspace.read(file).value_or("")));
+  const Changes changes = diff_lines(before, after);
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const auto parts = recorded[i].binding.differences(current[i].binding);
+    const Changes own =
+        clip(changes, {then[i], file, recorded[i].test.file, parts}, {now[i], file, current[i].test.file, parts});
+    const std::string shown = show_changes(before, after, own, max_lines);
+    std::string& diff = entries[i]->row.judgement.reason.diff;
+    diff += (diff.empty() || shown.empty() ? "" : "\n") + shown;
+  }
+}
 
 }  // namespace
 
@@ -111,14 +112,8 @@ void show_edits(const Services& services, Inspection& inspection) {
   }
   for (const auto& [version, entries] : by_version) {
     const auto& [file, hash] = version;
-    const auto old = bound_version(*inspection.git, entries.front()->file, file, hash);
-    if (!old) continue;
-    const OwnChanges changes(services, file, *old, entries);
-    for (std::size_t i = 0; i < entries.size(); ++i) {
-      std::string& diff = entries[i]->row.judgement.reason.diff;
-      const std::string shown = changes.show(i);
-      diff += (diff.empty() || shown.empty() ? "" : "\n") + shown;
-    }
+    if (const auto old = bound_version(*inspection.git, entries.front()->file, file, hash))
+      show_edits_in(services, file, *old, entries);
   }
 }
 

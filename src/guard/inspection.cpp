@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "base/grouping.hpp"
 #include "guard/edit_diff.hpp"
 #include "guard/history_check.hpp"
 #include "guard/integrity.hpp"
@@ -65,11 +66,14 @@ std::vector<Inspected> inspect_manifests(const Services& services, const Strings
   return entries;
 }
 
-Inspection inspect(const Services& services, const CheckOptions& options) {
+Inspection inspect(const Services& services, const CheckOptions& options, bool will_run) {
   const Workspace& workspace = services.workspace;
   auto reading = std::async(std::launch::async, [&] { return Committed(services, options.base); });
   Inspection inspection{.entries = read_entries(services, manifest_paths(workspace.root, workspace.config)),
                         .strict = options.strict};
+  if (will_run) {
+    services.tools.warm_up(workspace, where(inspection.manifests(), [](const Manifest* one) { return !one->retired; }));
+  }
   const Committed committed = reading.get();
   inspection.git = committed.git;
   inspection.base = committed.base.value_or(committed.head.value_or(""));

@@ -57,7 +57,7 @@ struct Inspection {
 };
 
 /// The static check of every manifest against the tree, the base and HEAD. Builds and runs nothing of the project's.
-Inspection inspect(const Services& services, const CheckOptions& options);
+Inspection inspect(const Services& services, const CheckOptions& options, bool will_run = false);
 
 /// The static check of some manifests against the tree alone. `base` helps to tell a moved test from a namesake.
 std::vector<Inspected> inspect_manifests(const Services& services, const Strings& files, const std::string& base = "");

@@ -210,7 +210,7 @@ Report plan_all(const Services& services, const VerifyOptions& options) {
 }
 
 Report verify_all(const Services& services, const VerifyOptions& options) {
-  Inspection inspection = inspect(services, options.check);
+  Inspection inspection = inspect(services, options.check, true);
   const Planned planned = plan_jobs(services, options, inspection);
   JobRunner(services, options, inspection).run(planned);
   try {

@@ -12,12 +12,25 @@
 
 namespace pawl {
 
+/// Lines, counted from 1, that a part of a binding was made from. The part's name says in which file.
+struct Span {
+  std::string part;
+  int first = 0;
+  int last = 0;
+};
+
+template <typename Tokens>
+Span span_of(const std::string& part, const Tokens& tokens) {
+  return tokens.empty() ? Span{part} : Span{part, tokens.front().line, tokens.back().last_line};
+}
+
 /// A test as it stands in some tree.
 struct BoundTest {
   std::optional<Binding> binding = {};  ///< Nothing if the file does not define the test.
   Reason problem = {};                  ///< Why the file cannot be read.
   std::string renamed_to = {};          ///< A test in the file that has the recorded body.
-  Strings literals = {};  ///< Strings in the bound code, which may name data files; "*" if it lists a folder.
+  Strings literals = {};         ///< Strings in the bound code, which may name data files; "*" if it lists a folder.
+  std::vector<Span> spans = {};  ///< None for a file that is bound whole.
 };
 
 /// A test in some version of a file.
@@ -63,6 +76,9 @@ class Framework {
 
   /// Hashes what each test depends on, settings and data aside. Runs nothing from the repository.
   virtual std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) = 0;
+
+  /// Says that a run of such tests will follow, so that its processes can start meanwhile.
+  virtual void warm_up(const Workspace& /*tree*/, const std::vector<const Manifest*>& /*regressions*/) {}
 
   /// Fills `facts`, which has a slot for each job. The slot of a job that an interrupt cuts short stays as it was.
   virtual void run(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,

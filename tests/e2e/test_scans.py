@@ -64,6 +64,36 @@ def test_a_scan_tells_refusals_from_slips_and_leaves_the_checkout_alone(tmp_path
     assert {one["status"] for one in refusals} == {"expected"}
 
 
+def test_a_group_of_refusals_a_made_up_path_and_a_misspelled_call_are_no_bugs(tmp_path):
+    project = python_project(tmp_path, """
+        import typing
+
+        def validate(flag: bool) -> None:
+            raise ExceptionGroup("invalid", [ValueError("flag")])
+
+        def gather(flag: bool) -> None:
+            try:
+                [][flag]
+            except IndexError as error:
+                slip = error
+            raise ExceptionGroup("failed", [ValueError("flag"), slip])
+
+        def read(path: typing.Literal["missing.txt"]) -> str:
+            return open(path).read()
+
+        def defaults(flag: bool) -> str:
+            return open("no/such/defaults.ini").read()
+
+        class Text(str):
+            def __init__(self, text: str) -> None: ...
+        """)
+    findings = project.pawl("scan", "--time", 3, code=1).findings
+    bugs = [one["signature"] for one in findings if one["status"] == "supported"]
+    assert sorted(one["function"] for one in bugs) == ["defaults", "gather"]
+    assert {"ExceptionGroup", "FileNotFoundError"} <= {
+        one["signature"]["type"] for one in findings if one["status"] == "exploratory"}
+
+
 def test_a_reported_refusal_and_a_method_get_tests(tmp_path):
     project = python_project(tmp_path, LIBRARY)
     assert project.save("lib:parse", {"text": ""})["signature"]["type"] == "Bad"

@@ -12,7 +12,7 @@ from . import scopes
 from .channel import Json
 from .modules import Module, Project
 from .scopes import Fixture, Statement
-from .syntax import canonical, head_of, short_hash
+from .syntax import blocks_of, canonical, first_line, head_of, short_hash
 
 MODULE_HOOKS = ("pytestmark", "__test__", "setup_module", "teardown_module", "setup_function", "teardown_function",
                 "setup", "teardown", "setUpModule", "tearDownModule", "pytest_generate_tests", "*")
@@ -33,12 +33,17 @@ def nameless(node: ast.stmt) -> str:
     return canonical(unnamed)
 
 
+def end_of_head(node: ast.stmt) -> int:
+    return max(node.lineno, first_line(next(blocks_of(node))[0]) - 1)
+
+
 class Reach:
     """Follows names, attributes, fixtures and imports from one test until nothing new turns up."""
 
     def __init__(self, project: Project, own: Module, request: Json) -> None:
         self.project, self.own, self.request = project, own, request
         self.parts: dict[str, list[str]] = {}
+        self.spans: list[tuple[str, int, int]] = []  # The lines of each part.
         self.files = {own.path: own.hash}
         self.literals: list[str] = []
         self.reached: set[Statement] = set()
@@ -59,7 +64,8 @@ class Reach:
         classes = [node for depth in range(len(path)) for node in self.own.classes("::".join(path[:depth + 1]))]
         self._piecewise = [*classes, *definitions]
         self._bases = {name for node in classes for name in scopes.base_names(node)}
-        self.parts["test"] = [nameless(node) for node in definitions]
+        for node in definitions:
+            self._record("test", nameless(node), node)
         for node in definitions:
             self._scan(self.own, node, is_test=True)
         # The test and its classes are bound piecewise; whatever else binds their names is bound whole.
@@ -70,7 +76,7 @@ class Reach:
                 if statement.node not in classes and statement.node not in definitions:
                     self._add(self.own, f"a later use of {outer}", statement)
                 elif statement.conditions:
-                    self.parts["test"].append(statement.condition_text)
+                    self._record("test", statement.condition_text, *statement.conditions, heads=True)
                     self._scan_conditions(self.own, statement)
         for node in classes:
             self._add_class(self.own, node)
@@ -84,10 +90,14 @@ class Reach:
                 self._follow_autouse(conftest)
             self._settle(function)
 
+    def _record(self, part: str, text: str, *nodes: ast.stmt, heads: bool = False) -> None:
+        self.parts.setdefault(part, []).append(text)
+        self.spans += [(part, first_line(node), end_of_head(node) if heads else node.end_lineno or 0) for node in nodes]
+
     def _add_class(self, module: Module, node: ast.ClassDef) -> None:
         """Binds the head of one of the test's classes. Its members serve other tests too, so they wait to be named."""
         prefix = "" if module is self.own else f"{module.path}: "
-        self.parts.setdefault(f"{prefix}class {node.name}", []).append(head_of(node))
+        self._record(f"{prefix}class {node.name}", head_of(node), node, heads=True)
         self._bases.update(scopes.base_names(node))
         self._members += [(module, f"{prefix}helper {node.name}", member)
                           for member in scopes.statements_of(node.body) if member.node not in self._piecewise]
@@ -109,7 +119,7 @@ class Reach:
                     self._members.remove((module, owner, member))
                     part = f"{owner}.{','.join(sorted(names))}"
                     if member.text not in self.parts.get(part, []):
-                        self.parts.setdefault(part, []).append(member.text)
+                        self._record(part, member.text, member.node)
                         self._scan(module, member.node)
         self.unused_members = {member.node for _, _, member in self._members}
 
@@ -128,7 +138,8 @@ class Reach:
         if module is not self.own and isinstance(statement.node, ast.ClassDef) and statement.node.name in self._bases:
             self._add_class(module, statement.node)
         else:
-            self.parts.setdefault(name, []).append(statement.text)
+            self._record(name, statement.text, statement.node)
+            self.spans += [(name, one.lineno, end_of_head(one)) for one in statement.conditions]
             self._scan(module, statement.node)
         self._scan_conditions(module, statement)
 
@@ -243,7 +254,7 @@ class Reach:
 def bind(project: Project, request: Json) -> Json:
     try:
         module = project.module(request["file"])
-        tests = module.tests() if module else {}
+        tests = module.tests if module else {}
         if module is None or request["name"] not in tests:
             renamed = [name for name, nodes in tests.items()
                        if short_hash("\n".join(map(nameless, nodes))) == request["recorded"]]
@@ -255,7 +266,7 @@ def bind(project: Project, request: Json) -> Json:
     # Imports may be sorted; for other statements the order decides which one wins.
     parts = {name: short_hash("\n".join(sorted(texts) if all(text.startswith("Import(") for text in texts) else texts))
              for name, texts in reach.parts.items()}
-    return {"parts": parts, "files": reach.files, "literals": sorted(set(reach.literals))}
+    return {"parts": parts, "files": reach.files, "literals": sorted(set(reach.literals)), "spans": reach.spans}
 
 
 def with_members(node: ast.ClassDef, members: set[ast.AST]) -> ast.ClassDef:
@@ -270,7 +281,7 @@ def isolate(project: Project, request: Json) -> str:
     module = project.module(request["file"])
     if module is None:
         return ""
-    tests, needed, members = module.tests(), set(), set()
+    tests, needed, members = module.tests, set(), set()
     for name in request["names"]:
         reach = Reach(project, module, request)
         reach.from_test(name, tests[name])

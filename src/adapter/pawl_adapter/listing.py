@@ -28,7 +28,7 @@ def list_tests(module: Module, source: bytes) -> Iterator[tuple[str, str, str]]:
             _hashes[text] = short_hash(nameless(node)), {*scopes.used_names(node), *(f".{one}" for one in attributes)}
         return _hashes[text]
 
-    for name, nodes in module.tests().items():
+    for name, nodes in module.tests.items():
         owner, _, function = name.rpartition("::")
         if not function.startswith("test") or any(module.fixture_of(node) for node in nodes):
             continue

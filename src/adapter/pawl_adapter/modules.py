@@ -49,6 +49,7 @@ class Module:
                      for statement in self.by_name.get(scopes.root_name(base), []))
             found += [base for base in bases if isinstance(base, ast.ClassDef) and base not in found]
 
+    @functools.cached_property
     def tests(self) -> dict[str, list[ast.stmt]]:
         """Every function and method, by the name that pytest would give it."""
         found: dict[str, list[ast.stmt]] = {}
@@ -75,9 +76,10 @@ class Project:
         """A staged None is a file that is not there."""
         self.root, self.staged, self.test_side = root, staged, re.compile(test_side)
         self._modules: dict[str, Module | None] = {}
+        self._is_file = functools.lru_cache(maxsize=None)(os.path.isfile)
 
     def exists(self, path: str) -> bool:
-        return self.staged[path] is not None if path in self.staged else os.path.isfile(os.path.join(self.root, path))
+        return self.staged[path] is not None if path in self.staged else self._is_file(f"{self.root}/{path}")
 
     def module(self, path: str) -> Module | None:
         if path not in self._modules and self.exists(path):

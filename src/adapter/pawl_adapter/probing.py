@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 import re
 import traceback
@@ -10,6 +11,7 @@ from typing import Any
 from .channel import Json, Refusal
 from .hints import conformance
 from .places import Places, describe
+from .refusals import refusal_note
 from .script import BROKEN, Script
 from .syntax import index_of
 from .target import Target
@@ -50,6 +52,13 @@ def looks_equal(namespace: dict[str, Any]) -> bool:
     return shown[0] == shown[1]
 
 
+def is_misspelled_call(error: BaseException, script: Script) -> bool:
+    """Python turned the arguments down before any code ran, as a subclass of str does with a keyword."""
+    is_python = inspect.isfunction(script.function.function) or inspect.isclass(script.function.function)
+    frame, _ = list(traceback.walk_tb(error.__traceback__))[-1]
+    return isinstance(error, TypeError) and is_python and frame.f_code.co_filename == "<regression>"
+
+
 def run_script(script: Script, check: str, places: Places, logged: bool) -> Json:
     act = script.act(check)
     namespace = namespace_of(script)
@@ -63,6 +72,8 @@ def run_script(script: Script, check: str, places: Places, logged: bool) -> Json
     is_broken_property = isinstance(error, AssertionError) and str(error).startswith(BROKEN)
     if error is None or (is_broken_property and looks_equal(namespace)):
         return {}
+    if not check and is_misspelled_call(error, script):
+        return harness_failure(error, "pawl's call")
     result: Json = {**places.failure_of(error), "property": check}
     if logged:
         result["log"] = "".join(traceback.format_exception(type(error), error, error.__traceback__.tb_next
@@ -73,20 +84,8 @@ def run_script(script: Script, check: str, places: Places, logged: bool) -> Json
     for kind, reason in script.target.expected(raiser):
         if isinstance(error, kind) and not result["message"].startswith(BROKEN):
             return {**result, "expected": reason}
-    refused = refused_with(error, places)
+    refused = refusal_note(error, places, script.read_witness())
     return {**result, "refusal": refused} if refused else result
-
-
-def refused_with(error: BaseException, places: Places) -> str:
-    """Says so if the project raised this on purpose to turn an input down; else ""."""
-    frame, line = list(traceback.walk_tb(error.__traceback__))[-1]
-    file = frame.f_code.co_filename
-    family = "" if isinstance(error, AssertionError) else places.own_family(error)
-    is_refusing = isinstance(error, (ValueError, TypeError, NotImplementedError))
-    if not family and not (is_refusing and places.relative(file) and index_of(file).raises_at(line)):
-        return ""
-    name = type(error).__name__
-    return f'the project raises {name} to refuse input; "expected": ["{family or name}"] on the target silences it'
 
 
 def probe(target: Target, places: Places, name: str, witness: Json, checks: list[str], logged: bool = True) -> Json:

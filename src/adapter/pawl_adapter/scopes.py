@@ -30,10 +30,11 @@ class Statement:
 def statements_of(block: list[ast.stmt], conditions: tuple[ast.stmt, ...] = (), text: str = "") -> Iterator[Statement]:
     for node in block:
         if isinstance(node, ast.Import):
-            yield from (Statement(ast.Import([alias]), conditions, text) for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from (Statement(ast.ImportFrom(node.module, [alias], node.level), conditions, text)
+            yield from (Statement(ast.copy_location(ast.Import([alias]), node), conditions, text)
                         for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            imports = (ast.ImportFrom(node.module, [alias], node.level) for alias in node.names)
+            yield from (Statement(ast.copy_location(one, node), conditions, text) for one in imports)
         elif isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'" and not node.orelse:
             continue
         elif isinstance(node, (ast.If, ast.Try)):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+
 from . import binding, coverage_data, listing, syntax
 from .channel import Json, Refusal, serve
 from .modules import Module, Project
@@ -39,4 +41,5 @@ def handle(request: Json) -> Json:
 
 
 def main(_: str) -> None:
+    gc.set_threshold(200_000)  # Syntax trees have many objects and no cycles.
     serve(dict, handle)

@@ -24,6 +24,10 @@ def has_returned(frame: types.FrameType) -> bool:
     return frame.f_code.co_code[frame.f_lasti] in RETURNS
 
 
+def is_inner(code: types.CodeType) -> bool:
+    return bool(code.co_flags & inspect.CO_NESTED) or code.co_name.startswith("<")
+
+
 class Watch:
     def __init__(self, places: Places, snapshots: Snapshots, test: Json, as_profile: bool) -> None:
         """A trace function is cheaper, but coverage.py needs that slot."""
@@ -34,6 +38,9 @@ class Watch:
         self._entries: dict[types.CodeType, None] = {}
         self._followed: set[types.FrameType] = set()
         self._foreign: set[str] = set()
+        # By the IDs of code objects, which are slow to hash. The values keep those objects alive.
+        self._never_matters: dict[int, types.CodeType] = {}
+        self._noted: dict[tuple[int, int], tuple[types.CodeType, types.CodeType]] = {}
         self._started = self._returned = self._raised = self._lost = False
 
     def __enter__(self) -> None:
@@ -76,8 +83,7 @@ class Watch:
 
     def _event(self, frame: types.FrameType, event: str, _: Any) -> Any:
         if event == "call":
-            side = self._side(frame.f_code)
-            if side == OTHER or not self._note_call(frame, side):
+            if id(frame.f_code) in self._never_matters or not self._note_new_call(frame):
                 return None
             self._followed.add(frame)
             frame.f_trace_lines = self._as_profile
@@ -85,6 +91,20 @@ class Watch:
             self._followed.discard(frame)
             self._note_return(frame)
         return self._event
+
+    def _note_new_call(self, frame: types.FrameType) -> bool:
+        """A test may make millions of calls, so one that can tell nothing new is only looked up."""
+        code, back = frame.f_code, (frame.f_back or frame).f_code
+        if (id(code), id(back)) in self._noted:
+            return False
+        side = self._side(code)
+        if side != OTHER and self._note_call(frame, side):
+            return True
+        if side == OTHER or (side == PRODUCT and is_inner(code)):
+            self._never_matters[id(code)] = code
+        elif side != PRODUCT or self._caller(frame) is frame.f_back:
+            self._noted[id(code), id(back)] = code, back
+        return False
 
     def _note_call(self, frame: types.FrameType, side: int) -> bool:
         """Returns whether the end of this call matters."""
@@ -99,7 +119,7 @@ class Watch:
                 self._foreign.add(f"{code.co_name} from {self._places.relative(code.co_filename)}")
             self._started |= self._is_body(code)
             return self._is_body(code)
-        if code.co_flags & inspect.CO_NESTED or code.co_name.startswith("<"):
+        if is_inner(code):
             return False
         caller = self._caller(frame)
         if caller and self._side(caller.f_code) == PRODUCT:
@@ -123,7 +143,7 @@ class Watch:
         short = function.rpartition(".")[2]
         namesakes = [code for code in product if code.co_name == short]
         # With its module loaded, another function of that name is an override in a subclass.
-        if any(self._site(code) == (file, function) or self._snapshots.has_loaded(file) for code in namesakes):
+        if namesakes and (self._snapshots.has_loaded(file) or (file, function) in map(self._site, namesakes)):
             return "entered"
         return "bypassed" if function in index_of(self._places.absolute(file)).functions else "gone"
 

@@ -105,6 +105,17 @@ std::optional<Outline> Toolbox::outline(const std::string& file, const std::stri
   }
 }
 
+void Toolbox::warm_up(const Workspace& tree, const std::vector<const Manifest*>& regressions) const {
+  for (const auto& [name, positions] :
+       group_by(regressions, [](const Manifest* one) { return one->framework_name(); })) {
+    try {
+      frameworks_.at(name)->warm_up(tree, pick(regressions, positions));
+    } catch (const Error&) {
+      continue;
+    }
+  }
+}
+
 std::vector<BoundTest> Toolbox::bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) const {
   std::vector<BoundTest> bound(regressions.size());
   DataFiles data_files(tree);

@@ -62,6 +62,9 @@ class Toolbox : public TestRunner {
   [[nodiscard]] std::vector<BoundTest> bind(const Workspace& tree,
                                             const std::vector<const Manifest*>& regressions) const;
 
+  /// Says that a run of these will follow. What goes wrong is left for that run to report.
+  void warm_up(const Workspace& tree, const std::vector<const Manifest*>& regressions) const;
+
   std::vector<TestRun> run(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options) override;
 
   /// Like `run`, but after an interrupt it returns, and the jobs that did not finish are cut short.

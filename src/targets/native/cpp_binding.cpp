@@ -114,6 +114,7 @@ class CppBinder::Reach {
   void bind(const std::string& part, const std::string& start_text, BoundTest& bound) {
     do {
       parts_.clear();
+      spans_.clear();
       followed_.clear();
       add(start_, part, start_text);
       follow("operator");
@@ -126,6 +127,7 @@ class CppBinder::Reach {
              bound.literals);
       }
     } while (include_definitions());
+    append(bound.spans, spans_);
     Binding& binding = bound.binding.value();
     for (const auto& [name, text] : parts_) binding.parts[name] = short_hash(text);
     for (const auto& [file, is_support] : files_) {
@@ -146,6 +148,11 @@ class CppBinder::Reach {
   void add(const File& file, const std::string& part, const std::string& text) {
     parts_[part] += text;
     pending_.emplace_back(&file, text);
+  }
+
+  void add(const File& file, const std::string& part, const Declaration& declaration) {
+    add(file, part, file.text_of(declaration, false));
+    spans_.push_back(span_of(part, file.source.slice(declaration.begin, declaration.end)));
   }
 
   void include(const File& file, bool is_support) {
@@ -207,7 +214,7 @@ class CppBinder::Reach {
         for (const auto& name : followed_.contains(fixture) ? declared_names(file->source, member) : Strings()) {
           const std::string part = fmt::format("{}helper {}::{}", file == own_ ? "" : file->path + ": ", fixture, name);
           if (followed_.contains(name) && followed_.insert(part + std::to_string(member.begin)).second)
-            add(*file, part, file->text_of(member, false));
+            add(*file, part, member);
         }
       }
     }
@@ -238,8 +245,7 @@ class CppBinder::Reach {
       for (auto [entry, end] = file->by_name.equal_range(name); entry != end; ++entry) {
         const bool is_macro = entry->second.kind == Declaration::Kind::directive;
         if (!is_support && !(is_macro && is_test_vocabulary(name))) continue;
-        add(*file, (file == own_ ? "" : file->path + ": ") + (is_macro ? "macro " : "helper ") + name,
-            file->text_of(entry->second, false));
+        add(*file, (file == own_ ? "" : file->path + ": ") + (is_macro ? "macro " : "helper ") + name, entry->second);
         for (const auto& scope : split(entry->second.scope, "::")) follow("using " + scope);
       }
     }
@@ -251,6 +257,7 @@ class CppBinder::Reach {
   const File* whole_ = nullptr;
   std::vector<std::pair<const File*, bool>> files_;  ///< With whether each is test support or product.
   std::map<std::string, std::string> parts_;
+  std::vector<Span> spans_;
   std::set<const File*> tables_;
   std::set<std::string> followed_;
   std::vector<std::pair<const File*, std::string>> pending_;
@@ -279,6 +286,8 @@ BoundTest CppBinder::bind(const TestRef& test, const Strings& harness, const std
   bound.binding.emplace();
   Reach from_test(*this, *file, true);
   from_test.bind("test", text_of_all(definitions->second), bound);
+  for (const auto& definition : definitions->second)
+    bound.spans.push_back(span_of("test", file->source.slice(definition.begin, definition.end)));
   if (harness.empty()) from_test.bind_cmake_macros(*bound.binding);
 
   for (const auto& path : harness) add_whole_file(path, path + ": harness", bound);

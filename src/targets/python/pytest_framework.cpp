@@ -6,6 +6,7 @@
 #include "base/parallel.hpp"
 #include "base/paths.hpp"
 #include "targets/file_types.hpp"
+#include "targets/judge.hpp"
 #include "targets/python/pytest_config.hpp"
 #include "targets/python/pytest_run.hpp"
 #include "targets/python/python_kind.hpp"
@@ -91,9 +92,16 @@ class Pytest : public Framework {
       bound[asked[k]] = {.problem = answer.value("problem", ""),
                          .renamed_to = answer.value("renamed_to", ""),
                          .literals = answer.value("literals", Strings())};
-      if (answer.contains("parts")) bound[asked[k]].binding = Binding{answer["parts"], answer["files"]};
+      if (!answer.contains("parts")) continue;
+      bound[asked[k]].binding = Binding{answer["parts"], answer["files"]};
+      for (const Json& span : answer["spans"]) bound[asked[k]].spans.push_back({span[0], span[1], span[2]});
     }
     return bound;
+  }
+
+  void warm_up(const Workspace& tree, const std::vector<const Manifest*>& regressions) override {
+    const TargetConfig target = tree.target_of("python", regressions.front()->target).value_or(TargetConfig());
+    python_.pytest_workers(first_seed, target.memory_mb).start(std::min<std::size_t>(tree.threads, regressions.size()));
   }
 
   void run(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,

@@ -16,14 +16,20 @@ std::string spell_item(const BracedSource& source, const Item& item) {
 }
 
 /// The parts of a test's binding. "test" leaves out its name, so that a renamed test is recognized.
-Binding::Hashes parts_of(const BracedSource& source, const TestOutline& outline, const std::string& name) {
+Binding::Hashes parts_of(const BracedSource& source, const TestOutline& outline, const std::string& name,
+                         std::vector<Span>& spans) {
   std::map<std::string, std::string> texts;
   std::vector<const Item*> pending;
   for (const auto& test : outline.tests) {
     if (test.name != name) continue;
     texts["test"] +=
         spell(source.slice(test.item.begin, test.title)) + spell(source.slice(test.title + 1, test.item.end));
-    if (!test.context.empty()) texts["context"] = test.context;
+    if (!test.context.empty()) texts["context"] = "";
+    for (const Item& head : test.context) {
+      texts["context"] += spell_item(source, head);
+      spans.push_back(span_of("context", source.slice(head.begin, head.end)));
+    }
+    spans.push_back(span_of("test", source.slice(test.item.begin, test.item.end)));
     pending.push_back(&test.item);
   }
   std::set<std::string> seen;
@@ -33,6 +39,7 @@ Binding::Hashes parts_of(const BracedSource& source, const TestOutline& outline,
       for (const auto& other : outline.others) {
         if (other.name != token.text) continue;
         texts["helper " + other.name] += spell_item(source, other);
+        spans.push_back(span_of("helper " + other.name, source.slice(other.begin, other.end)));
         pending.push_back(&other);
       }
     }
@@ -84,7 +91,8 @@ std::vector<ListedTest> BracedFramework::list_tests(const std::string& file, con
   std::set<std::string> names;
   for (const auto& test : found.tests) {
     if (!names.insert(test.name).second) continue;
-    Binding binding{parts_of(source, found, test.name)};
+    std::vector<Span> spans;
+    Binding binding{parts_of(source, found, test.name, spans)};
     binding.parts.erase("context");
     tests.push_back({test.name, binding.parts.at("test"), binding.digest()});
   }
@@ -99,7 +107,7 @@ std::vector<BoundTest> BracedFramework::bind(const Workspace& tree, const std::v
     const TestOutline found = outline(file, source);
     for (const std::size_t i : positions) {
       const Binding::Hashes& recorded = regressions[i]->binding.parts;
-      if (auto parts = parts_of(source, found, regressions[i]->test.name); !parts.empty()) {
+      if (auto parts = parts_of(source, found, regressions[i]->test.name, bound[i].spans); !parts.empty()) {
         bound[i].binding = {std::move(parts), {{file, sha256(text)}}};
         continue;
       }

@@ -10,8 +10,14 @@ struct TestOutline {
   struct Test {
     std::string name;
     Item item;
-    std::size_t title = 0;     ///< The token that names it.
-    std::string context = {};  ///< The heads of the modules or suites around it.
+    std::size_t title = 0;           ///< The token that names it.
+    std::vector<Item> context = {};  ///< The heads of the modules or suites around it.
+
+    [[nodiscard]] std::vector<Item> context_with(std::size_t begin, std::size_t end) const {
+      std::vector<Item> heads = context;
+      if (begin < end) heads.push_back({begin, end, end});
+      return heads;
+    }
   };
   std::vector<Test> tests;
   std::vector<Item> others;  ///< The heads and the items of test code that are no tests.

@@ -61,14 +61,12 @@ void outline_block(const BracedSource& source, std::size_t begin, std::size_t en
       if (i > item.begin)
         found.others.push_back({item.begin, i, i, item.keyword, item.name});  // Such as a loop around it.
       if (call->is_suite) {
-        const std::string context = around.context + spell(source.slice(item.begin, body));
+        const auto context = around.context_with(item.begin, body);
         outline_block(source, body + 1, source.partner(body),
                       {.name = around.name + call->title + title_separator, .context = context}, found);
       } else {
-        found.tests.push_back({around.name + call->title,
-                               {i, close + 1, close + 1},
-                               call->open + 1,
-                               around.context + spell(source.slice(item.begin, i))});
+        found.tests.push_back(
+            {around.name + call->title, {i, close + 1, close + 1}, call->open + 1, around.context_with(item.begin, i)});
       }
       item = {close + 1, item.end, item.end};
       i = close;

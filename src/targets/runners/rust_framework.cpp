@@ -35,7 +35,7 @@ void outline_module(const BracedSource& source, const std::vector<Item>& items, 
   for (const auto& item : items) {
     const bool is_for_tests = is_all_tests || is_test_code(source, item);
     if (is_inline_module(item) && around.name.size() < longest_path) {
-      const std::string context = around.context + spell(source.slice(item.begin, item.body));
+      const auto context = around.context_with(item.begin, item.body);
       outline_module(source, members_of(source, item), {.name = around.name + item.name + "::", .context = context},
                      is_for_tests, found);
     } else if (is_rust_test(source, item)) {
