@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib.machinery
 import os
 import re
@@ -15,6 +16,13 @@ from .syntax import index_of
 
 INSTALLED = "site-packages/"
 ADAPTER = os.path.dirname(__file__)
+real_folder = functools.lru_cache(maxsize=None)(os.path.realpath)
+
+
+def real_path(path: str) -> str:
+    """Each fork asks about dozens of files, in few folders."""
+    folder, name = os.path.split(path)
+    return os.path.realpath(path) if os.path.islink(path) else os.path.join(real_folder(folder), name)
 
 
 class Places:
@@ -43,7 +51,7 @@ class Places:
     def _below(root: str, filename: str) -> str:
         if filename.startswith(("<", ADAPTER)):
             return ""
-        for path in (os.path.abspath(filename), os.path.realpath(filename)):
+        for path in (os.path.abspath(filename), real_path(os.path.abspath(filename))):
             inside = path.startswith(root + "/") and not re.search(r"/(site|dist)-packages/", path[len(root):])
             if inside and not (sys.base_prefix.startswith(root + "/") and path.startswith(sys.base_prefix)):
                 return path[len(root) + 1:]

@@ -124,6 +124,7 @@ class Sessions:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
         self._events.emit(collecting="")
+        session.config.option.tbstyle = "native"  # The other styles parse every file of a traceback.
         cases: dict[int, list[Any]] = {number: [] for number in self._unit}
         for item in session.items if self._unit else []:
             for number in self._numbers_of(item):

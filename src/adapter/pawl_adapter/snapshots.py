@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import functools
 import re
 import types
 from typing import Any, Iterator
@@ -17,6 +18,16 @@ def state_of(value: Any, deep: bool) -> Any:
     if issubclass(type(value), types.FunctionType):  # isinstance() would ask a lazy proxy for its __class__.
         return id(value.__code__), id(value.__defaults__), id(value.__kwdefaults__)
     return repr(value) if deep and type(value) in (list, dict, set, bytearray) and len(value) < 1000 else None
+
+
+@functools.lru_cache(maxsize=None)
+def assigns(file: str, name: str) -> bool:
+    word = re.escape(name.encode())
+    with open(file, "rb") as stream:
+        source = stream.read()
+    # Each pattern starts with a literal, which makes the search many times faster.
+    return any(re.search(pattern, source) for pattern in (rb"global\b(?<!\wglobal).*\b%s\b" % word,
+                                                          rb"\.%s(?<!\bself\.%s)\s*[-+|]?=[^=]" % (word, word)))
 
 
 class Snapshot:
@@ -44,7 +55,6 @@ class Snapshots:
         self._places = places
         self._product: dict[str, list[Snapshot]] = {}
         self._test_side: dict[str, list[Snapshot]] = {}
-        self._assigned: dict[str, bool] = {}
 
     def take(self, module: types.ModuleType) -> None:
         file = module.__file__ or ""
@@ -70,9 +80,4 @@ class Snapshots:
 
     def _product_assigns(self, name: str) -> bool:
         """Products rebind their own names too: counters, caches, lazy set-up."""
-        if not self._assigned.get(name):
-            pattern = re.compile(rf"\bglobal\b.*\b{name}\b|(?<!\bself)\.{name}\s*[-+|]?=[^=]".encode())
-            for file in self._product:
-                with open(file, "rb") as source:
-                    self._assigned[name] = self._assigned.get(name, False) or bool(pattern.search(source.read()))
-        return self._assigned.get(name, False)
+        return any(assigns(file, name) for file in self._product)

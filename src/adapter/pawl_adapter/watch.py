@@ -24,10 +24,6 @@ def has_returned(frame: types.FrameType) -> bool:
     return frame.f_code.co_code[frame.f_lasti] in RETURNS
 
 
-def is_inner(code: types.CodeType) -> bool:
-    return bool(code.co_flags & inspect.CO_NESTED) or code.co_name.startswith("<")
-
-
 class Watch:
     def __init__(self, places: Places, snapshots: Snapshots, test: Json, as_profile: bool) -> None:
         """A trace function is cheaper, but coverage.py needs that slot."""
@@ -38,9 +34,6 @@ class Watch:
         self._entries: dict[types.CodeType, None] = {}
         self._followed: set[types.FrameType] = set()
         self._foreign: set[str] = set()
-        # By the IDs of code objects, which are slow to hash. The values keep those objects alive.
-        self._never_matters: dict[int, types.CodeType] = {}
-        self._noted: dict[tuple[int, int], tuple[types.CodeType, types.CodeType]] = {}
         self._started = self._returned = self._raised = self._lost = False
 
     def __enter__(self) -> None:
@@ -76,14 +69,18 @@ class Watch:
     def _caller(self, frame: types.FrameType) -> types.FrameType | None:
         """The nearest frame of the project, looking through libraries and the wrappers of decorators."""
         caller = frame.f_back
-        while caller and (self._side(caller.f_code) in (OTHER, MOCK) or (
-                self._side(caller.f_code) == PRODUCT and caller.f_code.co_flags & inspect.CO_NESTED)):
+        while caller:
+            side = self._side(code := caller.f_code)
+            if side == TEST_SIDE or (side == PRODUCT and not code.co_flags & inspect.CO_NESTED):
+                break
             caller = caller.f_back
         return caller
 
     def _event(self, frame: types.FrameType, event: str, _: Any) -> Any:
         if event == "call":
-            if id(frame.f_code) in self._never_matters or not self._note_new_call(frame):
+            # A test may make millions of calls, and each use of f_code runs the audit hooks.
+            code = frame.f_code
+            if self._sides.get(code.co_filename) == OTHER or not self._note_call(frame, code):
                 return None
             self._followed.add(frame)
             frame.f_trace_lines = self._as_profile
@@ -92,34 +89,22 @@ class Watch:
             self._note_return(frame)
         return self._event
 
-    def _note_new_call(self, frame: types.FrameType) -> bool:
-        """A test may make millions of calls, so one that can tell nothing new is only looked up."""
-        code, back = frame.f_code, (frame.f_back or frame).f_code
-        if (id(code), id(back)) in self._noted:
-            return False
-        side = self._side(code)
-        if side != OTHER and self._note_call(frame, side):
-            return True
-        if side == OTHER or (side == PRODUCT and is_inner(code)):
-            self._never_matters[id(code)] = code
-        elif side != PRODUCT or self._caller(frame) is frame.f_back:
-            self._noted[id(code), id(back)] = code, back
-        return False
-
-    def _note_call(self, frame: types.FrameType, side: int) -> bool:
+    def _note_call(self, frame: types.FrameType, code: types.CodeType) -> bool:
         """Returns whether the end of this call matters."""
-        code = frame.f_code
-        called_by = self._side(frame.f_back.f_code) if frame.f_back else OTHER
+        side = self._side(code)
+        if side == OTHER:
+            return False
         if side != MOCK:
             self._executed.add(code)
         if side != PRODUCT:
+            called_by = self._side(frame.f_back.f_code) if frame.f_back else OTHER
             if called_by == PRODUCT and side == MOCK:
                 self._foreign.add("a mock")
             elif called_by == PRODUCT and not self._is_bound(code):
                 self._foreign.add(f"{code.co_name} from {self._places.relative(code.co_filename)}")
             self._started |= self._is_body(code)
             return self._is_body(code)
-        if is_inner(code):
+        if code.co_flags & inspect.CO_NESTED or code.co_name.startswith("<"):
             return False
         caller = self._caller(frame)
         if caller and self._side(caller.f_code) == PRODUCT:
