@@ -24,6 +24,10 @@ def has_returned(frame: types.FrameType) -> bool:
     return frame.f_code.co_code[frame.f_lasti] in RETURNS
 
 
+def is_inner(code: types.CodeType) -> bool:
+    return bool(code.co_flags & inspect.CO_NESTED) or code.co_name.startswith("<")
+
+
 class Watch:
     def __init__(self, places: Places, snapshots: Snapshots, test: Json, as_profile: bool) -> None:
         """A trace function is cheaper, but coverage.py needs that slot."""
@@ -79,8 +83,13 @@ class Watch:
     def _event(self, frame: types.FrameType, event: str, _: Any) -> Any:
         if event == "call":
             # A test may make millions of calls, and each use of f_code runs the audit hooks.
+            if not frame.f_trace_lines and not frame.f_trace:
+                return None
             code = frame.f_code
             if self._sides.get(code.co_filename) == OTHER or not self._note_call(frame, code):
+                # Each step of a generator is a call. This marks one whose later steps can tell nothing new.
+                if code.co_flags & RESUMABLE and self._is_settled(code):
+                    frame.f_trace_lines = self._as_profile
                 return None
             self._followed.add(frame)
             frame.f_trace_lines = self._as_profile
@@ -88,6 +97,12 @@ class Watch:
             self._followed.discard(frame)
             self._note_return(frame)
         return self._event
+
+    def _is_settled(self, code: types.CodeType) -> bool:
+        side = self._side(code)
+        if side == PRODUCT:
+            return is_inner(code) or code in self._entries
+        return side == OTHER or (side == TEST_SIDE and self._is_bound(code))
 
     def _note_call(self, frame: types.FrameType, code: types.CodeType) -> bool:
         """Returns whether the end of this call matters."""
@@ -104,7 +119,7 @@ class Watch:
                 self._foreign.add(f"{code.co_name} from {self._places.relative(code.co_filename)}")
             self._started |= self._is_body(code)
             return self._is_body(code)
-        if code.co_flags & inspect.CO_NESTED or code.co_name.startswith("<"):
+        if is_inner(code):
             return False
         caller = self._caller(frame)
         if caller and self._side(caller.f_code) == PRODUCT:
