@@ -116,7 +116,10 @@ int run_command_line(int argc, char** argv) {
         chosen().empty() && !app.remaining().empty() && !app.remaining().front().starts_with('-');
     const std::string hint = is_unknown_command ? suggest(app.remaining().front(), keys_of(actions))
                                                 : "see `pawl " + chosen() + (chosen().empty() ? "" : " ") + "--help`";
-    return session.fail(chosen(), Error(error.what(), hint).describe());
+    // The value of an unknown flag is taken for an argument, and the complaint about that would mislead.
+    const Strings unknown = chosen().empty() ? Strings() : app.get_subcommands().front()->remaining();
+    return session.fail(chosen(),
+                        Error(unknown.empty() ? error.what() : CLI::ExtrasError(unknown).what(), hint).describe());
   }
   if (chosen().empty()) {
     (format.empty() ? std::cerr : std::cout) << (format.empty() ? app.help() : describe_commands(app, format));

@@ -41,6 +41,7 @@ def test_plans_follow_the_suite_and_its_filters(suite):
     assert "2 tests selected, 6 raw jobs, 2 duplicates dropped: 4 jobs" in project.pawl(
         "plan", "--group", "nightly").text
     assert "did you mean 'quick'" in project.pawl("plan", "--tag", "quik", code=2).text
+    assert "--colour" in project.pawl("verify", "--ci", "--colour", "never", code=2).text
     assert "fewer than --min-jobs 5" in project.pawl("plan", "--min-jobs", "5", code=2).text
 
 
