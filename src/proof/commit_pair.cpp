@@ -43,7 +43,7 @@ bool conclude(const Trials& trials, Case& one, TestRun red, const TestRun& fixed
     evidence.outcome = Outcome::fails_with_fix;
   } else if (evidence.outcome != Outcome::cannot_tell) {
     return true;
-  } else {
+  } else if (laying != Laying::old_runner || evidence.obstacle.empty()) {
     const TestRun& odd = is_bug ? fixed : red;
     const std::string side = is_bug ? "with the fix " + short_commit(evidence.proof.fix)
                                     : "on the buggy commit " + short_commit(evidence.proof.commit);

@@ -60,10 +60,13 @@ void OldTrees::lay_support(Overlay& overlay, const Case& first, Laying laying) c
   for (const auto& file : files) {
     const bool is_test_side = today.config.layout.is_test_side(file);
     const bool is_code = trials_.tools.language_of(file) != nullptr;
-    const bool is_build_file = takes_build && framework.is_build_file(today, first.claim.test, file);
+    const bool says_how_to_build = framework.is_build_file(today, first.claim.test, file);
+    const bool is_build_file = takes_build && says_how_to_build;
     const bool is_younger = is_absent(before_, file) && (change_.after.empty() || is_absent(after_, file));
     // Without its data, a test would fail for that reason and seem to see the bug.
-    const bool is_support = is_test_side ? !is_code || !builds : is_test_data(today.config, file);
+    const bool is_data = is_test_side ? !is_code || !builds : is_test_data(today.config, file);
+    // Today's tools may insist on a file that the project did not have yet, as Go does on go.mod.
+    const bool is_support = is_data || (says_how_to_build && !is_code && laying != Laying::old_runner);
     if (laying == Laying::todays_build ? is_test_side || is_build_file || is_younger : is_younger && is_support) {
       overlay.erase(file);
     } else if (is_build_file || (is_test_side && laying != Laying::old_runner && first.claim.test.adopted()) ||

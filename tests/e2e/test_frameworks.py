@@ -111,6 +111,22 @@ def test_go(tmp_path):
     assert shop.verdict_with_the_bug(("main_test.go", "", idle)) == "not_run"
 
 
+def test_a_go_fix_that_is_older_than_go_mod(tmp_path):
+    project = Project.create(tmp_path, SOURCE / "docs/examples/price/go")
+    module = project.read("go.mod")
+    project.run("git", "rm", "-q", "go.mod")
+    start = project.commit()
+    project.replace("price.go", "> 10", ">= 10")
+    project.write("price_test.go", GO_TEST.replace("ToUpper(Name)", 'ToUpper("")'))
+    project.commit("Give ten items the discount")
+    project.write("go.mod", module)
+    project.append("price.go", 'const Name = "shop"')
+    project.write("name_test.go", "package price\nvar shown = Name\n")
+    project.commit()
+    (finding,) = project.pawl("adopt", "--since", start).findings
+    assert finding["test"]["name"] == "TestTen"
+
+
 def test_rust_inline(tmp_path):
     shop = Shop(tmp_path, "rust", "src/lib.rs", {"src/lib.rs": RUST_TESTS})
     shop.adopt_history()
