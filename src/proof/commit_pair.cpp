@@ -79,6 +79,14 @@ Cases run_pair(const Trials& trials, const Cases& cases, Laying laying, const Wo
   return open;
 }
 
+/// A build that fails without naming the test's file would fail for each of its neighbours too.
+bool is_broken_elsewhere(const Trials& trials, const Case& one) {
+  const Reason& reason = one.evidence.red.reason;
+  return one.evidence.outcome == Outcome::cannot_tell && reason.cause == Cause::does_not_load &&
+         trials.framework(one).builds(trials.tree.config, one.claim.test) &&
+         !contains(reason.text, fs::path(one.claim.test.test.file).filename().string());
+}
+
 void begin(const Change& change, const Cases& cases) {
   for (Case* one : cases) one->evidence = {.proof = {change.before, true, change.after}, .green = one->evidence.green};
 }
@@ -96,14 +104,22 @@ void try_commit_pair(const Trials& trials, const Change& change, const Cases& ca
   begin(change, cases);
   try {
     const OldTrees trees(trials, change);
+    std::map<std::pair<std::string, Laying>, Reason> broken_builds;
     try_layings(trees, cases, [&](const Cases& open, Laying laying, const Workspace& before) {
-      const bool is_pointless = laying > Laying::fixs_build && open.front()->evidence.outcome == Outcome::new_api;
-      if (is_pointless) return Cases();
-      return run_pair(trials, open, laying, before, [&](const Cases&) -> std::optional<Workspace> {
+      Case& first = *open.front();
+      if (laying > Laying::fixs_build && first.evidence.outcome == Outcome::new_api) return Cases();
+      const std::pair key(first.claim.test.test.file, laying);
+      if (broken_builds.contains(key) && first.evidence.outcome == Outcome::cannot_tell) {
+        for (Case* one : open) one->evidence.obstacle = broken_builds[key];
+        return open;
+      }
+      Cases rest = run_pair(trials, open, laying, before, [&](const Cases&) -> std::optional<Workspace> {
         Workspace after = trees.after(open, laying);
         if (after.staged == trials.tree.staged) return std::nullopt;  // Today's run was in that very tree.
         return after;
       });
+      if (is_broken_elsewhere(trials, first)) broken_builds[key] = first.evidence.obstacle;
+      return rest;
     });
   } catch (const Error& error) {
     give_up(error, cases);

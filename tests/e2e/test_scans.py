@@ -69,7 +69,7 @@ def test_a_group_of_refusals_a_made_up_path_and_a_misspelled_call_are_no_bugs(tm
         import typing
 
         def validate(flag: bool) -> None:
-            raise ExceptionGroup("invalid", [ValueError("flag")])
+            raise ExceptionGroup("invalid", [LookupError("flag")])
 
         def gather(flag: bool) -> None:
             try:

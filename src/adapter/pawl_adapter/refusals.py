@@ -23,16 +23,16 @@ def strings_in(value: Any) -> Iterator[str]:
 
 
 def is_raised_by_project(error: BaseException, places: Places) -> bool:
-    """True also for one that was only made, to be raised in a group."""
-    for frame, line in list(traceback.walk_tb(error.__traceback__))[-1:]:
-        file = frame.f_code.co_filename
-        return bool(places.relative(file)) and index_of(file).raises_at(line)
-    return True
+    frame, line = list(traceback.walk_tb(error.__traceback__))[-1]
+    file = frame.f_code.co_filename
+    return bool(places.relative(file)) and index_of(file).raises_at(line)
 
 
 def refusing_class(error: BaseException, places: Places) -> str:
     """The class to expect, if the project raised this on purpose; else ""."""
-    if isinstance(error, GROUP) and not all(refusing_class(part, places) for part in error.exceptions):
+    # A member of a group that was never raised was made for that group.
+    members = error.exceptions if isinstance(error, GROUP) else ()
+    if any(member.__traceback__ and not refusing_class(member, places) for member in members):
         return ""
     if not isinstance(error, AssertionError) and (family := places.own_family(error)):
         return family
