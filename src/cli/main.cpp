@@ -117,7 +117,7 @@ int run_command_line(int argc, char** argv) {
     const std::string hint = is_unknown_command ? suggest(app.remaining().front(), keys_of(actions))
                                                 : "see `pawl " + chosen() + (chosen().empty() ? "" : " ") + "--help`";
     // The value of an unknown flag is taken for an argument, and the complaint about that would mislead.
-    const Strings unknown = chosen().empty() ? Strings() : app.get_subcommands().front()->remaining();
+    const Strings unknown = chosen().empty() ? Strings() : app.remaining(true);
     return session.fail(chosen(),
                         Error(unknown.empty() ? error.what() : CLI::ExtrasError(unknown).what(), hint).describe());
   }

@@ -1,5 +1,7 @@
 #include "guard/moves.hpp"
 
+#include "base/grouping.hpp"
+
 namespace pawl {
 namespace {
 
@@ -30,10 +32,9 @@ Strings candidates_in(const Services& services, const Manifest& regression, cons
   return names;
 }
 
-}  // namespace
-
-std::vector<std::optional<TestRef>> find_moved_tests(const Services& services, const std::string& base,
-                                                     const std::vector<const Manifest*>& lost) {
+/// With `is_renamed`, it looks for the same body in every file of tests, which costs more.
+std::vector<std::optional<TestRef>> search_files(const Services& services, const std::string& base,
+                                                 const std::vector<const Manifest*>& lost, bool is_renamed) {
   const Workspace& workspace = services.workspace;
   std::vector<Manifest> guesses;
   std::vector<std::size_t> owners;
@@ -43,7 +44,9 @@ std::vector<std::optional<TestRef>> find_moved_tests(const Services& services, c
       if (!services.tools.framework(*lost[i]).may_hold_tests(file)) continue;
       if (!state) state = workspace.state(file);
       const bool is_whole_file = services.tools.framework(*lost[i]).is_whole_file(lost[i]->test);
-      if (!state->is_file() || !(is_whole_file || contains(state->bytes, lost[i]->test.short_name()))) continue;
+      const bool has_name = is_whole_file || contains(state->bytes, lost[i]->test.short_name());
+      if (!state->is_file() || has_name == is_renamed) continue;
+      if (is_renamed && !services.tools.framework(*lost[i]).is_test_file(workspace, file)) continue;
       for (const auto& name : candidates_in(services, *lost[i], file, state->bytes)) {
         Manifest& guess = guesses.emplace_back(*lost[i]);
         guess.test = {file, name};
@@ -69,12 +72,27 @@ std::vector<std::optional<TestRef>> find_moved_tests(const Services& services, c
     if (binding && (!guess.adopted() || binding->parts.at("test") == guess.binding.parts.at("test"))) {
       propose(3, guess.test);
     } else if (!bound[k].renamed_to.empty()) {
-      propose(2, {guess.test.file, bound[k].renamed_to});
+      const TestRef twin{guess.test.file, bound[k].renamed_to};
+      if (!is_renamed || !stood_side_by_side(services, base, *lost[i], twin)) propose(2, twin);
     } else if (binding && has_same_name && services.config().on_edit == OnEdit::prove &&
                !stood_side_by_side(services, base, *lost[i], guess.test)) {
       propose(1, guess.test);
     }
   }
+  return found;
+}
+
+}  // namespace
+
+std::vector<std::optional<TestRef>> find_moved_tests(const Services& services, const std::string& base,
+                                                     const std::vector<const Manifest*>& lost) {
+  auto found = search_files(services, base, lost, false);
+  // Two tests may have the same body, so only a proof can tell whether a nameless match is the test.
+  const Positions open = where(all_positions(lost.size()), [&](std::size_t i) {
+    return !found[i] && lost[i]->adopted() && services.config().on_edit == OnEdit::prove;
+  });
+  const auto renamed = search_files(services, base, pick(lost, open), true);
+  for (std::size_t k = 0; k < open.size(); ++k) found[open[k]] = renamed[k];
   return found;
 }
 

@@ -236,7 +236,7 @@ class Rebinder {
     const std::string hint =
         std::string(judgement.verdict == Verdict::not_proven
                         ? "make the test fail without the fix, or `pawl retire` it if this is no bug any more"
-                        : "mend that") +
+                        : "remove that obstacle") +
         "; or accept it anyway with --unproven --reason ...";
     update.entry->judge(judgement.verdict, judgement.reason.within("not rebound: ", hint));
     update.entry = nullptr;

@@ -74,6 +74,7 @@ class Review {
     if (!since.empty()) claim.earlier = {since, recorded};
     if (!since.empty() && entry.loaded)
       claim.surroundings = surroundings_.changed_for(claim.test, *entry.loaded, since);
+    claim.is_edited = entry.today || rebound;
     if (entry.today) {
       ask(entry, Doubt::edited, claim);
     } else if (rebound) {

@@ -25,19 +25,37 @@ Ruling rule_on_surroundings(const Claim& claim, const Evidence& evidence, const 
               "check that by hand; to stop being asked, run " + accept_unproven(claim))};
 }
 
+Ruling rule_on_proved_edit(const Claim& claim, const Evidence& evidence, const Layout& layout) {
+  const std::string& id = claim.test.id;
+  if (const auto& failure = evidence.earlier_failure) {
+    // A failed assertion may be behaviour that was changed on purpose. The very crash is not.
+    const bool is_crash = !failure->file.empty() && failure->kind != "assertion" &&
+                          !claim.earlier.value().test.is_own_failure(*failure, layout);
+    const auto place = [](const Signature& one) { return std::tie(one.type, one.file, one.function); };
+    if (is_crash && place(*failure) == place(claim.bug)) {
+      return {Judgement{Verdict::weakened,
+                        {"the bug is back: as it was before the edit, the test fails with " + failure->headline(),
+                         "mend the code; if that is right, " + accept_unproven(claim)}}};
+    }
+    return {.remark = Reason(fmt::format("{} was edited, and as it was before, it fails on today's code: {}", id,
+                                         failure->headline()),
+                             "review whether the code was meant to change")};
+  }
+  if (!evidence.fails_elsewhere) return {};
+  const Signature& seen = evidence.red.failure.value();
+  return {.remark =
+              Reason(fmt::format("{} was edited, and {} without its fix: {}", id,
+                                 seen.kind == "assertion" ? "another assertion now fails" : "now fails in another way",
+                                 seen.headline()),
+                     "review whether it still checks the same bug")};
+}
+
 }  // namespace
 
 Ruling rule_on(Doubt doubt, const Claim& claim, const Evidence& evidence, const Layout& layout) {
   const std::string& id = claim.test.id;
-  if (evidence.holds()) {
-    if (!evidence.fails_elsewhere || (doubt != Doubt::edited && doubt != Doubt::rebound)) return {};
-    const Signature& seen = evidence.red.failure.value();
-    return {.remark = Reason(
-                fmt::format("{} was edited, and {} without its fix: {}", id,
-                            seen.kind == "assertion" ? "another assertion now fails" : "now fails in another way",
-                            seen.headline()),
-                "review whether it still checks the same bug")};
-  }
+  if (evidence.holds())
+    return doubt == Doubt::edited || doubt == Doubt::rebound ? rule_on_proved_edit(claim, evidence, layout) : Ruling();
   const Judgement judgement = verdict_of(claim, evidence, layout);
   const Reason& shown = judgement.reason;
   const bool cannot_tell = evidence.outcome == Outcome::cannot_tell;

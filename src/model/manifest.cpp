@@ -38,7 +38,7 @@ std::string Binding::test_digest() const {
 }
 
 std::string PartChange::describe() const {
-  return part + std::array{" changed", " is gone", " is new"}.at(static_cast<std::size_t>(kind));
+  return part + std::array{" changed", " is no longer used", " is newly used"}.at(static_cast<std::size_t>(kind));
 }
 
 std::vector<PartChange> Binding::differences(const Binding& today) const {

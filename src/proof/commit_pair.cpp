@@ -144,6 +144,7 @@ void try_commit_pair_as_it_was(const Trials& trials, const Change& change, const
     }
     std::vector<TestRun> at_fix = then.run(then.tree, present, Patience::usual);
     for (std::size_t i = 0; i < present.size(); ++i) present[i]->evidence.green = std::move(at_fix[i]);
+    std::erase_if(present, [](const Case* one) { return one->evidence.green.reason.cause == Cause::does_not_load; });
     try_commit_pair(then, change, present);
     for (Case* old : present) {
       Case& one = *cases[old - old_cases.data()];

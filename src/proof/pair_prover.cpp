@@ -22,7 +22,12 @@ class Proceedings {
   Proceedings(const Trials& trials, Cases cases)
       : trials_(trials), cases_(std::move(cases)), proof_(cases_.front()->claim.proof) {}
 
-  void run() { cases_.front()->claim.bug.kind.empty() ? discover() : confirm(); }
+  void run() {
+    cases_.front()->claim.bug.kind.empty() ? discover() : confirm();
+    for (Case* one : where(cases_, std::not_fn(is_open))) {
+      if (one->claim.is_edited && one->claim.earlier) one->evidence.earlier_failure = earlier_failure(*one);
+    }
+  }
 
  private:
   /// What keeps a step from being taken, such as a blob that this clone lacks, is the obstacle of its cases.
@@ -113,6 +118,21 @@ class Proceedings {
       return one.claim.earlier ? run_earlier_undone(trials_, one.evidence.proof.undo, one) : EarlierRun::failed;
     } catch (const Error&) {
       return EarlierRun::failed;  // A clone that cannot make the earlier test has nothing that speaks for it.
+    }
+  }
+
+  /// An edit may drop just the check that a change to the product would fail. A name that is gone says nothing.
+  [[nodiscard]] std::optional<Signature> earlier_failure(const Case& one) const {
+    try {
+      const Workspace then = trials_.earlier_tree(one.claim);
+      const auto is_todays = [&](const auto& file) { return file.second == trials_.tree.state(file.first); };
+      if (std::ranges::all_of(then.staged, is_todays)) return std::nullopt;
+      Case earlier = one;
+      earlier.claim.test = one.claim.earlier.value().test;
+      TestRun run = trials_.run(then, {&earlier}, Trials::Patience::usual).front();
+      return trials_.lacks_name(earlier.claim, run) ? std::nullopt : std::move(run.failure);
+    } catch (const Error&) {
+      return std::nullopt;
     }
   }
 

@@ -25,6 +25,8 @@ struct Claim {
   };
   std::optional<Earlier> earlier = {};
 
+  bool is_edited = false;  ///< So the earlier test may see something on today's code that this one does not.
+
   std::optional<TestRef> at_fix = {};  ///< Where the test stood in the fix's commit, if it was moved since.
   bool any_assertion = false;          ///< A failed assertion of the test's own will do for a bug that was a crash.
 };
@@ -48,6 +50,8 @@ struct Evidence {
   Proof proof = {};      ///< Where the bug was looked for, and an undo that was seen to work.
   TestRun red = {};
   TestRun green = {};  ///< On today's code.
+
+  std::optional<Signature> earlier_failure = {};  ///< Of an edited test as it was, on today's code.
 
   bool held_before = true;       ///< For `passes_without_fix`: whether the earlier test did not pass there too.
   bool fails_elsewhere = false;  ///< Than at the recorded assertion, among all that the fix cured.

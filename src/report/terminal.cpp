@@ -85,7 +85,7 @@ void write_survey(Page& page, const Findings& findings, bool verbose) {
   for (const auto& finding : findings.findings) {
     if (!finding.manifest || (!lists_all && findings.findings.size() > few)) continue;
     const std::string about = about_fix(finding.manifest->subject, {});
-    page.line(finding.regression == Regression::none ? "proved" : to_string(finding.regression), Tone::good, 20,
+    page.line(finding.regression == Regression::none ? "proven" : to_string(finding.regression), Tone::good, 20,
               finding.manifest->test.label() + "\n" +
                   (survey.dry_run ? "without the change: " + finding.signature.headline() : about));
   }
@@ -145,10 +145,12 @@ std::string summary_of(const Findings& findings) {
   if (!findings.survey) return count_of(findings.findings.size(), "finding") + tally(counts) + news;
   std::map<PassedOver::Why, std::size_t> reasons;
   for (const auto& test : findings.survey->passed_over) ++reasons[test.why];
-  return fmt::format("{}: {} {} by {}{}\n{} passed over{}", count_of(findings.survey->changes, "change"),
+  const std::string rest =
+      reasons.empty() ? ""
+                      : "\n" + count_of(findings.survey->passed_over.size(), "test") + " passed over" + tally(reasons);
+  return fmt::format("{}: {} {} by {}{}{}", count_of(findings.survey->changes, "change"),
                      fixes.size() == 1 ? "1 fix" : fmt::format("{} fixes", fixes.size()),
-                     findings.survey->dry_run ? "can be guarded" : "guarded", count_of(proved, "test"), news,
-                     count_of(findings.survey->passed_over.size(), "test"), tally(reasons));
+                     findings.survey->dry_run ? "can be guarded" : "guarded", count_of(proved, "test"), news, rest);
 }
 
 void write_bisection(Page& page, const Bisection& bisection) {

@@ -31,7 +31,10 @@ void write_config(const Workspace& workspace, const Toolbox& tools, Initialized&
   const auto before = workspace.read(config_file);
   const std::vector<TargetConfig> targets = detect_targets(workspace, tools, result.notes);
   if (before && targets.empty()) {
-    result.notes.push_back(fmt::format("{} is left as it is: no new harness was found that builds", config_file));
+    result.notes.push_back(
+        fmt::format("{} is left as it is: no new harness was found that builds, and Python code needs no "
+                    "entry",
+                    config_file));
     return;
   }
   write_atomically(resolve_inside(workspace.root, config_file),

@@ -18,6 +18,8 @@ HARMLESS = {
         FILE, "from shop import price\ndef test_bulk():\n    assert price(10) == 90\n"),
     "a move": lambda project: project.git("mv", FILE, "tests/test_prices.py"),
     "a new name": lambda project: project.replace(FILE, "test_bulk", "test_ten"),
+    "a move and a new name": lambda project: (project.replace(FILE, "test_bulk", "test_ten"),
+                                              project.git("mv", FILE, "tests/test_prices.py")),
 }
 
 
@@ -28,8 +30,9 @@ def test_a_harmless_edit_is_proved_on_every_run_until_it_is_accepted(guarded, na
     project.commit()
     assert project.pawl("check").verdict(finding) == "edited"
     for _ in range(2):
-        row = project.pawl("verify", "--ci").row(finding)
-        assert (row["verdict"], row["reproved"]) == ("passed", True)
+        outcome = project.pawl("verify", "--ci")
+        row = outcome.row(finding)
+        assert (row["verdict"], row["reproved"], outcome.json["warnings"]) == ("passed", True, [])
         project.commit()
     project.pawl("rebind", "--all")
     assert project.pawl("check").verdict(finding) == "intact"
@@ -42,6 +45,30 @@ def test_a_blinded_test_is_weakened_and_shows_its_own_diff(guarded):
     reason = project.pawl("verify", "--ci", code=2).row(finding)["reason"]
     assert "+ assert shop.price(10) >= 90" in reason and "price(2)" not in reason and "no longer catches" in reason
     assert project.pawl("rebind", "--all", code=1).verdict(finding) == "not_proven"
+
+
+def test_an_edit_that_drops_a_check_which_the_code_now_fails_is_pointed_out(tmp_path):
+    second = "    assert shop.price(20) == 180\n"
+    project, finding = adopted(tmp_path, PLAIN + second, PROVE_EDITS)
+    project.replace(FILE, second, "")
+    project.append("shop.py", "_price = price\ndef price(n):\n    return _price(n) + (n == 20)\n")
+    project.commit()
+    outcome = project.pawl("verify", "--ci")
+    assert outcome.verdict(finding) == "passed" and "fails on today's code" in outcome.json["warnings"][0]
+
+
+def test_an_edit_that_steers_around_a_crash_that_is_back_is_weakened(tmp_path):
+    buggy = "def first(items):\n    return items[0]\n"
+    project = Project.create(tmp_path, files={"lib.py": buggy, **PROVE_EDITS})
+    project.write("lib.py", "def first(items):\n    return items[0] if items else None\n")
+    project.write("tests/test_lib.py", "import lib\ndef test_empty():\n    assert lib.first([]) is None\n")
+    project.commit()
+    (finding,) = project.pawl("adopt", "tests/test_lib.py").findings
+    project.commit()
+    project.write("lib.py", "STRICT = True\ndef first(items):\n    head = list(items)[0]\n    return head\n")
+    project.replace("tests/test_lib.py", "lib.first([])", 'lib.first([None] * hasattr(lib, "STRICT"))')
+    project.commit()
+    assert "the bug is back" in project.pawl("verify", "--ci", code=2).row(finding)["reason"]
 
 
 def test_an_old_edit_keeps_its_own_diff_among_many_later_ones(guarded):
