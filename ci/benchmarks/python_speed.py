@@ -8,7 +8,8 @@ from typing import Iterator
 from scratch import Repository, compare, medians
 
 
-def add_regressions(repository: Repository, modules: range, each: int, fixed_body: str = "return n") -> None:
+def add_regressions(repository: Repository, modules: range, each: int,
+                    fixed: str = "def pick(n: int):\n    return n\n") -> None:
     """Saves `each` bugs in each module, and fixes them."""
     for module in modules:
         repository.write(f"part{module}.py", "def pick(n: int):\n" + "".join(
@@ -18,7 +19,7 @@ def add_regressions(repository: Repository, modules: range, each: int, fixed_bod
     for module in modules:
         repository.pawl("save", f"part{module}:pick", inputs, "--minimize-time", 0)
     for module in modules:
-        repository.write(f"part{module}.py", f"import time\n\ndef pick(n: int):\n    {fixed_body}\n")
+        repository.write(f"part{module}.py", fixed)
     repository.commit()
     repository.commit()
 
@@ -38,6 +39,9 @@ def own_project(repository: Repository) -> Iterator[str]:
 def verify_50(repository: Repository) -> Iterator[str]:
     add_regressions(repository, range(1), 50)
     yield verify(repository)
+    repository.write("part0.py", "import os\n\ndef pick(n: int):\n    return os.sep\n")
+    repository.commit()
+    yield "with a fork for each test: " + verify(repository)
 
 
 def verify_and_check_1000(repository: Repository) -> Iterator[str]:
@@ -49,7 +53,7 @@ def verify_and_check_1000(repository: Repository) -> Iterator[str]:
 
 
 def selection(repository: Repository) -> Iterator[str]:
-    add_regressions(repository, range(20), 2, "time.sleep(0.5)")
+    add_regressions(repository, range(20), 2, "import time\n\ndef pick(n: int):\n    time.sleep(0.5)\n")
     repository.pawl("verify", "--ci", "--record-coverage")
     repository.write("part0.py", "import time\n\ndef pick(n: int):\n    return time.sleep(0.5)\n")
     selective = ("verify", "--ci", "--changed-since", "HEAD")

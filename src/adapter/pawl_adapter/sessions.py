@@ -157,11 +157,13 @@ class Sessions:
         self.receipts.finish_recording()
         waiting = list(cases)
         forks = self._may_fork(len(waiting))
+        shares = len(waiting) > 1 and self._tests[waiting[0]]["generated"] and not self._settings["coverage"]
+        residue = Residue(self._places) if shares else None
         while waiting:
             done, tell = os.pipe()
             code = self._fork() if forks else None
             if code is None:
-                goes_on = self._run_while_clean(waiting, cases, tell)
+                goes_on = self._run_while_clean(waiting, cases, tell, residue)
                 if forks:
                     leave(FINISHED if goes_on else STOPPED)
                 return goes_on
@@ -174,10 +176,9 @@ class Sessions:
                 return False
         return True
 
-    def _run_while_clean(self, waiting: list[int], cases: dict[int, list[Any]], tell: int) -> bool:
+    def _run_while_clean(self, waiting: list[int], cases: dict[int, list[Any]], tell: int,
+                         residue: Residue | None) -> bool:
         """Runs the first test, and more for as long as none can have left anything behind. Writes a byte for each."""
-        shares = self._tests[waiting[0]]["generated"] and len(waiting) > 1 and not self._settings["coverage"]
-        residue = Residue(self._places) if shares else None
         for number in waiting[:1 << 15]:
             os.write(tell, b".")
             self.receipts.start_recording()
