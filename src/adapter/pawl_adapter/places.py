@@ -16,7 +16,11 @@ from .syntax import index_of
 
 INSTALLED = "site-packages/"
 ADAPTER = os.path.dirname(__file__)
-real_folder = functools.lru_cache(maxsize=None)(os.path.realpath)
+
+
+@functools.lru_cache(maxsize=None)
+def real_folder(folder: str) -> str:
+    return os.path.realpath(folder)
 
 
 def real_path(path: str) -> str:

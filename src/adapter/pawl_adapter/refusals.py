@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import builtins
-import os
 import traceback
+from pathlib import Path
 from typing import Any, Iterator
 
 from .channel import Json
@@ -42,7 +42,7 @@ def refusing_class(error: BaseException, places: Places) -> str:
 
 def is_about_given_path(error: BaseException, witness: Json) -> bool:
     path = error.filename if isinstance(error, OSError) else None
-    return isinstance(path, str) and os.path.normpath(path) in map(os.path.normpath, strings_in(witness))
+    return isinstance(path, str) and any(Path(path) == Path(text) for text in strings_in(witness))
 
 
 def refusal_note(error: BaseException, places: Places, witness: Json) -> str:
