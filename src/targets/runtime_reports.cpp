@@ -37,21 +37,33 @@ std::optional<FailureReport> read_python(Lines lines) {
 }
 
 std::optional<FailureReport> read_rust(Lines lines) {
-  // Before Rust 1.73 the message stood in the same line.
-  static const Pattern panic(R"(thread '.*' (?:\(\d+\) )?panicked at (?:'(.*)', )?([^']+):(\d{1,9}):(\d{1,9}):?$)");
+  static const Pattern panic(R"(thread '.*' (?:\(\d+\) )?panicked at (.*))");
+  static const Pattern place(R"(^([^']+):(\d{1,9}):(\d{1,9}):?$)");
+  // Before Rust 1.73 the place followed the quoted message, which may have several lines.
+  static const Pattern place_after_message(R"(^(.*)', ([^']+):(\d{1,9}):(\d{1,9})$)");
   static const Pattern position(R"( +at (.+):(\d{1,9}):(\d{1,9}))");
+  std::string head;
   std::string message;
   Frame frame;
-  const std::size_t at = find_line(lines, panic, &message, &frame.file, &frame.line, &frame.column);
+  const std::size_t at = find_line(lines, panic, &head);
   if (at == lines.size()) return std::nullopt;
-  if (message.empty() && at + 1 < lines.size()) message = lines[at + 1];
+  if (RE2::PartialMatch(head, place, &frame.file, &frame.line, &frame.column)) {
+    if (at + 1 < lines.size()) message = lines[at + 1];
+  } else {
+    const std::size_t last =
+        find_line(lines.subspan(at), place_after_message, &message, &frame.file, &frame.line, &frame.column);
+    if (!head.starts_with('\'') || at + last == lines.size()) return std::nullopt;
+    message = head.substr(1, last == 0 ? head.rfind("', ") - 1 : std::string::npos);
+  }
   Stack stack{frame};
   for (const auto& line : lines.subspan(at + 1)) {
     if (RE2::PartialMatch(line, panic)) break;
     if (RE2::FullMatch(line, position, &frame.file, &frame.line, &frame.column)) stack.push_back(frame);
   }
-  std::erase_if(stack,
-                [](const Frame& one) { return one.file.starts_with("/rustc/") || one.file.starts_with("library/"); });
+  std::erase_if(stack, [](const Frame& one) {
+    return one.file.starts_with("/rustc/") || one.file.starts_with("/usr/src/rustc-") ||
+           one.file.starts_with("library/");
+  });
   return from_runtime("panic", message, stack);
 }
 

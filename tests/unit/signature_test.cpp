@@ -20,6 +20,15 @@ std::string report_with(const std::string& type, const Strings& functions) {
 
 }  // namespace
 
+TEST(Signatures, AnOldRustPanicMayHaveAMessageOfSeveralLines) {
+  const Signature several = signature_of(
+      "thread 'ten_items' panicked at 'assertion failed: `(left == right)`\n"
+      "  left: `100`,\n right: `90`', src/lib.rs:7:5\nstack backtrace:\n");
+  EXPECT_EQ(std::tie(several.type, several.file, several.line), std::tuple("panic", "src/lib.rs", 7));
+  EXPECT_EQ(several.message, "assertion failed: `(left == right)`");
+  EXPECT_EQ(signature_of("thread 'main' panicked at 'it's empty', src/main.rs:2:5\n").message, "it's empty");
+}
+
 TEST(Signatures, AnAbortIsNamedAfterItsCause) {
   const std::string abort = "AddressSanitizer:DEADLYSIGNAL\n=========\n" + report_with("ABRT", {"fail", "parse"});
   EXPECT_EQ(signature_of(abort).type, "SIGABRT");
