@@ -21,11 +21,11 @@ class Importer {
   void run(Audit& audit) {
     if (evidence_.at("schema") != "pawl.evidence/v1") refuse("of an unknown schema");
     const fs::path data_file = fs::absolute(file_).parent_path() / evidence_.at("data_file").get<std::string>();
-    if (sha256(read_file(data_file)) != evidence_.at("data_sha256"))
+    if (sha256(read_file(data_file)) != evidence_.at("data_sha256").get<std::string>())
       refuse("mismatched: " + data_file.string() + " is not the data of that run");
     for (const Json& source : evidence_.at("sources")) {
       const auto text = workspace_.read(source.at("file"));
-      if (!text || sha256(*text) != source.at("sha256"))
+      if (!text || sha256(*text) != source.at("sha256").get<std::string>())
         refuse("stale: " + source["file"].get<std::string>() + " has changed since the run began");
     }
     const Json data = services_.tools.read_coverage_data(data_file);
