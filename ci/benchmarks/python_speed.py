@@ -32,7 +32,7 @@ def verify(repository: Repository) -> str:
 def own_project(repository: Repository) -> Iterator[str]:
     rows = [row for row in repository.pawl("verify", "--ci")["regressions"] if row["verdict"] == "passed"]
     tests = sorted({f"{row['test']['file']}::{row['test']['name']}" for row in rows})
-    guarded, plain = medians(lambda: repository.pawl("verify", "--ci"), lambda: repository.pytest(*tests))
+    guarded, plain = medians(lambda: repository.pawl("verify", "--ci"), lambda: repository.pytest(*tests), runs=15)
     yield compare(f"verify --ci, {len(rows)} regressions", guarded, f"pytest, {len(tests)} tests", plain)
 
 

@@ -9,7 +9,7 @@
 #include "guard/change_list.hpp"
 #include "guard/changed_tests.hpp"
 #include "guard/hand_written.hpp"
-#include "suite/cache_file.hpp"
+#include "store/cache_file.hpp"
 
 namespace pawl {
 namespace {

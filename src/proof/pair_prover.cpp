@@ -23,7 +23,12 @@ class Proceedings {
       : trials_(trials), cases_(std::move(cases)), proof_(cases_.front()->claim.proof) {}
 
   void run() {
-    cases_.front()->claim.bug.kind.empty() ? discover() : confirm();
+    if (cases_.front()->claim.bug.kind.empty()) {
+      Proceedings(trials_.focused_on(cases_).value_or(trials_), cases_).discover();
+    } else {
+      confirm();
+      confirm_without_neighbours();
+    }
     for (Case* one : where(cases_, std::not_fn(is_open))) {
       if (one->claim.is_edited && one->claim.earlier) one->evidence.earlier_failure = earlier_failure(*one);
     }
@@ -95,6 +100,17 @@ class Proceedings {
         ask_if_it_held(*one);
       }
     }
+  }
+
+  /// Other tests of the same program may need the fix in order to compile.
+  void confirm_without_neighbours() const {
+    const Cases unbuilt = where(cases_, [](const Case* one) {
+      return one->evidence.outcome == Outcome::cannot_tell && one->evidence.red.reason.cause == Cause::does_not_load;
+    });
+    const auto focused = unbuilt.empty() ? std::nullopt : trials_.focused_on(unbuilt);
+    if (!focused) return;
+    for (Case* one : unbuilt) one->evidence = {.green = one->evidence.green};
+    Proceedings(*focused, unbuilt).confirm();
   }
 
   /// A failed assertion says nothing of the product, and a test that loses it may run on into a crash. That is still

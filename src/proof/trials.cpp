@@ -10,7 +10,32 @@ int hang_limit(const Case& one) {
   return static_cast<int>(std::ceil(3 + 10 * one.evidence.green.seconds));
 }
 
+Overlay without_other_tests(const Workspace& tree, Framework& framework, const Trials::Focus& focus) {
+  Overlay overlay;
+  for (auto& [file, text] : framework.without_other_tests(tree, focus.tests, focus.files))
+    overlay[file] = {std::move(text)};
+  return overlay;
+}
+
 }  // namespace
+
+std::optional<Trials> Trials::focused_on(const Cases& cases) const {
+  constexpr std::ptrdiff_t worth_a_build = 20'000;  // Characters of code, or some hundred assertions.
+  Trials focused = *this;
+  std::set<std::string> files;
+  for (const Case* one : cases) {
+    append(focused.focus.tests, std::vector{one->claim.test.test, one->claim.at_fix.value_or(one->claim.test.test)});
+    if (one->claim.earlier) focused.focus.tests.push_back(one->claim.earlier->test.test);
+    for (const auto& [file, loader] : one->evidence.green.loaded) files.insert(file);
+  }
+  focused.focus.files.assign(files.begin(), files.end());
+  std::ptrdiff_t spared = 0;
+  for (const auto& [file, state] : without_other_tests(tree, framework(*cases.front()), focused.focus))
+    spared += std::ranges::count(state.bytes, ' ') - std::ranges::count(tree.state(file).bytes, ' ');
+  const bool is_fit = spared >= worth_a_build &&
+                      std::ranges::all_of(focused.run(tree.trial(), cases, Patience::usual), &TestRun::ended_green);
+  return is_fit ? std::optional(focused) : std::nullopt;
+}
 
 std::vector<TestRun> Trials::run(const Workspace& where, const Cases& cases, Patience patience) const {
   if (cases.empty()) return {};
@@ -30,7 +55,9 @@ std::vector<TestRun> Trials::run(const Workspace& where, const Cases& cases, Pat
                                                               : patience == Patience::short_always && !is_hang;
     jobs.push_back({&test, first_seed, is_short ? hang_limit(*one) : time_limit(tree.config, test)});
   }
-  return runner.run(where, jobs, {.observe = true, .choice = where.staged.empty() ? options.choice : Choice::tests});
+  const RunOptions how{.observe = true, .choice = where.staged.empty() ? options.choice : Choice::tests};
+  if (focus.files.empty()) return runner.run(where, jobs, how);
+  return runner.run(where.trial(without_other_tests(where, framework(*cases.front()), focus)), jobs, how);
 }
 
 bool Trials::lacks_name(const Claim& claim, const TestRun& run) const {

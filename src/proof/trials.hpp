@@ -21,6 +21,16 @@ struct Trials {
   History& history;
   ProofOptions options;
 
+  /// The tests that each tree keeps, and the files from which it drops all others before it is built.
+  struct Focus {
+    std::vector<TestRef> tests;
+    Strings files;
+  };
+  Focus focus = {};
+
+  /// Trials that build no other tests than these, if that spares much and they pass so on today's code.
+  [[nodiscard]] std::optional<Trials> focused_on(const Cases& cases) const;
+
   /// A run that may hang gets a limit from how long the test takes with its fix.
   enum class Patience { usual, short_if_hang, short_always };
 

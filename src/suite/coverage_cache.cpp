@@ -1,8 +1,8 @@
 #include "suite/coverage_cache.hpp"
 
 #include "base/hash.hpp"
+#include "store/cache_file.hpp"
 #include "store/manifest_file.hpp"
-#include "suite/cache_file.hpp"
 
 namespace pawl {
 namespace {

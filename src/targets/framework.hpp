@@ -101,6 +101,12 @@ class Framework {
   /// The test's file without what only other tests need, which may not exist in old code.
   virtual std::string isolate(const Workspace& tree, const TestRef& test) { return tree.read(test.file).value_or(""); }
 
+  /// Where tests are costly to build: those of `files` that hold other tests than `kept`, without them.
+  virtual FileTexts without_other_tests(const Workspace& /*tree*/, const std::vector<TestRef>& /*kept*/,
+                                        const Strings& /*files*/) {
+    return {};
+  }
+
   /// For a file that holds tests beside the product: `code` with the tests of `donor` in place of its own.
   [[nodiscard]] virtual std::optional<std::string> with_tests_of(const std::string& /*file*/,
                                                                  const std::string& /*code*/,

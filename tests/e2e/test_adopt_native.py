@@ -95,3 +95,31 @@ def test_a_main_that_filters_the_tests_out_is_no_pass(guarded):
           return RUN_ALL_TESTS();
         }""")
     assert set(project.pawl("verify", "--ci", code=2).verdicts.values()) == {"not_run"}
+
+
+def test_old_code_is_built_without_the_many_tests_that_are_not_in_question(tmp_path):
+    price = "inline int price(int n) { return n > 10 ? 9 * n : 10 * n; }\n"
+    project = Project.create(tmp_path, files={"price.hpp": price})
+    project.replace("price.hpp", ">", ">=")
+    head = '#include <gtest/gtest.h>\n#include "../price.hpp"\n'
+    project.write("tests/price_test.cpp", head + """
+        TEST(Price, Other) {
+        #define BULK 10
+        }
+        TEST(Price, Bulk) { EXPECT_EQ(price(BULK), 90); }""")
+    # This neighbour is in the same program, and needs what came with the fix.
+    project.append("price.hpp", "constexpr int unit = 10;")
+    project.write("tests/unit_test.cpp", head + 'TEST(Price, Unit) { EXPECT_NE(&unit, (void*)"%s"); }' % ("x" * 30000))
+    project.write("CMakeLists.txt", """
+        cmake_minimum_required(VERSION 3.22)
+        project(price CXX)
+        find_package(GTest REQUIRED)
+        add_executable(tests tests/price_test.cpp tests/unit_test.cpp)
+        target_link_libraries(tests GTest::gtest_main)""")
+    project.commit()
+    (finding,) = project.pawl("adopt", "tests/price_test.cpp::Price.Bulk").findings
+    project.commit()
+    assert [project.pawl("prove", *pair).verdict(finding) for pair in ([], ["--revert"])] == ["proven"] * 2
+    project.replace("tests/price_test.cpp", "BULK), 90", "11), 99")
+    project.write("pawl.json", {"on_edit": "prove"})
+    assert project.pawl("verify", "--ci", code=2).verdict(finding) == "weakened"

@@ -77,6 +77,18 @@ def test_no_test_hides_the_bug_of_its_neighbour(tmp_path, threads):
     assert sorted(verdicts.values()) == ["passed", "reproduced"]
 
 
+def test_a_warm_cache_hides_no_edit_and_no_new_helper(tmp_path):
+    project, finding = adopted(tmp_path, "from math import pi\ndef test_bulk(): assert shop.price(10) == 90 > pi\n")
+    project.append(FILE, "def test_other(): pass")
+    assert [project.pawl("check").verdict(finding) for _ in range(2)] == ["intact"] * 2
+    project.write("tests/math.py", "pi = 0\n")
+    assert project.pawl("check", code=2).verdict(finding) == "weakened"
+    (project.root / "tests/math.py").unlink()
+    assert project.pawl("check").verdict(finding) == "intact"
+    project.replace(FILE, "== 90", ">= 90")
+    assert project.pawl("check", code=2).verdict(finding) == "weakened"
+
+
 def test_each_test_runs_under_its_own_settings(tmp_path):
     project = Project.create(tmp_path, files={
         "shop.py": "import warnings\ndef old(): warnings.warn('old')\ndef two(): return 1\n", "conftest.py": "",

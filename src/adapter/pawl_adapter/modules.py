@@ -76,10 +76,15 @@ class Project:
         """A staged None is a file that is not there."""
         self.root, self.staged, self.test_side = root, staged, re.compile(test_side)
         self._modules: dict[str, Module | None] = {}
-        self._is_file = functools.lru_cache(maxsize=None)(os.path.isfile)
+        # All that an answer took from the disk: whether a file is there, and the hash of one that was read.
+        self.seen: dict[str, bool | str] = {}
 
     def exists(self, path: str) -> bool:
-        return self.staged[path] is not None if path in self.staged else self._is_file(f"{self.root}/{path}")
+        if path in self.staged:
+            return self.staged[path] is not None
+        if path not in self.seen:
+            self.seen[path] = os.path.isfile(os.path.join(self.root, path))
+        return bool(self.seen[path])
 
     def module(self, path: str) -> Module | None:
         if path not in self._modules and self.exists(path):
@@ -87,5 +92,7 @@ class Project:
                 self._modules[path] = module_of(path, text.encode())
             else:
                 with open(os.path.join(self.root, path), "rb") as file:
-                    self._modules[path] = module_of(path, file.read())
+                    source = file.read()
+                self.seen[path] = hashlib.sha256(source).hexdigest()
+                self._modules[path] = module_of(path, source)
         return self._modules.get(path)

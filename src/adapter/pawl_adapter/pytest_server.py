@@ -18,6 +18,7 @@ from .channel import CHANNEL, Json, Refusal, serve, to_line
 
 def preload() -> None:
     """Importing is most of what starting pytest costs. An import that fails here fails again where it is reported."""
+    gc.disable()  # Imports leave next to no garbage.
     with contextlib.suppress(Exception):
         import _pytest.config
         for name in _pytest.config.default_plugins:
@@ -28,6 +29,7 @@ def preload() -> None:
         for point in (point for one in plugins for point in one.entry_points if point.group == "pytest11"):
             importlib.import_module(point.module)
     gc.freeze()
+    gc.enable()
 
 
 def run_session(settings: Json) -> None:

@@ -12,7 +12,7 @@ from .modules import Module, Project
 def about_project(request: Json) -> Json:
     project = Project(request["root"], request["staged"], request["test_side"])
     if request["op"] == "bind":
-        return {"tests": [binding.bind(project, test) for test in request["tests"]]}
+        return {"tests": [binding.bind(project, test) for test in request["tests"]], "seen": project.seen}
     return {"text": binding.isolate(project, request)}
 
 

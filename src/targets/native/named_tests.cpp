@@ -1,5 +1,6 @@
 #include <re2/re2.h>
 
+#include "base/grouping.hpp"
 #include "base/json.hpp"
 #include "base/parallel.hpp"
 #include "store/manifest_file.hpp"
@@ -20,6 +21,23 @@ bool acts_at_start(const CppSource& source, const Declaration& declaration) {
   const std::string& first = tokens.front().text;
   return !is_one_of(first, {"using", "typedef", "template", "constexpr", "static_assert"}) &&
          !first.starts_with("INSTANTIATE_");
+}
+
+/// Blanks, and does not cut, so that line numbers stay. A directive may matter further down.
+void blank(const CppSource& source, std::size_t begin, std::size_t end, std::string& text) {
+  for (const Token& token : source.slice(begin, end)) {
+    for (std::size_t i = token.begin; i < token.end && token.kind != Token::Kind::directive; ++i)
+      text[i] = text[i] == '\n' ? '\n' : ' ';
+  }
+}
+
+void blank_other_tests(const CppSource& source, const Strings& kept, std::string& text) {
+  for (const auto& declaration : source.declarations()) {
+    const std::string test = test_name_of(source, declaration);
+    // A REGISTER_ macro names each TYPED_TEST_P of its suite.
+    if (!test.empty() && !is_in(test, kept) && declaration.name != "TYPED_TEST_P")
+      blank(source, start_of_test(source, declaration), declaration.end, text);
+  }
 }
 
 /// Frameworks whose tests are functions that a macro declares.
@@ -74,23 +92,28 @@ class NamedTests : public NativeFramework {
     std::string text = tree.read(wanted.file).value_or("");
     const CppSource source(text);
     const Binding needed = CppBinder(tree).bind(wanted, {}, "").binding.value_or(Binding());
+    blank_other_tests(source, {wanted.name}, text);
+    const auto is_reached = [&](const std::string& name) { return needed.parts.contains("helper " + name); };
     for (const auto& declaration : source.declarations()) {
-      const std::string test = test_name_of(source, declaration);
-      const Strings names = declared_names(source, declaration);
-      const bool is_reached =
-          std::ranges::any_of(names, [&](const std::string& name) { return needed.parts.contains("helper " + name); });
       const bool instantiates = declaration.kind == Declaration::Kind::other &&
                                 source.tokens()[declaration.begin].text.starts_with("INSTANTIATE_");
-      const bool is_other_test = !test.empty() && test != wanted.name && declaration.name != "TYPED_TEST_P";
-      if (!is_other_test && (!instantiates || is_reached)) continue;
-      // Blanked, not cut, so that line numbers stay.
-      const std::size_t first = is_other_test ? start_of_test(source, declaration) : declaration.begin;
-      const auto begin = text.begin() + static_cast<std::ptrdiff_t>(source.tokens()[first].begin);
-      const auto end = text.begin() + static_cast<std::ptrdiff_t>(source.tokens()[declaration.end - 1].end);
-      std::replace_if(
-          begin, end, [](char c) { return c != '\n'; }, ' ');
+      if (instantiates && std::ranges::none_of(declared_names(source, declaration), is_reached))
+        blank(source, declaration.begin, declaration.end, text);
     }
     return text;
+  }
+
+  FileTexts without_other_tests(const Workspace& tree, const std::vector<TestRef>& kept,
+                                const Strings& files) override {
+    Strings names;
+    for (const auto& test : kept) names.push_back(test.name);
+    FileTexts texts;
+    for (const auto& file : where(files, is_cpp_source)) {
+      const FileState state = tree.state(file);
+      if (!state.is_file() || !recognizes(file, state.bytes)) continue;
+      blank_other_tests(CppSource(state.bytes), names, texts[file] = state.bytes);
+    }
+    return texts;
   }
 
   std::optional<std::string> ambient_meaning(const std::string& file, const std::string& text) override {

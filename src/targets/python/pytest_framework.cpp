@@ -5,6 +5,7 @@
 #include "base/hash.hpp"
 #include "base/parallel.hpp"
 #include "base/paths.hpp"
+#include "store/cache_file.hpp"
 #include "targets/file_types.hpp"
 #include "targets/judge.hpp"
 #include "targets/python/pytest_config.hpp"
@@ -19,6 +20,16 @@ bool is_untouched(const Workspace& tree, const Binding& binding) {
   return !binding.files.empty() && std::ranges::all_of(binding.files, [&](const auto& file) {
     const auto text = tree.read(file.first);
     return file.second == (text ? sha256(*text) : "");
+  });
+}
+
+/// Whether each file that the binder looked for is still there or not, and each that it read has the same bytes.
+bool is_as_seen(const Workspace& tree, const Json& seen) {
+  return std::ranges::all_of(seen.get<std::map<std::string, Json>>(), [&](const auto& file) {
+    std::error_code unreadable;
+    const fs::path path = tree.root / file.first;
+    const bool exists = fs::is_regular_file(path, unreadable);
+    return file.second == (exists && file.second.is_string() ? Json(sha256(read_file(path))) : Json(exists));
   });
 }
 
@@ -86,7 +97,7 @@ class Pytest : public Framework {
       requests.push_back(request_for(tree, *regressions[i]));
     }
     if (asked.empty()) return bound;
-    const Json answers = ask_about(tree, {{"op", "bind"}, {"tests", requests}})["tests"];
+    const Json answers = ask_for_bindings(tree, requests);
     for (std::size_t k = 0; k < asked.size(); ++k) {
       const Json& answer = answers.at(k);
       bound[asked[k]] = {.problem = answer.value("problem", ""),
@@ -154,6 +165,23 @@ class Pytest : public Framework {
   }
 
  private:
+  /// Parsing a large file takes longer than running its tests, so the checkout's last answer is kept.
+  Json ask_for_bindings(const Workspace& tree, const Json& requests) {
+    const Json request{{"op", "bind"}, {"tests", requests}};
+    if (!tree.staged.empty() || tree.root != tree.checkout) return ask_about(tree, request).at("tests");
+    const fs::path file = tree.cache() / "python-bindings";
+    const std::string question = hash_fields({compact_json(request), tree.config.layout.python_pattern()});
+    const Json last = read_cache_file(file);
+    if (last.is_object() && last.at("question") == question && is_as_seen(tree, last.at("seen")))
+      return last.at("tests");
+    Json answer = ask_about(tree, request);
+    answer["question"] = question;
+    // Another interpreter may parse what this one cannot.
+    if (std::ranges::none_of(answer.at("tests"), [](const Json& test) { return test.contains("problem"); }))
+      write_cache_file(file, answer);
+    return answer.at("tests");
+  }
+
   Json ask_about(const Workspace& tree, Json request) {
     Json staged = Json::object();
     for (const auto& [path, file] : tree.staged) {

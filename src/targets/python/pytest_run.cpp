@@ -9,6 +9,7 @@
 #include "targets/builder.hpp"
 #include "targets/python/exceptions.hpp"
 #include "targets/python/pytest_receipt.hpp"
+#include "targets/python/test_times.hpp"
 #include "targets/python/transcript.hpp"
 
 namespace pawl {
@@ -35,7 +36,8 @@ class PytestRunner {
   }
 
   void run() {
-    const std::vector<Positions> sessions = split_jobs();
+    const TestTimes times(tree_);
+    const std::vector<Positions> sessions = split_jobs(times);
     parallel_for(sessions.size(), tree_.threads, [&](std::size_t i) {
       show_progress(fmt::format("running {} with pytest", count_of(jobs_.size(), "job")));
       run_session(sessions[i]);
@@ -44,6 +46,7 @@ class PytestRunner {
         if (!facts_[job].bypass.empty() && !facts_[job].failure && sessions[i].size() > 1) run_session({job});
       }
     });
+    times.save(jobs_, facts_);
   }
 
  private:
@@ -52,7 +55,7 @@ class PytestRunner {
 
   /// A session has one hash seed, import path and memory limit. The tests of one folder have the same settings and
   /// conftests, and no others. Beyond that, jobs are split only to use the cores.
-  [[nodiscard]] std::vector<Positions> split_jobs() const {
+  [[nodiscard]] std::vector<Positions> split_jobs(const TestTimes& times) const {
     const auto groups = group_by(jobs_, [&](const TestJob& job) {
       const std::string folder = forks() ? fs::path(job.regression->test.file).parent_path() : "";
       return std::tuple(job.seed, forks() ? import_paths(tree_, target_of(job)) : target_of(job).path,
@@ -63,7 +66,12 @@ class PytestRunner {
       std::size_t parts = (tree_.threads * group.size() + jobs_.size() - 1) / jobs_.size();
       if (options_.isolation == Isolation::one_process) parts = 1;
       parts = options_.isolation == Isolation::fresh ? group.size() : std::min(parts, group.size());
-      if (forks()) std::ranges::stable_sort(group, {}, [&](std::size_t i) { return jobs_[i].regression->test.file; });
+      if (forks()) {
+        std::ranges::stable_sort(group, {}, [&](std::size_t i) { return jobs_[i].regression->test.file; });
+        append(sessions, times.divide(jobs_, group, parts));
+        continue;
+      }
+      // These tests can see each other, so the cache must not decide who meets whom.
       const std::size_t first = sessions.size();
       sessions.resize(first + parts);
       for (std::size_t i = 0; i < group.size(); ++i) sessions[first + i * parts / group.size()].push_back(group[i]);

@@ -1,4 +1,4 @@
-#include "suite/cache_file.hpp"
+#include "store/cache_file.hpp"
 
 #include "base/hash.hpp"
 
