@@ -37,8 +37,10 @@ Proof where_it_should_fail(const Services& services, const Manifest& test, std::
 /// For a test that still fails on the commit that added it: the first later change with which it passes.
 std::optional<Proof> find_later_fix(const Services& services, const Candidate& candidate) {
   const std::string& added = candidate.claim.proof.fix;
+  Claim claim = candidate.claim;
+  claim.loaded = keys_of(candidate.evidence.green.loaded);
   const auto sight_on = [&](const std::string& commit) {
-    const TestRun run = services.prover.run_on(services.workspace, commit, {candidate.claim}).front();
+    const TestRun run = services.prover.run_on(services.workspace, commit, {claim}).front();
     return run.ended_green() ? Sight::no_bug : Sight::bug;
   };
   if (added.empty() || candidate.evidence.outcome == Outcome::fails_today || sight_on(added) == Sight::no_bug)

@@ -1,6 +1,7 @@
 #include "proof/prover.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include "targets/judge.hpp"
 
@@ -12,6 +13,13 @@ std::string failure_of(const TestRun& run) {
   const Signature& failure = *run.failure;
   return failure.headline() +
          (failure.file.empty() || failure.message.empty() ? "" : ": " + shorten(failure.message, 200));
+}
+
+/// A compiler goes on after its error, and a traceback ends with it.
+std::string error_line_of(const std::string& output) {
+  static const RE2 error(R"((?im)^(.*error(?:\[\w+\])?: .*))", RE2::Latin1);
+  std::string line;
+  return RE2::PartialMatch(output, error, &line) ? line : last_lines(output, 1);
 }
 
 }  // namespace
@@ -32,7 +40,7 @@ Reason explain(const Claim& claim, const Evidence& evidence, const Layout& layou
                          claim.bug.headline());
     case Evidence::Outcome::new_api:
       return {fmt::format("{}, it stops at a name that was not there yet: {}", where,
-                          last_lines(failure_of(evidence.red), 1)),
+                          error_line_of(failure_of(evidence.red))),
               "the test has to run on the old code, so let it use only what was there"};
     case Evidence::Outcome::fails_today:
       return verdict_of(claim.test, evidence.green, layout).reason.within("it does not pass today: ");

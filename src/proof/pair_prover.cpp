@@ -107,7 +107,7 @@ class Proceedings {
     const Cases unbuilt = where(cases_, [](const Case* one) {
       return one->evidence.outcome == Outcome::cannot_tell && one->evidence.red.reason.cause == Cause::does_not_load;
     });
-    const auto focused = unbuilt.empty() ? std::nullopt : trials_.focused_on(unbuilt);
+    const auto focused = trials_.focused_on(unbuilt);
     if (!focused) return;
     for (Case* one : unbuilt) one->evidence = {.green = one->evidence.green};
     Proceedings(*focused, unbuilt).confirm();
@@ -320,7 +320,9 @@ class PairProver : public Prover {
   std::vector<TestRun> run_on(const Workspace& tree, const std::string& commit,
                               const std::vector<Claim>& claims) override {
     std::vector<Case> storage;
-    return run_on_commit({tree, tools_, runner_, history_, {}}, commit, cases_for(claims, storage));
+    const Trials trials{tree, tools_, runner_, history_, {}};
+    const Cases cases = cases_for(claims, storage);
+    return run_on_commit(trials.focused_on(cases).value_or(trials), commit, cases);
   }
 
   [[nodiscard]] bool shows(const Workspace& tree, const Claim& claim, const TestRun& run) const override {
@@ -351,7 +353,10 @@ class PairProver : public Prover {
   /// Runs each test on today's code, in a tree that is made as the others will be. Returns those that pass.
   static Cases see_them_pass(const Trials& trials, const Cases& cases) {
     std::vector<TestRun> runs = trials.run(trials.tree.trial(), cases, Trials::Patience::usual);
-    for (std::size_t i = 0; i < cases.size(); ++i) cases[i]->evidence.green = std::move(runs[i]);
+    for (std::size_t i = 0; i < cases.size(); ++i) {
+      cases[i]->claim.loaded = keys_of(runs[i].loaded);
+      cases[i]->evidence.green = std::move(runs[i]);
+    }
     const auto is_green = [](const Case* one) { return one->evidence.green.ended_green(); };
     const Cases others = where(cases, std::not_fn(is_green));
     runs = trials.run(trials.tree, others, Trials::Patience::usual);

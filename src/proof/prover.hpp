@@ -25,6 +25,8 @@ struct Claim {
   };
   std::optional<Earlier> earlier = {};
 
+  Strings loaded = {};  ///< What a run on today's code loaded, if one was made. It can spare old trees other tests.
+
   bool is_edited = false;  ///< So the earlier test may see something on today's code that this one does not.
 
   std::optional<TestRef> at_fix = {};  ///< Where the test stood in the fix's commit, if it was moved since.

@@ -26,12 +26,16 @@ std::optional<Trials> Trials::focused_on(const Cases& cases) const {
   for (const Case* one : cases) {
     append(focused.focus.tests, std::vector{one->claim.test.test, one->claim.at_fix.value_or(one->claim.test.test)});
     if (one->claim.earlier) focused.focus.tests.push_back(one->claim.earlier->test.test);
-    for (const auto& [file, loader] : one->evidence.green.loaded) files.insert(file);
+    files.insert(one->claim.loaded.begin(), one->claim.loaded.end());
   }
+  if (files.empty()) return std::nullopt;
   focused.focus.files.assign(files.begin(), files.end());
+  const auto code_in = [](const FileState& file) {
+    return std::ssize(file.bytes) - std::ranges::count(file.bytes, ' ');
+  };
   std::ptrdiff_t spared = 0;
   for (const auto& [file, state] : without_other_tests(tree, framework(*cases.front()), focused.focus))
-    spared += std::ranges::count(state.bytes, ' ') - std::ranges::count(tree.state(file).bytes, ' ');
+    spared += code_in(tree.state(file)) - code_in(state);
   const bool is_fit = spared >= worth_a_build &&
                       std::ranges::all_of(focused.run(tree.trial(), cases, Patience::usual), &TestRun::ended_green);
   return is_fit ? std::optional(focused) : std::nullopt;

@@ -1,5 +1,7 @@
 """Hand-written GoogleTest tests."""
 
+import re
+
 import pytest
 
 from project import Project
@@ -70,6 +72,11 @@ def test_parameters_and_shared_helpers_are_bound(guarded, file, old, new):
     assert project.pawl("check", code=2).verdict(findings[0]) == "weakened"
 
 
+def test_a_test_of_new_code_is_refused_with_the_compilers_error(guarded):
+    (finding,) = guarded[0].pawl("adopt", f"{FILE}::Codec.UsesNewCode", code=1).findings
+    assert re.search("not there yet: .*error: .*version", finding["reason"])
+
+
 def test_a_data_file_is_bound(guarded):
     project, findings = guarded
     project.write("tests/data/balance.txt", "")
@@ -103,23 +110,25 @@ def test_old_code_is_built_without_the_many_tests_that_are_not_in_question(tmp_p
     project.replace("price.hpp", ">", ">=")
     head = '#include <gtest/gtest.h>\n#include "../price.hpp"\n'
     project.write("tests/price_test.cpp", head + """
+        int discounted();
         TEST(Price, Other) {
         #define BULK 10
         }
-        TEST(Price, Bulk) { EXPECT_EQ(price(BULK), 90); }""")
-    # This neighbour is in the same program, and needs what came with the fix.
+        TEST(Price, Bulk) { EXPECT_EQ(price(BULK), discounted()); }""")
+    project.write("tests/help_test.cpp", head + "int discounted() { return 90; }\nTEST(Price, Helps) { (void)unit; }")
+    # The neighbours are in the same program, and need what came with the fix.
     project.append("price.hpp", "constexpr int unit = 10;")
     project.write("tests/unit_test.cpp", head + 'TEST(Price, Unit) { EXPECT_NE(&unit, (void*)"%s"); }' % ("x" * 30000))
     project.write("CMakeLists.txt", """
         cmake_minimum_required(VERSION 3.22)
         project(price CXX)
         find_package(GTest REQUIRED)
-        add_executable(tests tests/price_test.cpp tests/unit_test.cpp)
+        add_executable(tests tests/price_test.cpp tests/unit_test.cpp tests/help_test.cpp)
         target_link_libraries(tests GTest::gtest_main)""")
     project.commit()
     (finding,) = project.pawl("adopt", "tests/price_test.cpp::Price.Bulk").findings
     project.commit()
     assert [project.pawl("prove", *pair).verdict(finding) for pair in ([], ["--revert"])] == ["proven"] * 2
-    project.replace("tests/price_test.cpp", "BULK), 90", "11), 99")
+    project.replace("tests/price_test.cpp", "BULK), discounted()", "11), 99")
     project.write("pawl.json", {"on_edit": "prove"})
     assert project.pawl("verify", "--ci", code=2).verdict(finding) == "weakened"

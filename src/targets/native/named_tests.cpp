@@ -23,6 +23,23 @@ bool acts_at_start(const CppSource& source, const Declaration& declaration) {
          !first.starts_with("INSTANTIATE_");
 }
 
+/// Whether the file is nothing to the rest of its program: it has none of the `kept` tests, runs nothing at the start,
+/// and offers the linker no function. A macro before an #include may make that header define main().
+bool is_dispensable(const CppSource& source, const Strings& kept) {
+  bool has_macro = false;
+  return std::ranges::all_of(source.declarations(), [&](const Declaration& declaration) {
+    if (const std::string test = test_name_of(source, declaration); !test.empty()) return !is_in(test, kept);
+    const auto tokens = source.slice(declaration.begin, declaration.end);
+    if (tokens.empty()) return true;
+    const Token& first = tokens.front();
+    has_macro = has_macro || !macro_name_of(first).empty();
+    const bool is_exported = declaration.kind == Declaration::Kind::function && !declaration.is_member &&
+                             !is_one_of(first.text, {"static", "inline", "template", "constexpr"});
+    return !is_exported && !acts_at_start(source, declaration) && !first.text.starts_with("INSTANTIATE_") &&
+           (!has_macro || included_header(first).empty());
+  });
+}
+
 /// Blanks, and does not cut, so that line numbers stay. A directive may matter further down.
 void blank(const CppSource& source, std::size_t begin, std::size_t end, std::string& text) {
   for (const Token& token : source.slice(begin, end)) {
@@ -111,7 +128,9 @@ class NamedTests : public NativeFramework {
     for (const auto& file : where(files, is_cpp_source)) {
       const FileState state = tree.state(file);
       if (!state.is_file() || !recognizes(file, state.bytes)) continue;
-      blank_other_tests(CppSource(state.bytes), names, texts[file] = state.bytes);
+      const CppSource source(state.bytes);
+      std::string& text = texts[file];
+      if (!is_dispensable(source, names)) blank_other_tests(source, names, text = state.bytes);
     }
     return texts;
   }
