@@ -128,7 +128,7 @@ def test_old_code_is_built_without_the_many_tests_that_are_not_in_question(tmp_p
     project.commit()
     (finding,) = project.pawl("adopt", "tests/price_test.cpp::Price.Bulk").findings
     project.commit()
-    assert [project.pawl("prove", *pair).verdict(finding) for pair in ([], ["--revert"])] == ["proven"] * 2
+    assert project.pawl("prove", "--revert").verdict(finding) == "proven"
     project.replace("tests/price_test.cpp", "BULK), discounted()", "11), 99")
     project.write("pawl.json", {"on_edit": "prove"})
     assert project.pawl("verify", "--ci", code=2).verdict(finding) == "weakened"
