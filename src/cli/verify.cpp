@@ -15,8 +15,10 @@ Action define_verify(CLI::App& command, Session& session) {
   command.add_flag("--record-coverage", flags->options.record_coverage,
                    "Cache what each test executes, for --changed-since");
   command.add_flag("--fail-fast", flags->options.fail_fast, "Stop at the first failure");
-  const std::vector<CLI::Option*> suite_options =
-      command.get_options([&](CLI::Option* one) { return one != command.get_help_ptr(); });
+  // Newer versions of CLI11 list the global options with the command's own.
+  const std::vector<CLI::Option*> global = command.get_parent()->get_options();
+  const std::vector<CLI::Option*> suite_options = command.get_options(
+      [&](CLI::Option* one) { return one != command.get_help_ptr() && std::ranges::count(global, one) == 0; });
   auto* ci = command.add_flag("--ci", flags->ci,
                               "Check every regression, then run the intact ones; writes nothing in the checkout");
   for (CLI::Option* option : suite_options) option->needs(ci);
