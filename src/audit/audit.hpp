@@ -2,8 +2,8 @@
 
 #include "audit/evidence.hpp"
 #include "audit/reviews.hpp"
-#include "guard/services.hpp"
-#include "store/workspace.hpp"
+#include "check/services.hpp"
+#include "tree/workspace.hpp"
 
 namespace pawl {
 

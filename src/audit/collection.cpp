@@ -1,7 +1,7 @@
 #include "audit/collection.hpp"
 
-#include "guard/hand_written.hpp"
-#include "guard/inspection.hpp"
+#include "check/hand_written.hpp"
+#include "check/inspection.hpp"
 #include "store/manifest_file.hpp"
 
 namespace pawl {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "audit/evidence.hpp"
-#include "guard/services.hpp"
+#include "check/services.hpp"
 
 namespace pawl {
 

@@ -5,7 +5,7 @@
 #include "audit/collection.hpp"
 #include "audit/mutants.hpp"
 #include "base/progress.hpp"
-#include "store/mirror.hpp"
+#include "tree/mirror.hpp"
 
 namespace pawl {
 namespace {

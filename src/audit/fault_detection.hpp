@@ -1,8 +1,8 @@
 #pragma once
 
 #include "audit/evidence.hpp"
-#include "guard/services.hpp"
-#include "store/workspace.hpp"
+#include "check/services.hpp"
+#include "tree/workspace.hpp"
 
 namespace pawl {
 

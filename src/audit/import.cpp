@@ -4,7 +4,7 @@
 
 #include "base/hash.hpp"
 #include "base/paths.hpp"
-#include "guard/inspection.hpp"
+#include "check/inspection.hpp"
 #include "store/manifest_file.hpp"
 
 namespace pawl {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "audit/evidence.hpp"
-#include "targets/all/toolbox.hpp"
+#include "toolbox/toolbox.hpp"
 
 namespace pawl {
 

@@ -2,7 +2,7 @@
 
 #include "capture/late_inputs.hpp"
 #include "model/finding.hpp"
-#include "store/workspace.hpp"
+#include "tree/workspace.hpp"
 
 namespace pawl {
 

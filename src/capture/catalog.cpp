@@ -1,8 +1,8 @@
 #include "capture/catalog.hpp"
 
-#include "guard/verify_one.hpp"
 #include "store/bundles.hpp"
 #include "store/manifest_file.hpp"
+#include "verify/verify_one.hpp"
 
 namespace pawl {
 

@@ -2,7 +2,7 @@
 
 #include "base/json.hpp"
 #include "model/finding.hpp"
-#include "store/workspace.hpp"
+#include "tree/workspace.hpp"
 
 namespace pawl {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "capture/triage.hpp"
-#include "guard/services.hpp"
+#include "check/services.hpp"
 
 namespace pawl {
 

@@ -4,7 +4,7 @@
 
 #include "base/grouping.hpp"
 #include "base/hash.hpp"
-#include "guard/receipts.hpp"
+#include "check/receipts.hpp"
 #include "store/bundles.hpp"
 #include "store/manifest_file.hpp"
 

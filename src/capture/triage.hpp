@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "capture/minimize.hpp"
-#include "targets/target_kind.hpp"
+#include "inputs/target_kind.hpp"
 
 namespace pawl {
 

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
+#include "adopt/adopt.hpp"
+#include "adopt/adopt_history.hpp"
 #include "cli/commands.hpp"
-#include "guard/adopt.hpp"
-#include "guard/adopt_history.hpp"
 
 namespace pawl {
 

@@ -1,4 +1,4 @@
-#include "guard/bisect.hpp"
+#include "upkeep/bisect.hpp"
 #include "cli/commands.hpp"
 #include "report/json_output.hpp"
 

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "cli/session.hpp"
-#include "guard/verify.hpp"
+#include "verify/verify.hpp"
 
 namespace pawl {
 

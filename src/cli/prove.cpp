@@ -1,4 +1,4 @@
-#include "guard/prove.hpp"
+#include "verify/prove.hpp"
 #include "cli/commands.hpp"
 
 namespace pawl {

@@ -1,4 +1,4 @@
-#include "guard/rebind.hpp"
+#include "upkeep/rebind.hpp"
 #include "cli/commands.hpp"
 
 namespace pawl {

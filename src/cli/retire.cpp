@@ -1,4 +1,4 @@
-#include "guard/retire.hpp"
+#include "upkeep/retire.hpp"
 #include "cli/commands.hpp"
 
 namespace pawl {

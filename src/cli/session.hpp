@@ -4,11 +4,11 @@
 #include <string>
 
 #include "base/json.hpp"
-#include "guard/services.hpp"
+#include "check/services.hpp"
 #include "model/finding.hpp"
 #include "model/report.hpp"
 #include "report/terminal.hpp"
-#include "store/workspace.hpp"
+#include "tree/workspace.hpp"
 
 namespace pawl {
 

@@ -1,7 +1,7 @@
 #include "cli/commands.hpp"
-#include "guard/verify_one.hpp"
 #include "report/json_output.hpp"
 #include "store/manifest_file.hpp"
+#include "verify/verify_one.hpp"
 
 namespace pawl {
 

@@ -1,5 +1,5 @@
 #include "cli/commands.hpp"
-#include "guard/verify_one.hpp"
+#include "verify/verify_one.hpp"
 
 namespace pawl {
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include "targets/judge.hpp"
+#include "frameworks/judge.hpp"
 
 namespace pawl {
 namespace {

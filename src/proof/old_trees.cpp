@@ -1,10 +1,10 @@
 #include "proof/old_trees.hpp"
 
-#include "base/diff.hpp"
 #include "base/grouping.hpp"
 #include "base/paths.hpp"
+#include "git/diff.hpp"
 #include "store/manifest_file.hpp"
-#include "targets/all/data_files.hpp"
+#include "toolbox/data_files.hpp"
 
 namespace pawl {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "proof/prover.hpp"
-#include "targets/all/toolbox.hpp"
+#include "toolbox/toolbox.hpp"
 
 namespace pawl {
 

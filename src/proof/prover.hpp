@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
+#include "frameworks/test_run.hpp"
 #include "model/report.hpp"
-#include "proof/history.hpp"
-#include "targets/test_run.hpp"
+#include "tree/history.hpp"
 
 namespace pawl {
 

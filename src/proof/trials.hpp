@@ -1,7 +1,7 @@
 #pragma once
 
 #include "proof/prover.hpp"
-#include "targets/all/toolbox.hpp"
+#include "toolbox/toolbox.hpp"
 
 namespace pawl {
 

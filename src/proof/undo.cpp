@@ -1,7 +1,7 @@
 #include "proof/undo.hpp"
 
-#include "base/diff.hpp"
 #include "base/paths.hpp"
+#include "git/diff.hpp"
 #include "proof/hunk_matching.hpp"
 
 namespace pawl {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "model/manifest.hpp"
-#include "store/workspace.hpp"
+#include "tree/workspace.hpp"
 
 namespace pawl {
 

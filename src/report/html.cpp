@@ -2,9 +2,9 @@
 
 #include "base/hash.hpp"
 #include "base/templates.hpp"
-#include "guard/verify_one.hpp"
 #include "report/json_output.hpp"
 #include "report/terminal.hpp"
+#include "verify/verify_one.hpp"
 
 namespace pawl {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "base/json.hpp"
 #include "model/report.hpp"
-#include "targets/all/toolbox.hpp"
+#include "toolbox/toolbox.hpp"
 
 namespace pawl {
 

@@ -2,8 +2,8 @@
 
 #include "base/json.hpp"
 #include "capture/catalog.hpp"
-#include "guard/bisect.hpp"
 #include "model/report.hpp"
+#include "upkeep/bisect.hpp"
 
 namespace pawl {
 

@@ -4,9 +4,9 @@
 
 #include <array>
 
-#include "base/diff.hpp"
-#include "base/git.hpp"
 #include "base/hash.hpp"
+#include "git/diff.hpp"
+#include "git/git.hpp"
 
 namespace pawl {
 namespace {

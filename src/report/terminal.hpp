@@ -4,9 +4,9 @@
 #include <string_view>
 
 #include "capture/catalog.hpp"
-#include "guard/bisect.hpp"
 #include "model/report.hpp"
 #include "setup/doctor.hpp"
+#include "upkeep/bisect.hpp"
 
 namespace pawl {
 

@@ -4,7 +4,7 @@
 
 #include "base/json.hpp"
 #include "base/templates.hpp"
-#include "targets/cpp_source.hpp"
+#include "syntax/cpp_source.hpp"
 
 namespace pawl {
 

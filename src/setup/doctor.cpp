@@ -1,7 +1,7 @@
 #include "setup/doctor.hpp"
 
-#include "base/git.hpp"
 #include "base/parallel.hpp"
+#include "git/git.hpp"
 
 namespace pawl {
 namespace {

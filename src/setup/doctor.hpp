@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "targets/all/toolbox.hpp"
+#include "toolbox/toolbox.hpp"
 
 namespace pawl {
 

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 #include <set>
 
-#include "base/git.hpp"
 #include "base/paths.hpp"
 #include "base/templates.hpp"
+#include "git/git.hpp"
 #include "setup/ci_job.hpp"
 #include "setup/config_text.hpp"
-#include "targets/all/toolbox.hpp"
+#include "toolbox/toolbox.hpp"
 
 namespace pawl {
 namespace {

@@ -6,8 +6,8 @@
 
 #include <climits>
 
-#include "base/git.hpp"
 #include "base/paths.hpp"
+#include "git/git.hpp"
 #include "store/fields.hpp"
 #include "store/target_config.hpp"
 
@@ -155,6 +155,13 @@ fs::path find_project_root(const fs::path& start) {
     if (top && (folder == *top || fs::exists(folder / "pyproject.toml"))) return folder;
     if (folder == folder.root_path()) return start;
   }
+}
+
+std::string runner_example(const std::string& file) {
+  const fs::path path(file);
+  return fmt::format(
+      R"("runners": {{"tests": {{"files": [{}], "build": ["COMMAND"], "argv": ["COMMAND", "{{file}}"]}}}})",
+      compact_json((path.parent_path() / ("*" + path.extension().native())).native()));
 }
 
 }  // namespace pawl

@@ -144,4 +144,7 @@ TargetConfig implicit_target(const std::string& module);
 /// The nearest folder from `start` up to the top of the repository that holds pawl's files; else that top.
 fs::path find_project_root(const fs::path& start);
 
+/// A setting for pawl.json that runs the tests of `file`, to be filled in.
+std::string runner_example(const std::string& file);
+
 }  // namespace pawl

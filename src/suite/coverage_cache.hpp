@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "targets/all/toolbox.hpp"
+#include "toolbox/toolbox.hpp"
 
 namespace pawl {
 

@@ -4,9 +4,9 @@
 #include <set>
 #include <string>
 
-#include "base/git.hpp"
+#include "git/git.hpp"
 #include "suite/plan.hpp"
-#include "targets/all/toolbox.hpp"
+#include "toolbox/toolbox.hpp"
 
 namespace pawl {
 

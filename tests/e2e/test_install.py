@@ -151,7 +151,7 @@ def test_the_gitlab_job_installs_the_archive(dist, guarded_command):
 def test_the_layer_check_refuses_an_upward_include(machine):
     shutil.copytree(SOURCE / "src", machine.root / "src")
     machine.run(PYTHON, SOURCE / "ci/check-layers", "src")
-    machine.append("src/store/config.hpp", '#include "guard/verify.hpp"')
-    assert "store/ may not include guard/" in machine.run(PYTHON, SOURCE / "ci/check-layers", "src", code=1).out
-    machine.append("src/guard/verify.cpp", 'bool is_setup(std::string file) { return file.ends_with("conftest.py"); }')
-    assert "only targets/ may know of conftest" in machine.run(PYTHON, SOURCE / "ci/check-layers", "src", code=1).out
+    machine.append("src/store/config.hpp", '#include "verify/verify.hpp"')
+    assert "store/ may not include verify/" in machine.run(PYTHON, SOURCE / "ci/check-layers", "src", code=1).out
+    machine.append("src/verify/verify.cpp", 'bool is_setup(std::string file) { return file.ends_with("conftest.py"); }')
+    assert "may know of conftest" in machine.run(PYTHON, SOURCE / "ci/check-layers", "src", code=1).out

@@ -2,8 +2,8 @@
 #include <cassert>
 #include <cstdint>
 
-#include "targets/command/shell_tokens.hpp"
-#include "targets/native/cpp_names.hpp"
+#include "syntax/cpp_names.hpp"
+#include "syntax/shell_tokens.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace pawl;

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "base/json.hpp"
-#include "targets/signing.hpp"
+#include "failure/signing.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace pawl;

@@ -1,6 +1,6 @@
-#include "targets/braced_source.hpp"
+#include "syntax/braced_source.hpp"
+#include "frameworks/tools/frameworks.hpp"
 #include "generate.hpp"
-#include "targets/runners/frameworks.hpp"
 
 namespace pawl {
 namespace {

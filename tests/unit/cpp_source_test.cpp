@@ -1,8 +1,8 @@
-#include "targets/cpp_source.hpp"
+#include "syntax/cpp_source.hpp"
 
+#include "frameworks/native/cpp_binding.hpp"
 #include "generate.hpp"
-#include "targets/command/shell_tokens.hpp"
-#include "targets/native/cpp_binding.hpp"
+#include "syntax/shell_tokens.hpp"
 
 namespace pawl {
 namespace {

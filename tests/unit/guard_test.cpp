@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
-#include "guard/receipts.hpp"
-#include "guard/review.hpp"
-#include "guard/ruling.hpp"
-#include "targets/judge.hpp"
+#include "check/receipts.hpp"
+#include "frameworks/judge.hpp"
+#include "verify/review.hpp"
+#include "verify/ruling.hpp"
 
 namespace pawl {
 namespace {

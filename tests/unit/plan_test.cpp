@@ -3,7 +3,7 @@
 #include <set>
 
 #include "generate.hpp"
-#include "targets/all/toolbox.hpp"
+#include "toolbox/toolbox.hpp"
 
 namespace pawl {
 namespace {

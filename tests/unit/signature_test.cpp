@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
+#include "failure/signing.hpp"
 #include "generate.hpp"
 #include "store/manifest_file.hpp"
-#include "targets/signing.hpp"
 
 namespace pawl {
 namespace {

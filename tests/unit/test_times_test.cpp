@@ -1,4 +1,4 @@
-#include "targets/python/test_times.hpp"
+#include "frameworks/pytest/test_times.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,0 +1,133 @@
+#include "adopt/adopt.hpp"
+
+#include <fmt/format.h>
+
+#include "check/hand_written.hpp"
+#include "proof/boundaries.hpp"
+
+namespace pawl {
+namespace {
+
+using Outcome = Evidence::Outcome;
+
+/// Before `fix`, or before the commit that added the test, or at HEAD if the test is not committed.
+Proof where_it_should_fail(const Services& services, const Manifest& test, std::optional<std::string> fix) {
+  const Git& git = *services.history.git();
+  std::map<std::string, bool> by_blob;
+  Framework& framework = services.tools.framework(test);
+  // A test that is a whole file dates from the last change to that file.
+  const auto holds_test = [&](const std::string& text) {
+    if (!framework.is_whole_file(test.test)) return framework.find_definition(text, test.test) != std::string::npos;
+    const auto body_of = [&](const std::string& version) {
+      return framework.list_tests(test.test.file, version).at(0).body;
+    };
+    return body_of(text) == body_of(services.workspace.read(test.test.file).value_or(""));
+  };
+  const auto has_test = [&](const std::string& commit) {
+    const auto [entry, is_new] = by_blob.try_emplace(git.blob_at(commit, test.test.file).value_or(""), false);
+    if (is_new && !entry->first.empty()) entry->second = holds_test(git.read_blob(entry->first).value_or(""));
+    return entry->second;
+  };
+  if (!fix) fix = services.history.commit_that_added(has_test);
+  if (!fix) return {git.resolve("HEAD").value_or(""), true, ""};
+  const Strings parents = git.parents(*fix);
+  return {parents.empty() ? "" : parents.front(), true, *fix};
+}
+
+/// For a test that still fails on the commit that added it: the first later change with which it passes.
+std::optional<Proof> find_later_fix(const Services& services, const Candidate& candidate) {
+  const std::string& added = candidate.claim.proof.fix;
+  Claim claim = candidate.claim;
+  claim.loaded = keys_of(candidate.evidence.green.loaded);
+  const auto sight_on = [&](const std::string& commit) {
+    const TestRun run = services.prover.run_on(services.workspace, commit, {claim}).front();
+    return run.ended_green() ? Sight::no_bug : Sight::bug;
+  };
+  if (added.empty() || candidate.evidence.outcome == Outcome::fails_today || sight_on(added) == Sight::no_bug)
+    return std::nullopt;
+  Strings line = services.history.line_from(added);
+  line.emplace_back();
+  const auto look = [&](std::size_t position, const Positions&) { return std::vector{sight_on(line[position])}; };
+  const Boundary boundary = find_boundaries({0}, {0, line.size() - 1}, Sight::bug, look).at(0);
+  return Proof{line[boundary.low], true, line[boundary.high]};
+}
+
+Choice choice_of(const Services& services, const Strings& names, const TestRef& test) {
+  Choice choice = Choice::folders;
+  for (const auto& name : names) {
+    if (parse_folder(services.workspace, name)) continue;
+    const TestRef given = parse_test_name(services, name);
+    if (given == test) return Choice::tests;
+    if (given.file == test.file && given.name.empty()) choice = Choice::files;
+  }
+  return choice;
+}
+
+void report_on(const Services& services, const Candidate& candidate, Findings& result) {
+  const Manifest& test = candidate.test();
+  const Evidence& evidence = candidate.evidence;
+  if (!evidence.holds()) {
+    const bool is_wrong_commit =
+        evidence.outcome == Outcome::passes_without_fix || evidence.outcome == Outcome::fails_with_fix;
+    const char* step = is_wrong_commit ? "name the commit that fixed its bug with --fix" : "";
+    return result.findings.push_back(
+        refusal(test, explain(candidate.claim, evidence, services.layout()).within("", step)));
+  }
+  const Signature& failure = evidence.red.failure.value();
+  const bool may_lack = services.tools.framework(test).lacks_name(failure) != Framework::Lack::no;
+  if (may_lack && test.is_own_failure(failure, services.layout())) {
+    result.warnings.push_back(Error(fmt::format("{} fails before the fix in its own code, with {}: {}",
+                                                test.test.label(), failure.type, shorten(failure.message, 200)),
+                                    "check that this is the bug, and not just something that the fix added")
+                                  .describe());
+  }
+}
+
+}  // namespace
+
+Findings adopt_tests(const Services& services, const Strings& names, const AdoptOptions& options) {
+  services.history.require_git("adopting a test");
+  const auto fix =
+      options.fix.empty() ? std::nullopt : std::optional(services.history.require_commit("--fix", options.fix));
+  Findings result;
+  Adoption adoption(services, options, result);
+  std::vector<Candidate> candidates;
+  std::map<std::string, Strings> names_by_file;
+  for (const auto& name : names)
+    names_by_file[parse_folder(services.workspace, name) ? "" : parse_test_name(services, name).file].push_back(name);
+  for (const auto& test : bind_hand_written(services, names)) {
+    const Manifest* known = adoption.guarding(test.test, std::nullopt);
+    const Proof proof = known != nullptr && !fix ? Proof() : where_it_should_fail(services, test, fix);
+    if (known != nullptr &&
+        (proof.commit.empty() || adoption.guarding(test.test, Change{proof.commit, proof.fix}) != nullptr)) {
+      result.findings.push_back(finding_of(*known));
+    } else if (proof.commit.empty()) {
+      result.findings.push_back(
+          refusal(test, {"this clone has no commit before its fix", "fetch the history, or name the fix with --fix"}));
+    } else {
+      candidates.push_back(
+          {{.test = test, .proof = proof}, choice_of(services, names_by_file[test.test.file], test.test)});
+    }
+  }
+  adoption.prove(candidates, false);
+  for (auto& candidate : candidates) {
+    const auto later = fix || candidate.evidence.holds() ? std::nullopt : find_later_fix(services, candidate);
+    if (!later) continue;
+    std::vector<Candidate> again{{{.test = candidate.test(), .proof = *later}}};
+    adoption.prove(again, true);
+    if (again.front().evidence.holds()) candidate = again.front();
+  }
+  const std::size_t deselected = std::erase_if(candidates, [](const Candidate& one) { return one.is_deselected(); });
+  if (deselected > 0)
+    result.notes.push_back(count_of(deselected, "test") +
+                           " that the project's settings deselect left out; name one to adopt it");
+  for (const auto& candidate : candidates) {
+    const Manifest* known =
+        candidate.evidence.holds() ? nullptr : adoption.guarding(candidate.test().test, std::nullopt);
+    known != nullptr ? result.findings.push_back(finding_of(*known)) : report_on(services, candidate, result);
+  }
+  adoption.keep(candidates);
+  return result;
+}
+
+}  // namespace pawl

@@ -1,0 +1,149 @@
+#include "adopt/adoption.hpp"
+
+#include "base/grouping.hpp"
+#include "check/integrity.hpp"
+#include "check/receipts.hpp"
+#include "store/bundles.hpp"
+#include "store/manifest_file.hpp"
+
+namespace pawl {
+namespace {
+
+constexpr const char* first_config =
+    "// pawl's settings.\n{\n  // An edited or moved test passes if it is proved again.\n  \"on_edit\": \"prove\"\n}\n";
+
+}  // namespace
+
+Finding refusal(const Manifest& test, const Reason& reason) {
+  return {.id = test.id,
+          .kind = test.kind,
+          .status = Status::exploratory,
+          .regression = Regression::not_ready,
+          .reason = reason.within(test.test.label() + ": ").describe(),
+          .signature = test.signature};
+}
+
+Adoption::Adoption(const Services& services, const AdoptOptions& options, Findings& result)
+    : services_(services), options_(options), result_(result) {
+  if (!options.dry_run) finish_interrupted_write(services.workspace.root);
+  std::vector<Inspected> entries = read_entries(services, manifest_paths(services.workspace.root, services.config()));
+  // A guarded test that has moved is not another one.
+  if (!options.since.empty()) check_bindings(services, "", entries);
+  for (const auto& entry : entries) {
+    if (!entry.manifest) continue;  // `check` names it; and a manifest that is in the way stops the write.
+    guarded_.emplace(entry.current().test, *entry.manifest);
+    ids_.insert(entry.manifest->id);
+  }
+}
+
+const Manifest* Adoption::guarding(const TestRef& test, const std::optional<Change>& change) const {
+  const Git& git = *services_.history.git();
+  for (auto [at, end] = guarded_.equal_range(test); at != end; ++at) {
+    const Proof& proof = at->second.proof;
+    if (!change || !at->second.adopted() || proof.commit == change->before) return &at->second;
+    const auto fix = proof.fix.empty() ? std::nullopt : git.resolve(proof.fix);
+    const std::string last = change->after.empty() ? git.resolve("HEAD").value() : change->after;
+    if (fix && git.is_ancestor(*fix, last) && !git.is_ancestor(*fix, change->before)) return &at->second;
+  }
+  return nullptr;
+}
+
+/// After a squash or a rebase the commits differ, but the fix is the same.
+const Manifest* Adoption::guarding_same_fix(const Manifest& regression) const {
+  const auto same_lines = [&](const Hunk& old, const Hunk& now) {
+    return old.fixed == now.fixed && old.buggy == now.buggy &&
+           (old.file == now.file || !fs::exists(services_.workspace.root / old.file));
+  };
+  for (auto [at, end] = guarded_.equal_range(regression.test); at != end; ++at) {
+    const Proof& proof = at->second.proof;
+    const bool has_undos = !proof.undo.empty() && !regression.proof.undo.empty();
+    const auto fix = proof.fix.empty() ? std::nullopt : services_.history.git()->resolve(proof.fix);
+    const bool is_rewritten =
+        !fix || !services_.history.git()->is_ancestor(*fix, services_.history.git()->resolve("HEAD").value());
+    if (has_undos ? std::ranges::equal(proof.undo, regression.proof.undo, same_lines)
+                  : is_rewritten && at->second.signature.key == regression.signature.key)
+      return &at->second;
+  }
+  return nullptr;
+}
+
+Manifest Adoption::regression_of(const Candidate& candidate) const {
+  Manifest regression = candidate.test();
+  regression.signature = candidate.evidence.red.failure.value();
+  regression.basis = regression.signature.basis();
+  regression.proof = candidate.claim.proof;
+  regression.tags = options_.tags;
+  regression.refs = options_.refs;
+  take_evidence(services_, candidate.evidence, regression);
+  return regression;
+}
+
+void Adoption::prove(std::vector<Candidate>& candidates, bool suspects_new_api) const {
+  const Workspace& workspace = services_.workspace;
+  for (const auto& [choice, positions] : group_by(candidates, [](const Candidate& one) { return one.choice; })) {
+    std::vector<Claim> claims;
+    for (const std::size_t i : positions) claims.push_back(candidates[i].claim);
+    auto evidence = services_.prover.prove(
+        workspace, claims, {.wants_undo = !options_.dry_run, .suspects_new_api = suspects_new_api, .choice = choice});
+    for (std::size_t k = 0; k < positions.size(); ++k) candidates[positions[k]].evidence = std::move(evidence[k]);
+  }
+  std::vector<Candidate*> proved;
+  std::vector<Manifest> regressions;
+  for (auto& candidate : candidates) {
+    const bool has_trace =
+        services_.tools.framework(candidate.test()).evidence(workspace.config, candidate.test()) == PassEvidence::trace;
+    if (!candidate.evidence.holds() || options_.dry_run || !has_trace) continue;
+    proved.push_back(&candidate);
+    regressions.push_back(regression_of(candidate));
+  }
+  std::vector<TestRun> today =
+      services_.tools.run(workspace, single_jobs(workspace.config, addresses_of(regressions)), {});
+  for (std::size_t i = 0; i < proved.size(); ++i) {
+    if (today[i].outcome != TestRun::Outcome::passed)
+      proved[i]->evidence = {.outcome = Evidence::Outcome::fails_today, .green = std::move(today[i])};
+  }
+}
+
+void Adoption::keep(const std::vector<Candidate>& candidates) {
+  const Workspace& workspace = services_.workspace;
+  std::vector<Finding> findings;
+  for (const auto& candidate : candidates) {
+    if (!candidate.evidence.holds()) continue;
+    Manifest regression = regression_of(candidate);
+    if (const Manifest* known = guarding_same_fix(regression)) {
+      findings.push_back(finding_of(*known));
+      continue;
+    }
+    // One test can guard several fixes.
+    if (ids_.contains(regression.id))
+      regression.id = finding_id("", regression.test.label() + "@" + regression.proof.commit);
+    regression.record_control("adopt");
+    ids_.insert(regression.id);
+    if (workspace.read(manifest_path(workspace.config, regression.id))) {
+      findings.push_back(
+          refusal(regression, manifest_path(workspace.config, regression.id) + " is in the way, and is left as it is"));
+      continue;
+    }
+    guarded_.emplace(regression.test, regression);
+    findings.emplace_back(finding_of(regression)).regression = options_.dry_run ? Regression::none : Regression::saved;
+  }
+  if (std::ranges::count(findings, Regression::saved, &Finding::regression) > 0) {
+    Transaction transaction(workspace.root);
+    FindingStore store(workspace.root);
+    for (const auto& finding : findings) {
+      if (finding.regression != Regression::saved) continue;
+      transaction.write(manifest_path(workspace.config, finding.id), manifest_text(finding.manifest.value()));
+      store.record(transaction, finding.id, "adopt", {Verdict::proven});
+    }
+    if (!options_.since.empty() && !workspace.read(config_file)) {
+      transaction.write(config_file, first_config);
+      result_.notes.push_back(std::string("wrote ") + config_file + R"(, with "on_edit": "prove")");
+    }
+    store.flush_index(transaction);
+    transaction.commit();
+    append(result_.warnings, store.warnings());
+  }
+  append(result_.findings, findings);
+}
+
+}  // namespace pawl

@@ -1,0 +1,264 @@
+#include "build/wrapped_tree.hpp"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include "base/hash.hpp"
+#include "base/paths.hpp"
+#include "base/progress.hpp"
+#include "base/templates.hpp"
+#include "build/builder.hpp"
+#include "build/compile_log.hpp"
+#include "build/harness.hpp"
+#include "build/support.hpp"
+#include "tree/file_types.hpp"
+
+namespace pawl {
+namespace {
+
+using Role = ProgramSpec::Role;
+
+class WrappedTree {
+ public:
+  WrappedTree(const Workspace& tree, const Mirror& mirror, const ProgramSpec& spec)
+      : tree_(tree),
+        mirror_(mirror),
+        spec_(spec),
+        target_(spec.target),
+        tools_(spec.toolchain()),
+        support_(mirror.folder() / "support"),
+        program_{.cwd = mirror.root(),
+                 .build = support_,
+                 .tools = tools_,
+                 .root = mirror.root(),
+                 .folder = mirror.folder()} {}
+
+  Program make() {
+    build_once(mirror_, toolchain_key(tools_), [this] { run_projects_build(); });
+    try {
+      if (spec_.is_projects_own()) {
+        make_meson_programs();
+      } else if (target_.program.empty()) {
+        link_harness();
+      } else {
+        find_scripts_program();
+      }
+    } catch (const Error& error) {
+      program_.problem = error.what();
+      program_.hint = error.hint();
+    }
+    write_file(support_ / "compile_commands.json",
+               compact_json(compile_commands(read_compile_log(compile_log_of(program_)))));
+    return program_;
+  }
+
+ private:
+  [[nodiscard]] bool is_for_fuzzing() const { return spec_.role == Role::fuzz; }
+  [[nodiscard]] std::string quoted(const char* file) const { return shell_quote((support_ / file).native()); }
+
+  [[nodiscard]] Environment environment() const {
+    const std::string flags = (target_.program.empty() ? " " : " -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION ") +
+                              tools_.link_flags.substr(0, tools_.link_flags.find(' '));
+    Environment env = build_environment();
+    // A compiler's path may hold a space, which no Makefile would survive; its name on PATH cannot.
+    env.insert({{"CC", "cc"},
+                {"CXX", "c++"},
+                {"PATH", (support_ / "bin").string() + ":" + env_value("PATH")},
+                {"CFLAGS", env_value("CFLAGS") + flags},
+                {"CXXFLAGS", env_value("CXXFLAGS") + flags},
+                {"LIB_FUZZING_ENGINE", "-fsanitize=fuzzer"},
+                {"FUZZING_ENGINE", "libfuzzer"},
+                {"SANITIZER", target_.sanitizers.empty() ? "none" : target_.sanitizers.front()},
+                {"SRC", support_ / "src"},
+                {"WORK", support_ / "work"},
+                {"OUT", support_ / "out"},
+                {"PWD", mirror_.root()}});
+    return env;
+  }
+
+  /// What gives a program that asks for libFuzzer its main().
+  [[nodiscard]] std::string engine_flags() const {
+    return is_for_fuzzing() ? "-fsanitize=fuzzer -Wl,--wrap=LLVMFuzzerTestOneInput -lstdc++"
+                            : "-rdynamic -ldl -lstdc++";
+  }
+
+  void write_wrappers() const {
+    const std::string runtime = fmt::format("{} {} -Wl,--wrap=main,--export-dynamic-symbol=__sanitizer_cov_trace_pc",
+                                            quoted("server.o"), quoted("provoke.o"));
+    for (const std::string name : {"cc", "gcc", "clang", "c++", "g++", "clang++"}) {
+      const Json values{{"path", shell_quote(env_value("PATH"))},
+                        {"compiler", name.ends_with("++") ? tools_.cxx : tools_.cc},
+                        {"compile_flags", tools_.compile_flags},
+                        {"link_flags", tools_.link_flags},
+                        {"log", quoted("log")},
+                        {"cached", quoted("cached.sh") + " " +
+                                       shell_quote((tree_.cache() / "objects" / toolchain_key(tools_)).native())},
+                        {"runtime", is_for_fuzzing() ? "" : runtime},
+                        {"engine", quoted("engine.o")},
+                        {"engine_flags", engine_flags()}};
+      write_state(support_ / "bin" / name,
+                  {render_template("native/compiler.sh.mustache", values), FileState::Kind::program});
+    }
+  }
+
+  void shell(const std::string& line) const {
+    const Completed done = run({{"/bin/sh", "-c", line}, mirror_.root(), environment()});
+    if (done.end.clean()) return;
+    throw Error("the build failed:\n" + first_error(done, mirror_.root()),
+                fmt::format(R"(mend the code, or the target's "link", "sources" and "flags" in {})", config_file));
+  }
+
+  /// The target's flags that apply to a source file, or to linking.
+  [[nodiscard]] std::string flags_for(const std::string& source) const {
+    std::string flags;
+    for (const auto& flag : target_.flags) {
+      const bool is_for_linker = flag.starts_with("-l") || flag.starts_with("-Wl,");
+      const bool is_other_language = flag.starts_with("-std=") && contains(flag, "++") == source.ends_with(".c");
+      if (source.empty() ? !flag.starts_with("-std=") : !is_for_linker && !is_other_language)
+        flags += " " + shell_quote(flag);
+    }
+    return flags;
+  }
+
+  void compile_engine() const {
+    const char* source = is_for_fuzzing() ? "native/fuzz.cpp.mustache" : "native/probe.cpp.mustache";
+    write_file(support_ / "engine.cpp", render_template(source, harness_values(tree_, target_)));
+    const std::string beside_harness =
+        target_.harness.empty() ? "." : (fs::path(".") / target_.harness.front()).parent_path();
+    shell(fmt::format("c++ -fPIC -I{} -I{}{} -c {} -o {}", quoted(""), shell_quote(beside_harness), flags_for(".cpp"),
+                      quoted("engine.cpp"), quoted("engine.o")));
+  }
+
+  /// A script expects the project, and files that its Dockerfile copies, under $SRC by names of its own.
+  void link_script_sources() const {
+    static const RE2 below_sources(R"(\$\{?SRC\}?"?/([\w.+-]+))");
+    const auto link = [&](const std::string& name, const fs::path& path) {
+      if (!fs::is_symlink(support_ / "src" / name) && !name.starts_with('.'))
+        fs::create_symlink(path, support_ / "src" / name);
+    };
+    for (const auto& word : target_.build) {
+      const fs::path script = mirror_.root() / word;
+      const std::string text = word.size() < 200 && fs::is_regular_file(script) ? read_file(script) : "";
+      re2::StringPiece rest(text);
+      for (std::string name; RE2::FindAndConsume(&rest, below_sources, &name);)
+        link(name, fs::is_regular_file(script.parent_path() / name) ? script.parent_path() / name : mirror_.root());
+    }
+    link(tree_.checkout.filename(), mirror_.root());
+  }
+
+  void start_afresh() const {
+    fs::remove_all(support_);
+    for (const char* folder : {"log", "src", "work", "out"}) fs::create_directories(support_ / folder);
+    write_support_files(support_);
+    write_wrappers();
+    link_script_sources();
+    if (!is_for_fuzzing()) {
+      shell(
+          fmt::format("PATH={} {} -O2 -w -fPIC -fno-exceptions -fno-threadsafe-statics -c {} -o {} && "
+                      "c++ -fPIC -fno-exceptions -c {} -o {}",
+                      shell_quote(env_value("PATH")), tools_.cxx, quoted("server.cpp"), quoted("server.o"),
+                      quoted("provoke.cpp"), quoted("provoke.o")));
+    }
+    if (!target_.program.empty()) compile_engine();
+  }
+
+  void run_projects_build() const {
+    Command build{.argv = target_.build, .env = environment()};
+    start_afresh();
+    if (tree_.threads > 1 && !spec_.is_projects_own()) {
+      try {
+        Command parallel = build;
+        parallel.env["MAKEFLAGS"] = fmt::format("-j{}", tree_.threads);
+        return run_build(mirror_, target_.name, parallel);
+      } catch (const Error&) {
+        // Not every Makefile is fit for that.
+        mirror_.discard_outputs();
+        start_afresh();
+      }
+    }
+    run_build(mirror_, target_.name, build);
+  }
+
+  void link_harness() {
+    show_progress("building the harness of " + target_.name);
+    program_.file = support_ / "out" / target_.name;
+    compile_engine();
+    Strings sources = target_.harness;
+    append(sources, target_.sources);
+    std::string inputs;
+    for (const auto& source : sources) {
+      const std::string object = shell_quote((support_ / "work" / (short_hash(source) + ".o")).native());
+      shell(fmt::format("{}{} -c {} -o {}", source.ends_with(".c") ? "cc" : "c++", flags_for(source),
+                        shell_quote((mirror_.root() / source).native()), object));
+      inputs += object + " ";
+    }
+    inputs += "-Wl,--start-group";
+    for (const auto& library : target_.link) {
+      const fs::path file = mirror_.root() / library;
+      const bool is_name =
+          !library.starts_with('-') && !fs::exists(file) && !contains(library, "/") && !file.has_extension();
+      inputs += " " + shell_quote(is_name ? "-l" + library : library.starts_with('-') ? library : file.string());
+      if (contains(library, ".so")) inputs += " " + shell_quote("-Wl,-rpath," + file.parent_path().string());
+    }
+    shell(fmt::format("c++ -fsanitize=fuzzer {} -Wl,--end-group{} -pthread -o {}", inputs, flags_for(""),
+                      shell_quote(program_.file.native())));
+  }
+
+  void find_scripts_program() {
+    program_.file = support_ / "out" / target_.program;
+    if (fs::is_regular_file(program_.file)) return;
+    Strings made;
+    for (const auto& entry : fs::directory_iterator(support_ / "out")) made.push_back(entry.path().filename());
+    throw Error(fmt::format("the build left no {} in $OUT", target_.program), suggest(target_.program, made));
+  }
+
+  [[nodiscard]] Json meson_info(const std::string& topic) const {
+    const fs::path file = mirror_.root() / meson_folder / "meson-info" / ("intro-" + topic + ".json");
+    return parse_json(read_file(file), file.native());
+  }
+
+  void make_meson_programs() {
+    const fs::path build = mirror_.root() / meson_folder;
+    program_.cwd = build;
+    program_.test_tool = Program::TestTool::meson;
+    std::string wanted;
+    for (const Json& target : meson_info("targets")) {
+      Strings sources;
+      for (const Json& group : target.at("target_sources")) append(sources, group.value("sources", Strings()));
+      if (target.at("type") != "executable" || !is_in((mirror_.root() / spec_.test_files.front()).native(), sources))
+        continue;
+      const fs::path file = target.at("filename").front().get<std::string>();
+      if (!program_.file.empty() && spec_.role != Role::program) break;
+      program_.file = file;
+      wanted += " " + shell_quote(file.lexically_relative(build).native());
+      for (const auto& source : sources)
+        program_.own_inputs.push_back(relative_to(mirror_.root(), source).value_or(""));
+      for (const Json& test : meson_info("tests")) {
+        if (!is_in(file.native(), test.at("cmd").get<Strings>()) &&
+            !is_in(target.at("id"), test.value("depends", Json::array())))
+          continue;
+        if (test.at("workdir").is_string()) program_.cwd = test["workdir"].get<std::string>();
+        program_.tests.push_back(test.at("name"));
+      }
+    }
+    if (wanted.empty()) throw Error("no executable of the Meson project compiles the test's file", "add it to one");
+    show_progress("building" + wanted);
+    shell(fmt::format("ninja -j {} -C {}{} >&2", tree_.threads, meson_folder, wanted));
+  }
+
+  const Workspace& tree_;
+  const Mirror& mirror_;
+  const ProgramSpec& spec_;
+  const TargetConfig& target_;
+  Toolchain tools_;
+  fs::path support_;
+  Program program_;
+};
+
+}  // namespace
+
+Program build_with_wrapper(const Workspace& tree, const Mirror& mirror, const ProgramSpec& spec) {
+  return WrappedTree(tree, mirror, spec).make();
+}
+
+}  // namespace pawl

@@ -1,0 +1,76 @@
+#include "check/changed_tests.hpp"
+
+#include "base/paths.hpp"
+#include "check/hand_written.hpp"
+#include "store/manifest_file.hpp"
+
+namespace pawl {
+namespace {
+
+std::vector<ListedTest> tests_of(const Services& services, const std::string& file, const FileState& state) {
+  try {
+    const bool has_tests =
+        state.is_file() && services.tools.is_test_file(services.workspace.trial({{file, state}}), file);
+    return has_tests ? services.tools.list_tests(file, state.bytes) : std::vector<ListedTest>();
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+}  // namespace
+
+ChangedTests find_changed_tests(const Services& services, const Change& change) {
+  ChangedTests found;
+  std::set<std::string> earlier;
+  std::vector<std::pair<std::string, ListedTest>> later;
+  for (const auto& file : services.history.files_of(change)) {
+    if (is_regression_file(services.config(), file) || file == config_file || is_document(file)) continue;
+    const bool may_hold_tests = !file.starts_with("../") && services.tools.may_hold_tests(file);
+    const std::size_t known = later.size();
+    if (may_hold_tests) {
+      for (const auto& test : tests_of(services, file, services.history.state(change.before, file)))
+        earlier.insert(test.whole);
+      for (auto& test : tests_of(services, file, services.history.state(change.after, file)))
+        later.emplace_back(file, std::move(test));
+    }
+    const auto product_at = [&](const std::string& commit) {
+      return services.tools.product_in(file, services.history.state(commit, file).bytes);
+    };
+    found.touches_product |= !services.layout().is_test_side(file) &&
+                             (later.size() == known || product_at(change.before) != product_at(change.after));
+  }
+  for (const auto& [file, test] : later) {
+    if (!earlier.contains(test.whole)) found.tests.push_back({{file, test.name}, test.body});
+  }
+  return found;
+}
+
+const std::vector<ListedTest>& TodaysTests::tests_in(const std::string& file) {
+  const auto [entry, is_new] = listed_.try_emplace(file);
+  if (is_new) entry->second = tests_of(services_, file, services_.workspace.state(file));
+  return entry->second;
+}
+
+std::optional<TestRef> TodaysTests::find(const ChangedTests::Test& old) {
+  if (std::ranges::count(tests_in(old.place.file), old.place.name, &ListedTest::name) > 0) return old.place;
+  if (!files_) files_ = test_files_below(services_, ".");
+  std::vector<TestRef> namesakes;
+  std::optional<TestRef> same_body;
+  for (const auto& file : *files_) {
+    for (const auto& test : tests_in(file)) {
+      const TestRef place{file, test.name};
+      const bool is_whole_file =
+          test.body == test.whole &&
+          services_.tools.framework(services_.tools.hand_written(services_.workspace, {file, ""})).is_whole_file(place);
+      const bool has_name = is_whole_file ? fs::path(file).filename() == fs::path(old.place.file).filename()
+                                          : place.short_name() == old.place.short_name();
+      if (test.body == old.body && (!same_body || has_name)) same_body = place;
+      if (has_name) namesakes.push_back(place);
+    }
+  }
+  if (same_body) return same_body;
+  if (namesakes.size() > 1) std::erase_if(namesakes, [&](const TestRef& test) { return test.name != old.place.name; });
+  return namesakes.size() == 1 ? std::optional(namesakes.front()) : std::nullopt;
+}
+
+}  // namespace pawl

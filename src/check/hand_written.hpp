@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "check/services.hpp"
+
+namespace pawl {
+
+/// Reads FILE::TEST, with FILE relative to the current folder or the project root. A bare FILE has an empty name.
+/// The name of one case of a parametrised test stands for the whole test.
+TestRef parse_test_name(const Services& services, const std::string& text);
+
+/// The folder that `text` names, from the project root, or nothing if it names none.
+std::optional<std::string> parse_folder(const Workspace& workspace, const std::string& text);
+
+/// The files of hand-written tests below a folder; "." is the whole project.
+Strings test_files_below(const Services& services, const std::string& folder);
+
+/// A manifest for each named test, bound but with no signature or proof. A bare FILE or a folder names all its tests.
+/// Throws if a test does not exist.
+std::vector<Manifest> bind_hand_written(const Services& services, const Strings& names);
+
+/// The same for tests that were found and not named. One that cannot be bound has no binding.
+std::vector<Manifest> bind_tests(const Services& services, const std::vector<TestRef>& tests);
+
+}  // namespace pawl

@@ -1,0 +1,70 @@
+#include "frameworks/judge.hpp"
+
+#include <fmt/format.h>
+
+namespace pawl {
+
+TestRun judge(const Manifest& regression, RunFacts facts, const Layout& layout) {
+  using Outcome = TestRun::Outcome;
+  TestRun run{std::move(facts), Outcome::not_run, {}};
+  // Ending the process from inside the test is a failure only for the regression that guards against it.
+  if (run.failure && run.left_early && !regression.signature.kind.empty() && !regression.is_bug(*run.failure, layout)) {
+    run.reason = fmt::format("the process ended with {} before the test had", run.failure->type);
+    run.failure.reset();
+  } else if (run.failure) {
+    run.outcome = run.failure->kind == "timeout" ? Outcome::timed_out : Outcome::failed;
+  } else if (run.obstacle) {
+    run.reason = *run.obstacle;
+  } else if (run.passed < regression.receipt.cases) {
+    run.reason = run.absence.empty() ? fmt::format("only {} of its {} cases ran", run.passed, regression.receipt.cases)
+                                     : run.absence;
+  } else if (!run.bypass.empty()) {
+    run.outcome = Outcome::redirected;
+    run.reason = run.bypass;
+  } else if (!run.blindness.empty()) {
+    run.reason = run.blindness;
+  } else {
+    run.outcome = Outcome::passed;
+  }
+  return run;
+}
+
+Judgement verdict_of(const Manifest& regression, const TestRun& run, const Layout& layout) {
+  using Outcome = TestRun::Outcome;
+  if (run.outcome == Outcome::passed) return {Verdict::passed};
+  if (!run.failure) return {run.outcome == Outcome::redirected ? Verdict::redirected : Verdict::not_run, run.reason};
+  const Signature& failure = *run.failure;
+  const std::string detail =
+      failure.file.empty() || failure.message.empty() ? "" : ": " + shorten(failure.message, 200);
+  if (shows_bug(regression, run, layout)) return {Verdict::reproduced, failure.headline() + detail};
+  if (run.outcome == Outcome::timed_out) {
+    return {Verdict::timed_out,
+            {"the test ran past its time limit", regression.adopted()
+                                                     ? R"(look for a hang, or raise "time_limit" in its manifest)"
+                                                     : R"(look for a hang, or raise the target's "timeout")"}};
+  }
+  return {Verdict::failed_differently, fmt::format("it failed with {}{}\nand not with {}", failure.headline(), detail,
+                                                   regression.signature.headline())};
+}
+
+bool shows_bug(const Manifest& regression, const TestRun& run, const Layout& layout) {
+  return run.failure && regression.is_bug(*run.failure, layout);
+}
+
+Seconds time_limit(const Config& config, const Manifest& regression) {
+  if (regression.time_limit > 0) return regression.time_limit;
+  if (is_one_of(regression.framework, {"program", "runner"})) return 600;  // Such a test is often a whole suite.
+  const auto target = config.targets.find(regression.target);
+  const auto timeout = target == config.targets.end() ? std::nullopt : target->second.timeout;
+  return timeout.value_or(regression.signature.kind == "timeout" ? TargetConfig().input_limit() : 60);
+}
+
+std::vector<TestJob> single_jobs(const Config& config, const std::vector<const Manifest*>& regressions) {
+  std::vector<TestJob> jobs;
+  jobs.reserve(regressions.size());
+  for (const Manifest* regression : regressions)
+    jobs.push_back({regression, first_seed, time_limit(config, *regression)});
+  return jobs;
+}
+
+}  // namespace pawl

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "frameworks/test_run.hpp"
+#include "model/report.hpp"
+#include "store/config.hpp"
+
+namespace pawl {
+
+/// The one place where the facts of any framework become an outcome. A pass needs the regression's whole receipt.
+TestRun judge(const Manifest& regression, RunFacts facts, const Layout& layout);
+
+/// The verdict for one run of a regression's test on today's code.
+Judgement verdict_of(const Manifest& regression, const TestRun& run, const Layout& layout);
+
+/// Whether the run failed with the regression's bug.
+bool shows_bug(const Manifest& regression, const TestRun& run, const Layout& layout);
+
+/// How long a test may run. It follows from the commit alone, never from an earlier run.
+Seconds time_limit(const Config& config, const Manifest& regression);
+
+/// One job for each regression, at the seed at which its failure was seen.
+std::vector<TestJob> single_jobs(const Config& config, const std::vector<const Manifest*>& regressions);
+
+/// The seed at which every failure is first seen.
+inline constexpr int first_seed = 1;
+
+}  // namespace pawl

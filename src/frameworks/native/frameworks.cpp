@@ -1,0 +1,40 @@
+#include "frameworks/native/frameworks.hpp"
+
+#include "base/json.hpp"
+#include "build/builder.hpp"
+#include "frameworks/native/test_runs.hpp"
+#include "store/manifest_file.hpp"
+#include "tree/file_types.hpp"
+
+namespace pawl {
+
+namespace {
+
+const TargetConfig& build_target_of(const Config& config, const Manifest& regression) {
+  const auto found = config.targets.find(regression.target);
+  return found == config.targets.end() ? config.adopted : found->second;
+}
+
+}  // namespace
+
+bool NativeFramework::may_hold_tests(const std::string& file) const { return is_cpp_source(file); }
+
+void NativeFramework::run(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,
+                          std::vector<RunFacts>& facts) {
+  run_native_jobs(tree, jobs, options, facts);
+}
+
+bool NativeFramework::is_build_file(const Workspace& tree, const Manifest& regression, const std::string& file) const {
+  if (is_regression_file(tree.config, file)) return false;
+  const Strings& build = build_target_of(tree.config, regression).build;
+  if (!build.empty()) return is_build_script(file) || runs_script(build, file);
+  return is_cmake_file(file) || (regression.adopted() && fs::path(file).filename().native().starts_with("meson"));
+}
+
+std::string NativeFramework::build_settings(const Config& config, const Manifest& regression) const {
+  const TargetConfig& target = build_target_of(config, regression);
+  return compact_json(
+      {target.sources, target.link, target.flags, target.cmake_args, target.sanitizers, target.build, target.project});
+}
+
+}  // namespace pawl

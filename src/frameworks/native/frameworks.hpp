@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+
+#include "frameworks/framework.hpp"
+
+namespace pawl {
+
+/// What the frameworks of C and C++ share: pawl builds their programs, with its sanitizers.
+class NativeFramework : public Framework {
+ public:
+  [[nodiscard]] bool may_hold_tests(const std::string& file) const final;
+  void run(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,
+           std::vector<RunFacts>& facts) final;
+  [[nodiscard]] bool builds(const Config& /*config*/, const Manifest& /*regression*/) const final { return true; }
+  [[nodiscard]] bool is_build_file(const Workspace& tree, const Manifest& regression,
+                                   const std::string& file) const final;
+  [[nodiscard]] std::string build_settings(const Config& config, const Manifest& regression) const final;
+};
+
+std::unique_ptr<Framework> make_gtest_framework();
+/// Catch2 and doctest.
+std::unique_ptr<Framework> make_titled_framework();
+/// Generated tests that have their own main().
+std::unique_ptr<Framework> make_plain_tests();
+/// Whole programs that CTest or Meson runs.
+std::unique_ptr<Framework> make_test_programs();
+
+}  // namespace pawl

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "frameworks/framework.hpp"
+#include "trace/fork_server.hpp"
+#include "trace/unit_checks.hpp"
+
+namespace pawl {
+
+/// Reads the runs of one test program: did the named test pass, reach its target, and have its detector?
+class NativeReceipts {
+ public:
+  NativeReceipts(const Program& program, const TargetConfig& target, const Layout& layout, Symbolizer& symbols)
+      : compiler_(program.tools.family), target_(target), layout_(layout), symbols_(symbols), units_(program) {}
+
+  RunFacts read(const Manifest& regression, const ForkedRun& run, bool observe);
+
+ private:
+  struct Evidence;
+
+  [[nodiscard]] Evidence gather(const Manifest& regression, const ForkedRun& run) const;
+  Receipt observed(const Evidence& evidence, const std::optional<Signature>& failure);
+  [[nodiscard]] std::string why_redirected(const Evidence& evidence) const;
+  std::string why_blind(const Evidence& evidence);
+  [[nodiscard]] std::string why_assertion_is_off(const Evidence& evidence) const;
+
+  /// The functions in which the bug would be today.
+  [[nodiscard]] std::vector<const Symbolizer::Place*> home_of(const Evidence& evidence, const Signature& bug) const;
+
+  /// The ways in which this run was exempt from the detector.
+  Strings opt_outs(const Evidence& evidence, const Signature& bug, const std::string& detector);
+
+  /// The -D options of the executed code that its conditions depend on.
+  Strings deciding_defines(const Evidence& evidence);
+  std::string why_compiled_out(const Evidence& evidence);
+
+  std::string compiler_;
+  const TargetConfig& target_;
+  const Layout& layout_;
+  Symbolizer& symbols_;
+  UnitChecks units_;
+};
+
+}  // namespace pawl

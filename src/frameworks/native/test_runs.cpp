@@ -1,0 +1,145 @@
+#include "frameworks/native/test_runs.hpp"
+
+#include <fmt/format.h>
+
+#include <atomic>
+
+#include "base/grouping.hpp"
+#include "base/parallel.hpp"
+#include "base/progress.hpp"
+#include "build/build.hpp"
+#include "build/toolchain.hpp"
+#include "frameworks/native/receipt.hpp"
+#include "frameworks/native/served_tests.hpp"
+#include "frameworks/native/test_tools.hpp"
+
+namespace pawl {
+namespace {
+
+ProgramSpec::Role role_for(const Manifest& regression) {
+  if (!regression.adopted()) return regression.framework.empty() ? ProgramSpec::Role::tests : ProgramSpec::Role::probe;
+  return regression.framework.empty()      ? ProgramSpec::Role::adopted
+         : regression.framework == "catch" ? ProgramSpec::Role::served
+                                           : ProgramSpec::Role::program;
+}
+
+/// The jobs that one program runs.
+struct Batch {
+  ProgramSpec spec;
+  Positions jobs;
+};
+
+class NativeRunner {
+ public:
+  NativeRunner(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,
+               std::vector<RunFacts>& facts)
+      : tree_(tree), jobs_(jobs), options_(options), facts_(facts) {}
+
+  void run() {
+    const std::vector<Batch> batches = split_jobs();
+    std::vector<ProgramSpec> specs;
+    specs.reserve(batches.size());
+    for (const auto& one : batches) specs.push_back(one.spec);
+    NativeBuild build(tree_);
+    const std::vector<Program> programs = build.build(specs);
+    for (std::size_t i = 0; i < batches.size() && !stop_; ++i) {
+      if (programs[i].problem.empty()) {
+        programs[i].role == ProgramSpec::Role::program ? run_whole(batches[i], programs[i])
+                                                       : run_served(batches[i], programs[i]);
+        continue;
+      }
+      for (const std::size_t job : batches[i].jobs)
+        facts_[job].obstacle = Reason(programs[i].problem, programs[i].hint, Cause::does_not_load);
+    }
+  }
+
+ private:
+  [[nodiscard]] std::vector<Batch> split_jobs() const {
+    std::vector<Batch> batches;
+    const auto program_of = [](const TestJob& job) {
+      const Manifest& regression = *job.regression;
+      return std::tuple(role_for(regression), regression.adopted() ? regression.test.file : regression.target,
+                        beyond_the_usual(detector_needs(regression)));
+    };
+    for (const auto& [program, positions] : group_by(jobs_, program_of)) {
+      const Manifest& first = *jobs_[positions.front()].regression;
+      std::set<std::string> files;
+      for (const std::size_t job : positions) files.insert(jobs_[job].regression->test.file);
+      batches.push_back({{role_for(first),
+                          first.adopted() ? tree_.config.adopted : tree_.config.target(first.target),
+                          {files.begin(), files.end()},
+                          std::get<DetectorNeeds>(program)},
+                         positions});
+    }
+    return batches;
+  }
+
+  void run_whole(const Batch& batch, const Program& program) {
+    SourceFrames frames(tree_, program.root);
+    for (const std::size_t i : batch.jobs) {
+      show_progress("running " + jobs_[i].regression->test.file);
+      try {
+        facts_[i] = read_tool_run(run_with_test_tool(program, jobs_[i]), jobs_[i].regression->test, 0, frames);
+      } catch (const Error& error) {
+        facts_[i].obstacle = Reason(error, Cause::does_not_load);
+      }
+      note(program, facts_[i]);
+    }
+  }
+
+  void note(const Program& program, RunFacts& facts) {
+    for (const auto& file : program.own_inputs) facts.loaded[file] = "";
+    if (options_.fail_fast && facts.failure) stop_ = true;
+  }
+
+  void run_served(const Batch& batch, const Program& program) {
+    Symbolizer& symbols = symbols_.try_emplace(program.folder, program).first->second;
+    ServedTests server(program, batch.spec.target, symbols.sources());
+    const ForkedRun start = server.start();
+    if (!start.served) {
+      for (const std::size_t job : batch.jobs) {
+        facts_[job].obstacle = fmt::format("the test program ended with {} before main()\n{}",
+                                           start.process.end.describe(), last_lines(start.process.err, 5));
+      }
+      return;
+    }
+    Coverage at_start;
+    for (const auto& block : options_.coverage ? start.blocks : std::vector<Address>())
+      symbols.add_block(block, at_start);
+    NativeReceipts receipts(program, batch.spec.target, tree_.config.layout, symbols);
+    const bool in_order = options_.isolation == RunOptions::Isolation::one_process;
+    parallel_for(batch.jobs.size(), in_order ? 1 : tree_.threads, [&](std::size_t position) {
+      if (stop_) return;
+      show_progress(fmt::format("native job {} of {}", position + 1, batch.jobs.size()));
+      const TestJob& job = jobs_[batch.jobs[position]];
+      RunFacts& facts = facts_[batch.jobs[position]];
+      ForkedRun run;
+      try {
+        run = server.run(job, in_order);
+        facts = receipts.read(*job.regression, run, options_.observe);
+      } catch (const Error& error) {
+        facts.obstacle = Reason(error);
+      }
+      note(program, facts);
+      if (!options_.coverage) return;
+      facts.coverage.lines_at_start = at_start.lines;
+      for (const auto& block : run.blocks) symbols.add_block(block, facts.coverage);
+    });
+  }
+
+  const Workspace& tree_;
+  const std::vector<TestJob>& jobs_;
+  const RunOptions& options_;
+  std::vector<RunFacts>& facts_;
+  std::map<fs::path, Symbolizer> symbols_;
+  std::atomic<bool> stop_{false};
+};
+
+}  // namespace
+
+void run_native_jobs(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,
+                     std::vector<RunFacts>& facts) {
+  NativeRunner(tree, jobs, options, facts).run();
+}
+
+}  // namespace pawl

@@ -1,0 +1,74 @@
+#include <re2/re2.h>
+
+#include "frameworks/native/cpp_binding.hpp"
+#include "frameworks/native/frameworks.hpp"
+#include "syntax/cpp_source.hpp"
+
+namespace pawl {
+namespace {
+
+constexpr const char* whole_program = "main";
+
+/// Frameworks whose test is all of its file.
+class PlainTests : public NativeFramework {
+ public:
+  [[nodiscard]] bool is_whole_file(const TestRef& /*test*/) const override { return true; }
+
+  [[nodiscard]] std::size_t find_definition(const std::string& text, const TestRef& /*test*/) const override {
+    return text.empty() ? std::string::npos : 0;
+  }
+
+  std::vector<ListedTest> list_tests(const std::string& /*file*/, const std::string& text) override {
+    const std::string hash = short_hash(spell(tokenize_cpp(text)));
+    return {{whole_program, hash, hash}};
+  }
+
+  std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) override {
+    CppBinder binder(tree);
+    std::vector<BoundTest> bound(regressions.size());
+    for (std::size_t i = 0; i < regressions.size(); ++i) {
+      const auto target = tree.target_of("native", regressions[i]->target);
+      try {
+        bound[i] = binder.bind_program(regressions[i]->test.file, target ? target->harness : Strings());
+      } catch (const Error& error) {
+        bound[i].problem = error.what();
+      }
+    }
+    return bound;
+  }
+};
+
+class TestPrograms : public PlainTests {
+ public:
+  [[nodiscard]] bool is_test_file(const Workspace& tree, const std::string& file) const override {
+    static const RE2 has_tests(
+        R"(\bmain\s*\([^;{]*\)\s*\{|\b(START_TEST|RUN_TEST|BOOST_AUTO_TEST_CASE|TEST|Test)\s*\()", RE2::Latin1);
+    static const RE2 only_starts_tests("RUN_ALL_TESTS|Catch::Session|doctest::Context|LLVMFuzzerTestOneInput",
+                                       RE2::Latin1);
+    const std::string text = tree.state(file).bytes;
+    return (tree.config.layout.is_test_side(file) || contains(slug(fs::path(file).filename().native()), "test")) &&
+           RE2::PartialMatch(text, has_tests) && !RE2::PartialMatch(text, only_starts_tests);
+  }
+
+  [[nodiscard]] std::string whole_test_name(const TestRef& given, const std::string& /*text*/) const override {
+    if (given.name.empty() || given.name == whole_program) return given.name;
+    throw Error(
+        given.file +
+            " defines no test of GoogleTest, Catch2 or doctest, and pawl knows no other framework's tests by name",
+        "name the file alone, to adopt the whole program that CTest or Meson runs; or add a runner to pawl.json: " +
+            runner_example(given.file));
+  }
+
+  [[nodiscard]] bool has_coverage() const override { return false; }
+  [[nodiscard]] PassEvidence evidence(const Config& /*config*/, const Manifest& /*regression*/) const override {
+    return PassEvidence::proof;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Framework> make_plain_tests() { return std::make_unique<PlainTests>(); }
+
+std::unique_ptr<Framework> make_test_programs() { return std::make_unique<TestPrograms>(); }
+
+}  // namespace pawl

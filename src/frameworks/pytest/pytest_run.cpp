@@ -1,0 +1,244 @@
+#include "frameworks/pytest/pytest_run.hpp"
+
+#include <fmt/format.h>
+
+#include "base/grouping.hpp"
+#include "base/hash.hpp"
+#include "base/parallel.hpp"
+#include "base/progress.hpp"
+#include "build/builder.hpp"
+#include "frameworks/pytest/pytest_receipt.hpp"
+#include "frameworks/pytest/test_times.hpp"
+#include "frameworks/pytest/transcript.hpp"
+#include "python/exceptions.hpp"
+
+namespace pawl {
+namespace {
+
+using Isolation = RunOptions::Isolation;
+
+constexpr Seconds start_limit = 120;
+
+class PytestRunner {
+ public:
+  PytestRunner(const Workspace& tree, PythonRuntime& python, const std::vector<TestJob>& jobs,
+               const RunOptions& options, std::vector<RunFacts>& facts)
+      : tree_(tree),
+        python_(python),
+        jobs_(jobs),
+        options_(options),
+        facts_(facts),
+        sources_(use_sources(tree, Ignored::keep)) {
+    for (const auto& job : jobs) {
+      const std::string& name = job.regression->target;
+      if (!targets_.contains(name)) targets_[name] = tree.target_of("python", name).value_or(TargetConfig());
+    }
+  }
+
+  void run() {
+    const TestTimes times(tree_);
+    const std::vector<Positions> sessions = split_jobs(times);
+    parallel_for(sessions.size(), tree_.threads, [&](std::size_t i) {
+      show_progress(fmt::format("running {} with pytest", count_of(jobs_.size(), "job")));
+      run_session(sessions[i]);
+      // A cache that an earlier test filled can keep a test from entering its target.
+      for (const std::size_t job : options_.isolation == Isolation::shared ? sessions[i] : Positions()) {
+        if (!facts_[job].bypass.empty() && !facts_[job].failure && sessions[i].size() > 1) run_session({job});
+      }
+    });
+    times.save(jobs_, facts_);
+  }
+
+ private:
+  [[nodiscard]] bool forks() const { return options_.isolation == Isolation::isolated; }
+  [[nodiscard]] const TargetConfig& target_of(const TestJob& job) const { return targets_.at(job.regression->target); }
+
+  /// A session has one hash seed, import path and memory limit. The tests of one folder have the same settings and
+  /// conftests, and no others. Beyond that, jobs are split only to use the cores.
+  [[nodiscard]] std::vector<Positions> split_jobs(const TestTimes& times) const {
+    const auto groups = group_by(jobs_, [&](const TestJob& job) {
+      const std::string folder = forks() ? fs::path(job.regression->test.file).parent_path() : "";
+      return std::tuple(job.seed, forks() ? import_paths(tree_, target_of(job)) : target_of(job).path,
+                        target_of(job).memory_mb, folder);
+    });
+    std::vector<Positions> sessions;
+    for (auto [key, group] : groups) {
+      std::size_t parts = (tree_.threads * group.size() + jobs_.size() - 1) / jobs_.size();
+      if (options_.isolation == Isolation::one_process) parts = 1;
+      parts = options_.isolation == Isolation::fresh ? group.size() : std::min(parts, group.size());
+      if (forks()) {
+        std::ranges::stable_sort(group, {}, [&](std::size_t i) { return jobs_[i].regression->test.file; });
+        append(sessions, times.divide(jobs_, group, parts));
+        continue;
+      }
+      // These tests can see each other, so the cache must not decide who meets whom.
+      const std::size_t first = sessions.size();
+      sessions.resize(first + parts);
+      for (std::size_t i = 0; i < group.size(); ++i) sessions[first + i * parts / group.size()].push_back(group[i]);
+    }
+    return sessions;
+  }
+
+  [[nodiscard]] Json request_for(const Positions& session, const fs::path& results) const {
+    Json tests = Json::array();
+    Strings paths;
+    std::set<std::string> packages;
+    std::set<std::string> targets;
+    for (const std::size_t job : session) {
+      const Manifest& regression = *jobs_[job].regression;
+      Json entries = Json::array();
+      for (const auto& site : regression.receipt.entries) entries.push_back(Json::array({site.file, site.function}));
+      Strings files = keys_of(regression.binding.files);
+      files.push_back(regression.test.file);
+      tests.push_back({{"file", regression.test.file},
+                       {"name", regression.test.name},
+                       {"files", files},
+                       {"entries", entries},
+                       {"limit", jobs_[job].limit},
+                       {"observe", options_.observe},
+                       {"generated", is_pawls_own(regression)}});
+      if (!targets.insert(regression.target).second) continue;
+      if (!regression.adopted()) packages.insert(split(target_of(jobs_[job]).module, ".").front());
+      for (const auto& path : import_paths(tree_, target_of(jobs_[job]))) {
+        if (!is_in(path, paths)) paths.push_back(path);
+      }
+    }
+    Json request = PythonRuntime::tree_settings(tree_, sources_->root(), paths);
+    request.update({{"tests", tests},
+                    {"packages", packages},
+                    {"results", results},
+                    {"start_limit", start_limit},
+                    {"coverage", options_.coverage},
+                    {"fail_fast", options_.fail_fast},
+                    {"note_reads", options_.note_reads},
+                    {"selects_tests", options_.choice != Choice::tests},
+                    {"selects_files", options_.choice == Choice::folders},
+                    {"fork", forks()}});
+    return request;
+  }
+
+  /// Whether the file holds nothing that a person wrote, so that importing it cannot steer another test.
+  [[nodiscard]] bool is_pawls_own(const Manifest& regression) const {
+    if (!regression.is_as_generated()) return false;
+    const auto recorded = regression.binding.files.find(regression.test.file);
+    const std::string hash = sha256(tree_.read(regression.test.file).value_or(""));
+    return regression.rendered.empty() ? recorded != regression.binding.files.end() && recorded->second == hash
+                                       : regression.rendered == hash;
+  }
+
+  void run_session(Positions session) {
+    constexpr Seconds forever = 1e7;  // The worker keeps the time, test by test.
+    while (!session.empty() && !stop_) {
+      const fs::path results = python_.scratch_file();
+      const auto read_transcript = [&] {
+        Strings files;
+        for (const std::size_t job : session) files.push_back(jobs_[job].regression->test.file);
+        Transcript transcript(try_read_file(results).value_or(""), files);
+        fs::remove(results);
+        return transcript;
+      };
+      const TestJob& first = jobs_[session.front()];
+      WorkerPool::Answer answer;
+      try {
+        answer = python_.pytest_workers(first.seed, target_of(first).memory_mb)
+                     .ask(compact_json(request_for(session, results)), forever);
+      } catch (const Interrupted&) {
+        settle(session, read_transcript());
+        throw;
+      }
+      session = conclude(session, read_transcript(), answer);
+    }
+  }
+
+  /// Returns the jobs that need another session.
+  Positions conclude(const Positions& session, Transcript transcript, const WorkerPool::Answer& answer) {
+    Termination end =
+        answer.line ? Termination::from_wait_status(require_answer(answer).at("status")) : answer.process.end;
+    if (transcript.timed_out) end = {Termination::Kind::timed_out};
+    if (!transcript.done || !end.clean()) transcript.note_death(end);
+    Positions open = settle(session, transcript);
+    if (transcript.stopped) return {};
+    const std::string how = transcript.done && end.clean() ? "pytest stopped" : "pytest ended with " + end.describe();
+    const std::string output = portable(last_lines(answer.process.out + answer.process.err, 8));
+    const bool is_explained =
+        std::ranges::any_of(transcript.tests, [](const auto& test) { return test.death || test.obstacle; });
+    if (open.empty() && !is_explained && (!transcript.done || !end.clean()))
+      return distrust(session, how + " after the test, so its pass does not count\n" + output);
+    if (open.size() < session.size()) return open;
+    for (const std::size_t job : open) {
+      facts_[job].obstacle = transcript.error.value_or(
+          Reason(fmt::format("{} before it ran the test\n{}", how, output), "", Cause::does_not_load));
+    }
+    return {};
+  }
+
+  /// Takes the facts of the jobs that the transcript decides, and returns the others.
+  Positions settle(const Positions& session, const Transcript& transcript) {
+    Positions open;
+    for (std::size_t i = 0; i < session.size(); ++i) {
+      const Transcript::Test& test = transcript.tests[i];
+      const Manifest& regression = *jobs_[session[i]].regression;
+      RunFacts facts =
+          read_pytest_cases(regression, test.cases, target_of(jobs_[session[i]]).skip_frames, tree_.config.layout);
+      if (test.obstacle) {
+        facts.obstacle = test.obstacle;
+        facts.obstacle->text = portable(test.obstacle->text);
+      } else if (test.death && test.finished) {
+        facts.obstacle =
+            fmt::format("pytest ended with {} after the test, so its pass does not count", test.death->describe());
+      } else if (test.death && !facts.failure) {
+        facts.failure = sign_death(*test.death, regression.call);
+        facts.left_early = facts.failure->kind == "exit";
+      } else if (!test.finished && !facts.failure) {
+        open.push_back(session[i]);
+        continue;
+      }
+      if (test.finished) {
+        facts.loaded = test.finished->at("loaded");
+        if (test.finished->at("deselected"))
+          facts.obstacle = Reason("the project's settings deselect it", "", Cause::deselected);
+      }
+      if (options_.fail_fast && facts.failure) stop_ = true;
+      if (options_.coverage) {
+        const bool opaque = facts.coverage.opaque || (!transcript.done && !forks());
+        facts.coverage = test.coverage;
+        facts.coverage.opaque = opaque;
+        facts.coverage.lines_at_start = test.lines_at_start;
+        for (const char* phase : {"setup", "call", "teardown"}) facts.coverage.arcs.try_emplace(phase);
+      }
+      facts_[session[i]] = std::move(facts);
+    }
+    return open;
+  }
+
+  /// The session did not exit cleanly. Halving it finds the tests that are to blame.
+  Positions distrust(const Positions& session, const std::string& reason) {
+    for (const std::size_t job : session) facts_[job].obstacle = reason;
+    if (session.size() == 1 || options_.isolation == Isolation::one_process) return {};
+    const auto middle = session.begin() + static_cast<std::ptrdiff_t>(session.size() / 2);
+    run_session({session.begin(), middle});
+    return {middle, session.end()};
+  }
+
+  [[nodiscard]] std::string portable(const std::string& text) const {
+    return replace_all(text, sources_->root().string() + "/", "");
+  }
+
+  const Workspace& tree_;
+  PythonRuntime& python_;
+  const std::vector<TestJob>& jobs_;
+  const RunOptions& options_;
+  std::vector<RunFacts>& facts_;
+  std::unique_ptr<Builder> sources_;
+  std::map<std::string, TargetConfig> targets_;
+  std::atomic<bool> stop_{false};
+};
+
+}  // namespace
+
+void run_pytest_jobs(const Workspace& tree, PythonRuntime& python, const std::vector<TestJob>& jobs,
+                     const RunOptions& options, std::vector<RunFacts>& facts) {
+  PytestRunner(tree, python, jobs, options, facts).run();
+}
+
+}  // namespace pawl

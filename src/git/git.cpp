@@ -1,0 +1,204 @@
+#include "git/git.hpp"
+
+#include <fmt/format.h>
+
+#include <functional>
+
+#include "base/paths.hpp"
+#include "git/libgit2.hpp"
+
+namespace pawl {
+namespace {
+
+using EntryVisitor = std::function<void(const std::string& path, const git_tree_entry* entry)>;
+
+void visit_tree(git_repository* repository, const git_oid* id, const std::string& folder, const EntryVisitor& visit) {
+  const auto tree = acquire(git_tree_free, git_tree_lookup, repository, id);
+  if (!tree) throw git_failure("read the folder " + folder);
+  for (std::size_t i = 0; i < git_tree_entrycount(tree.get()); ++i) {
+    const git_tree_entry* entry = git_tree_entry_byindex(tree.get(), i);
+    const std::string path = folder + git_tree_entry_name(entry);
+    if (git_tree_entry_type(entry) == GIT_OBJECT_TREE) {
+      visit_tree(repository, git_tree_entry_id(entry), path + "/", visit);
+    } else {
+      visit(path, entry);
+    }
+  }
+}
+
+std::string id_of(const git_tree_entry* entry) { return git_oid_tostr_s(git_tree_entry_id(entry)); }
+
+}  // namespace
+
+std::unique_ptr<Git> Git::open(const fs::path& root) {
+  const auto top = find_git_top(root);
+  if (!top) return nullptr;
+  start_libgit2();
+  git_repository* repository = nullptr;
+  if (git_repository_open_ext(&repository, top->c_str(), GIT_REPOSITORY_OPEN_NO_SEARCH, nullptr) != 0) {
+    throw git_failure("open the repository at " + top->string());
+  }
+  return std::make_unique<Git>(repository, root);
+}
+
+Git::Git(git_repository* repository, const fs::path& root)
+    : repository_(repository),
+      top_(*find_git_top(root)),
+      prefix_(root == top_ ? "" : root.lexically_relative(top_).string() + "/") {}
+
+Git::~Git() { git_repository_free(repository_); }
+
+std::optional<std::string> Git::resolve(const std::string& revision) const {
+  const std::scoped_lock lock(mutex_);
+  const auto object = acquire(git_object_free, git_revparse_single, repository_, revision.c_str());
+  if (!object) return std::nullopt;
+  const auto commit = acquire(git_object_free, git_object_peel, object.get(), GIT_OBJECT_COMMIT);
+  if (!commit) return std::nullopt;
+  return git_oid_tostr_s(git_object_id(commit.get()));
+}
+
+Strings Git::parents(const std::string& commit) const {
+  const std::scoped_lock lock(mutex_);
+  Strings found;
+  const auto child = find_commit(repository_, commit);
+  for (unsigned i = 0; child && i < git_commit_parentcount(child.get()); ++i) {
+    const std::string parent = git_oid_tostr_s(git_commit_parent_id(child.get(), i));
+    if (find_commit(repository_, parent)) found.push_back(parent);
+  }
+  return found;
+}
+
+std::optional<std::string> Git::merge_base(const std::string& one, const std::string& other) const {
+  const std::scoped_lock lock(mutex_);
+  const git_oid first = to_oid(one);
+  const git_oid second = to_oid(other);
+  git_oid base{};
+  if (git_merge_base(&base, repository_, &first, &second) == 0) return git_oid_tostr_s(&base);
+  // libgit2's walk fails at the edge of a shallow clone, while single parents can still be followed.
+  std::set<std::string> ancestors;
+  for (const auto& start : {one, other}) {
+    std::set<std::string> seen{start};
+    Strings queue{start};
+    for (std::size_t i = 0; i < queue.size(); ++i) {
+      if (ancestors.contains(queue[i])) return queue[i];
+      for (const auto& parent : parents(queue[i])) {
+        if (seen.insert(parent).second) queue.push_back(parent);
+      }
+    }
+    ancestors = std::move(seen);
+  }
+  return std::nullopt;
+}
+
+bool Git::is_ancestor(const std::string& older, const std::string& newer) const {
+  return merge_base(older, newer) == older;
+}
+
+std::string Git::subject(const std::string& commit) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = find_commit(repository_, commit);
+  const char* summary = found ? git_commit_summary(found.get()) : nullptr;
+  return summary == nullptr ? "" : shorten(printable(summary), 200);
+}
+
+std::map<std::string, std::string> Git::tags() const {
+  const std::scoped_lock lock(mutex_);
+  git_strarray list{};
+  if (git_tag_list(&list, repository_) != 0) throw git_failure("list the tags");
+  const Strings names(list.strings, list.strings + list.count);
+  git_strarray_dispose(&list);
+  std::map<std::string, std::string> commits;
+  for (const auto& name : names) {
+    if (const auto commit = resolve("refs/tags/" + name)) commits[name] = *commit;
+  }
+  return commits;
+}
+
+std::string Git::branch_named(const std::string& revision) const {
+  const std::scoped_lock lock(mutex_);
+  const auto given = acquire(git_reference_free, git_reference_dwim, repository_, revision.c_str());
+  const bool is_branch =
+      given && (git_reference_is_branch(given.get()) != 0 || git_reference_is_remote(given.get()) != 0);
+  return is_branch ? git_reference_shorthand(given.get()) : "";
+}
+
+Strings Git::remotes() const {
+  const std::scoped_lock lock(mutex_);
+  git_strarray list{};
+  if (git_remote_list(&list, repository_) != 0) throw git_failure("list the remotes");
+  Strings names(list.strings, list.strings + list.count);
+  git_strarray_dispose(&list);
+  return names;
+}
+
+bool Git::is_shallow() const { return fs::exists(fs::path(git_repository_commondir(repository_)) / "shallow"); }
+
+GitFiles Git::files(const std::string& commit, const std::string& folder) const {
+  const std::scoped_lock lock(mutex_);
+  const auto tree = tree_of(repository_, commit);
+  const std::string start = folder.empty() ? "" : folder + "/";
+  git_oid id = *git_tree_id(tree.get());
+  if (const std::string path = prefix_ + start; !path.empty()) {
+    const auto entry = acquire(git_tree_entry_free, git_tree_entry_bypath, tree.get(), path.c_str());
+    if (!entry) return {};
+    id = *git_tree_entry_id(entry.get());
+  }
+  GitFiles found;
+  visit_tree(repository_, &id, start, [&](const std::string& path, const git_tree_entry* entry) {
+    found.emplace_hint(found.end(), path, id_of(entry));
+  });
+  return found;
+}
+
+std::optional<std::string> Git::blob_at(const std::string& commit, const std::string& path) const {
+  const std::scoped_lock lock(mutex_);
+  const std::string full = fs::path(prefix_ + path).lexically_normal();
+  const auto entry =
+      acquire(git_tree_entry_free, git_tree_entry_bypath, tree_of(repository_, commit).get(), full.c_str());
+  if (!entry) return std::nullopt;
+  return id_of(entry.get());
+}
+
+std::optional<std::string> Git::read_blob(const std::string& blob) const {
+  const std::scoped_lock lock(mutex_);
+  const git_oid id = to_oid(blob);
+  const auto found = acquire(git_blob_free, git_blob_lookup, repository_, &id);
+  if (!found) return std::nullopt;
+  return std::string(static_cast<const char*>(git_blob_rawcontent(found.get())), git_blob_rawsize(found.get()));
+}
+
+std::optional<std::string> Git::read(const std::string& commit, const std::string& path) const {
+  const auto blob = blob_at(commit, path);
+  return blob ? read_blob(*blob) : std::nullopt;
+}
+
+bool Git::is_ignored(const std::string& path) const {
+  const std::scoped_lock lock(mutex_);
+  const std::string full = prefix_ + path;
+  int ignored = 0;
+  if (git_ignore_path_is_ignored(&ignored, repository_, full.c_str()) != 0) throw git_failure("read the ignore rules");
+  if (ignored == 0) return false;
+  const auto index = acquire(git_index_free, git_repository_index, repository_);
+  if (!index) {  // libgit2 cannot read a sparse or split index.
+    const auto head = resolve("HEAD");
+    return !head || !blob_at(*head, path);
+  }
+  return git_index_find(nullptr, index.get(), full.c_str()) != 0 &&
+         git_index_find_prefix(nullptr, index.get(), (full + "/").c_str()) != 0;
+}
+
+std::string blob_id(std::string_view bytes) {
+  start_libgit2();
+  git_oid id{};
+  git_odb_hash(&id, bytes.data(), bytes.size(), GIT_OBJECT_BLOB);
+  return git_oid_tostr_s(&id);
+}
+
+std::optional<fs::path> find_git_top(const fs::path& start) {
+  for (fs::path folder = start;; folder = folder.parent_path()) {
+    if (fs::exists(folder / ".git")) return folder;
+    if (folder == folder.root_path()) return std::nullopt;
+  }
+}
+
+}  // namespace pawl

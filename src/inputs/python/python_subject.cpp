@@ -1,0 +1,189 @@
+#include "inputs/python/python_subject.hpp"
+
+#include <fmt/format.h>
+
+#include "base/paths.hpp"
+#include "base/templates.hpp"
+#include "build/builder.hpp"
+#include "failure/signing.hpp"
+#include "inputs/python/scanning.hpp"
+#include "python/exceptions.hpp"
+#include "python/pytest_config.hpp"
+
+namespace pawl {
+namespace {
+
+/// Whether plain pytest is told where the code is.
+bool configures_python_path(const Workspace& workspace) {
+  return std::ranges::any_of(pytest_config_files, [&](const char* file) {
+    return contains(pytest_section(workspace.read(file).value_or("")), "\npythonpath");
+  });
+}
+
+class PythonSubject : public Subject {
+ public:
+  PythonSubject(const Workspace& workspace, PythonRuntime& python, TargetConfig target)
+      : workspace_(workspace),
+        target_(std::move(target)),
+        python_(python),
+        sources_(use_sources(workspace, Ignored::keep)),
+        workers_(worker_command()) {}
+
+  void prepare() override {
+    const WorkerPool::Answer greeting = workers_.greet();
+    const Json answer = try_parse_json(greeting.line.value_or("")).value_or(Json::object());
+    if (answer.value("absent", false)) throw NoSuchTarget(answer.at("error"), answer.at("hint"));
+    require_answer(greeting);
+  }
+
+  [[nodiscard]] bool takes_json_only() const override { return true; }
+
+  std::optional<Error> why_not_ready(const std::string& callable) override {
+    if (callable.empty()) {
+      throw Error(fmt::format("'{}' is a Python target, so its inputs need a callable", target_.name),
+                  fmt::format("name it as {}:function", target_.name));
+    }
+    const Json answer = require_answer(workers_.ask(compact_json({{"op", "hooks"}, {"callable", callable}}), 120));
+    if (!answer.contains("not_ready")) return std::nullopt;
+    return Error(answer["not_ready"], answer.at("hint"));
+  }
+
+  Input normalize(Input input) override {
+    input.bytes = clean_text(input.bytes);
+    if (Json::parse(compact_json(input.bytes)) != input.bytes) throw Error("it is not UTF-8 text", "save it as UTF-8");
+    const WorkerPool::Answer answer = ask("normalize", input, Json::object(), 120);
+    if (answer.line) parse_json(*answer.line, "the witness");
+    input.bytes = compact_json(require_answer(answer).at("witness")) + "\n";
+    return input;
+  }
+
+  Observation probe(const Input& input, const ProbeOptions& options) override {
+    Strings checks{input.call.property};
+    const Strings declared = declared_properties(target_, input.call.callable);
+    if (input.call.property.empty()) append(checks, declared);
+    const auto answer = ask("probe", input, {{"checks", checks}}, options.limit);
+    Observation seen{.property = input.call.property, .log = answer.process.err};
+    const Json result = answer.line ? Json::parse(*answer.line) : Json::object();
+    if (!answer.line || result.contains("status")) {
+      seen.failure =
+          sign_death(answer.line ? Termination::from_wait_status(result["status"]) : answer.process.end, input.call);
+    } else if (result.contains("error")) {
+      const Json refusal{
+          {"type", "unusable input"}, {"message", result["error"]}, {"assertion", false}, {"frames", Json::array()}};
+      return {sign_exception(refusal, input.call, {}), Observation::Nature::harness, result["error"]};
+    } else if (result.contains("type")) {
+      seen.failure = sign_exception(result, input.call, target_.skip_frames);
+      seen.property = result.value("property", "");
+      seen.log += replace_all(result.value("log", ""), sources_->root().string() + "/", "");
+    }
+    if (result.contains("harness")) {
+      seen.nature = Observation::Nature::harness;
+      seen.note = result["harness"];
+    } else if (result.contains("expected")) {
+      seen.nature = Observation::Nature::expected;
+      seen.note = result["expected"];
+    } else if (result.contains("refusal") && !is_in(seen.property, declared)) {
+      seen.nature = Observation::Nature::refusal;
+      seen.note = result["refusal"];
+    } else if (!seen.property.empty() && !is_in(seen.property, declared)) {
+      seen.nature = Observation::Nature::inferred;
+      seen.note = fmt::format(
+          "pawl inferred the property {} of {}; declare it under \"properties\" to guard it, or silence it under "
+          "\"suppress\"",
+          seen.property, input.call.callable);
+    }
+    return seen;
+  }
+
+  SearchResult search(const SearchOptions& options) override {
+    WorkerPool searchers(worker_command());  // Hypothesis makes a process slow to fork, so it stays out of the others.
+    return scan_callables(searchers, python_, target_, options, workspace_.threads);
+  }
+
+  void place(Manifest& manifest, const std::string& /*witness*/) override {
+    const std::string stem = regression_stem(manifest.signature, manifest.call.callable, manifest.id);
+    const std::string folder = fmt::format("{}/{}/", workspace_.config.tests, target_.name);
+    manifest.test = {folder + "test_" + stem + ".py", "test_" + stem};
+    manifest.witness = {folder + stem + ".json", ""};
+  }
+
+  std::string render(const Manifest& manifest, const std::string& witness, bool pin) override {
+    prepare();
+    const Input input{witness, manifest.call};
+    if (const auto failure = pin ? probe(input, {target_.input_limit()}).failure : std::nullopt;
+        failure && (manifest.is_bug(*failure, workspace_.config.layout) || failure->file.empty())) {
+      throw Error(manifest.id + " still fails, so there is no behaviour to pin", "fix the bug first");
+    }
+    const auto depth = std::ranges::count(manifest.test.file, '/');
+    const Signature& signature = manifest.signature;
+    Json values = require_answer(ask("render", input,
+                                     {{"property", manifest.call.property},
+                                      {"pin", pin},
+                                      {"depth", depth},
+                                      {"witness_file", manifest.witness.value().file},
+                                      {"guard_exit", signature.kind == "exit"},
+                                      {"alarm", signature.kind == "timeout" ? target_.hang_limit() : 0}},
+                                     120));
+    Json paths = Json::array();
+    if (!target_.path.empty() || !configures_python_path(workspace_)) {
+      for (const auto& path : import_paths(workspace_, target_)) {
+        paths.insert(paths.begin(), Json{{"depth", depth}, {"suffix", path == "." ? "" : " / " + compact_json(path)}});
+      }
+    }
+    std::set<std::string> imports = values.at("imports");
+    if (!paths.empty()) imports.insert({"import sys", "from pathlib import Path"});
+    Strings sorted(imports.begin(), imports.end());
+    std::stable_partition(sorted.begin(), sorted.end(),
+                          [](const std::string& line) { return line.starts_with("import "); });
+    values.update({{"id", manifest.id},
+                   {"target", target_.name + ":" + manifest.call.callable},
+                   {"name", manifest.test.name},
+                   {"failure", describe_failure(signature)},
+                   {"witness", fs::path(manifest.witness.value().file).filename()},
+                   {"imports", sorted},
+                   {"paths", paths},
+                   {"has_paths", !paths.empty()},
+                   {"separate", !sorted.empty()}});
+    return render_template("python/test.py.mustache", values);
+  }
+
+ private:
+  Command worker_command() {
+    Json objects = Json::object();
+    for (const auto& [name, hooks] : target_.objects) {
+      objects[name] = {{"factory", hooks.factory},
+                       {"setup", hooks.setup},
+                       {"scenarios", hooks.scenarios},
+                       {"state_builder", hooks.state_builder},
+                       {"teardown", hooks.teardown}};
+    }
+    Json settings = PythonRuntime::tree_settings(workspace_, sources_->root(), import_paths(workspace_, target_));
+    settings.update({{"module", target_.module},
+                     {"packages", {split(target_.module, ".").front()}},
+                     {"objects", objects},
+                     {"expected", target_.expected}});
+    Command command = python_.command("subject", settings, 1);
+    command.memory_mb = target_.memory_mb;
+    return command;
+  }
+
+  WorkerPool::Answer ask(const char* operation, const Input& input, Json request, Seconds limit) {
+    request.update({{"op", operation}, {"callable", input.call.callable}, {"witness", input.bytes}});
+    return workers_.ask(compact_json(request), limit);
+  }
+
+  const Workspace& workspace_;
+  TargetConfig target_;
+  PythonRuntime& python_;
+  std::unique_ptr<Builder> sources_;
+  WorkerPool workers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Subject> make_python_subject(const Workspace& workspace, PythonRuntime& python,
+                                             const TargetConfig& target) {
+  return std::make_unique<PythonSubject>(workspace, python, target);
+}
+
+}  // namespace pawl

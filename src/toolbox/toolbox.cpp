@@ -1,0 +1,185 @@
+#include "toolbox/toolbox.hpp"
+
+#include "base/grouping.hpp"
+#include "base/interrupt.hpp"
+#include "frameworks/native/frameworks.hpp"
+#include "frameworks/pytest/pytest_framework.hpp"
+#include "frameworks/script/script_framework.hpp"
+#include "frameworks/tools/frameworks.hpp"
+#include "inputs/command/command_kind.hpp"
+#include "inputs/native/native_kind.hpp"
+#include "inputs/python/python_kind.hpp"
+#include "python/python_language.hpp"
+#include "python/runtime.hpp"
+#include "syntax/cpp_language.hpp"
+#include "syntax/shell_tokens.hpp"
+#include "toolbox/data_files.hpp"
+
+namespace pawl {
+
+Toolbox::Toolbox(const Workspace& checkout) : python_(std::make_unique<PythonRuntime>(checkout)) {
+  kinds_["native"] = make_native_kind();
+  kinds_["python"] = make_python_kind(*python_);
+  kinds_["command"] = make_command_kind();
+  frameworks_["native"] = make_gtest_framework();
+  frameworks_["python"] = make_pytest_framework(*python_);
+  frameworks_["command"] = make_script_framework();
+  frameworks_["catch"] = make_titled_framework();
+  frameworks_["c"] = make_plain_tests();
+  frameworks_["program"] = make_test_programs();
+  frameworks_["runner"] = make_configured_runners(checkout.config);
+  frameworks_["go"] = make_go_framework();
+  frameworks_["rust"] = make_rust_framework();
+  frameworks_["javascript"] = make_javascript_framework();
+  languages_.push_back(make_cpp_language());
+  languages_.push_back(make_python_language(*python_));
+  languages_.push_back(make_shell_language());
+  for (const Dialect dialect : {Dialect::go, Dialect::java, Dialect::javascript, Dialect::rust})
+    languages_.push_back(make_braced_language(dialect));
+}
+
+Toolbox::~Toolbox() = default;
+
+std::optional<Manifest> Toolbox::owner_of(const std::string& file, const std::string& text) const {
+  for (const auto& [kind, name] : {std::pair{"command", "runner"},
+                                   {"python", ""},
+                                   {"native", "catch"},
+                                   {"native", ""},
+                                   {"native", "program"},
+                                   {"command", "go"},
+                                   {"command", "rust"},
+                                   {"command", "javascript"}}) {
+    Manifest owner{.kind = kind, .framework = name};
+    if (framework(owner).may_hold_tests(file) && framework(owner).recognizes(file, text)) return owner;
+  }
+  return std::nullopt;
+}
+
+Manifest Toolbox::hand_written(const Workspace& tree, const TestRef& test) const {
+  const std::string text = tree.read(test.file).value_or("");
+  auto manifest = owner_of(test.file, text);
+  if (!manifest)
+    throw Error(test.file + " belongs to no test framework that pawl knows",
+                "add a runner to pawl.json: " + runner_example(test.file));
+  manifest->test = {test.file, framework(*manifest).whole_test_name(test, text)};
+  return *manifest;
+}
+
+bool Toolbox::may_hold_tests(const std::string& file) const {
+  return std::ranges::any_of(frameworks_, [&](const auto& entry) { return entry.second->may_hold_tests(file); });
+}
+
+bool Toolbox::is_test_file(const Workspace& tree, const std::string& file) const {
+  const auto owner = may_hold_tests(file) ? owner_of(file, tree.state(file).bytes) : std::nullopt;
+  return owner && framework(*owner).is_test_file(tree, file);
+}
+
+std::vector<ListedTest> Toolbox::list_tests(const std::string& file, const std::string& text) const {
+  const auto owner = owner_of(file, text);
+  return owner ? framework(*owner).list_tests(file, text) : std::vector<ListedTest>();
+}
+
+std::optional<std::string> Toolbox::product_in(const std::string& file, const std::string& text) const {
+  const auto owner = owner_of(file, text);
+  return owner ? framework(*owner).with_tests_of(file, text, "") : std::nullopt;
+}
+
+int Toolbox::line_of(const Workspace& tree, const TestRef& test) const {
+  const std::string text = tree.read(test.file).value_or("");
+  const auto owner = owner_of(test.file, text);
+  const auto at = owner ? framework(*owner).find_definition(text, test) : std::string::npos;
+  return at == std::string::npos ? 1 : 1 + static_cast<int>(std::ranges::count(text.substr(0, at), '\n'));
+}
+
+Language* Toolbox::language_of(const std::string& file) const {
+  const auto found = std::ranges::find_if(languages_, [&](const auto& language) { return language->owns(file); });
+  return found == languages_.end() ? nullptr : found->get();
+}
+
+std::optional<Outline> Toolbox::outline(const std::string& file, const std::string& text) const {
+  try {
+    Language* language = language_of(file);
+    return language == nullptr ? std::nullopt : language->outline(file, text);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+void Toolbox::warm_up(const Workspace& tree, const std::vector<const Manifest*>& regressions) const {
+  for (const auto& [name, positions] :
+       group_by(regressions, [](const Manifest* one) { return one->framework_name(); })) {
+    try {
+      frameworks_.at(name)->warm_up(tree, pick(regressions, positions));
+    } catch (const Error&) {
+      continue;
+    }
+  }
+}
+
+std::vector<BoundTest> Toolbox::bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) const {
+  std::vector<BoundTest> bound(regressions.size());
+  DataFiles data_files(tree);
+  for (const auto& [name, positions] :
+       group_by(regressions, [](const Manifest* one) { return one->framework_name(); })) {
+    Framework& binder = *frameworks_.at(name);
+    std::vector<BoundTest> results(positions.size());
+    try {
+      results = binder.bind(tree, pick(regressions, positions));
+    } catch (const Error& error) {
+      for (auto& result : results) result.problem = error;
+    }
+    std::map<std::string, std::optional<TargetConfig>> targets;
+    for (std::size_t i = 0; i < positions.size(); ++i) {
+      const Manifest& regression = *regressions[positions[i]];
+      BoundTest& one = bound[positions[i]] = std::move(results[i]);
+      if (!one.binding) continue;
+      one.binding->binder = binder.binder_version();
+      data_files.bind(regression, one);
+      Binding::Hashes& parts = one.binding->parts;
+      std::erase_if(parts, [](const auto& part) { return PartChange{part.first}.is_setting(); });
+      if (!targets.contains(regression.target))
+        targets[regression.target] = tree.target_of(regression.kind, regression.target);
+      const auto& target = targets[regression.target];
+      if (!target) continue;
+      auto settings = kind(regression.kind).bound_settings(*target, regression);
+      // Only for such a bug does the limit decide what counts as a failure.
+      if (is_one_of(regression.signature.type, {"out-of-memory", "allocation-size-too-big"}))
+        settings["memory_mb"] = std::to_string(target->memory_mb);
+      for (const auto& [setting, text] : settings) parts["setting " + setting] = short_hash(text);
+    }
+  }
+  return bound;
+}
+
+std::vector<TestRun> Toolbox::run(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options) {
+  std::vector<TestRun> runs = run_until_interrupted(tree, jobs, options);
+  throw_if_interrupted();
+  return runs;
+}
+
+std::vector<TestRun> Toolbox::run_until_interrupted(const Workspace& tree, const std::vector<TestJob>& jobs,
+                                                    const RunOptions& options) const {
+  std::vector<TestRun> runs(jobs.size());
+  bool stop = false;
+  for (const auto& [name, positions] :
+       group_by(jobs, [](const TestJob& job) { return job.regression->framework_name(); })) {
+    std::vector<RunFacts> facts(positions.size());
+    try {
+      if (!frameworks_.contains(name)) throw Error("pawl cannot run this kind of test", "leave it out");
+      if (!stop) frameworks_.at(name)->run(tree, pick(jobs, positions), options, facts);
+    } catch (const Error& error) {
+      for (auto& one : facts) one = {.obstacle = Reason(error)};
+    } catch (const Interrupted&) {
+      stop = true;
+    }
+    for (std::size_t i = 0; i < positions.size(); ++i) {
+      runs[positions[i]] = judge(*jobs[positions[i]].regression, std::move(facts[i]), tree.config.layout);
+      stop = stop || (options.fail_fast && runs[positions[i]].failure);
+    }
+  }
+  return runs;
+}
+
+Json Toolbox::read_coverage_data(const fs::path& file) const { return python_->ask({{"op", "arcs"}, {"file", file}}); }
+
+}  // namespace pawl

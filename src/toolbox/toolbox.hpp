@@ -1,0 +1,95 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "base/json.hpp"
+#include "frameworks/framework.hpp"
+#include "frameworks/judge.hpp"
+#include "inputs/target_kind.hpp"
+#include "syntax/language.hpp"
+
+namespace pawl {
+
+/// What the prover needs in order to see a test fail or pass.
+class TestRunner {
+ public:
+  virtual ~TestRunner() = default;
+
+  /// What keeps a framework from running at all becomes the reason of its jobs.
+  virtual std::vector<TestRun> run(const Workspace& tree, const std::vector<TestJob>& jobs,
+                                   const RunOptions& options) = 0;
+};
+
+class PythonRuntime;
+
+/// Every language, framework and kind of target, with the processes that they keep warm.
+/// Lists may mix frameworks, and results come in the order asked. Safe to share between threads.
+class Toolbox : public TestRunner {
+ public:
+  explicit Toolbox(const Workspace& checkout);
+  ~Toolbox() override;
+
+  [[nodiscard]] TargetKind& kind(const std::string& name) const { return *kinds_.at(name); }
+  [[nodiscard]] Strings kind_names() const { return keys_of(kinds_); }
+  [[nodiscard]] Framework& framework(const Manifest& regression) const {
+    return *frameworks_.at(regression.framework_name());
+  }
+
+  /// A manifest that says no more than which framework a hand-written test belongs to. Throws if it is none's.
+  [[nodiscard]] Manifest hand_written(const Workspace& tree, const TestRef& test) const;
+
+  [[nodiscard]] bool may_hold_tests(const std::string& file) const;
+
+  /// Whether a plain run would take hand-written tests from the file.
+  [[nodiscard]] bool is_test_file(const Workspace& tree, const std::string& file) const;
+
+  /// The tests in one version of a file of hand-written tests. Throws if it does not parse.
+  [[nodiscard]] std::vector<ListedTest> list_tests(const std::string& file, const std::string& text) const;
+
+  /// The file without the tests that it holds beside the product; nothing if no file of its kind holds both.
+  [[nodiscard]] std::optional<std::string> product_in(const std::string& file, const std::string& text) const;
+  /// The line on which the test is defined; 1 if that cannot be found.
+  [[nodiscard]] int line_of(const Workspace& tree, const TestRef& test) const;
+
+  /// Null for a file in no language that pawl reads.
+  [[nodiscard]] Language* language_of(const std::string& file) const;
+
+  /// Nothing for a file that has none, or that does not parse.
+  [[nodiscard]] std::optional<Outline> outline(const std::string& file, const std::string& text) const;
+
+  /// The whole binding of each regression: its code, the data files that it names, and its target's bound settings.
+  [[nodiscard]] std::vector<BoundTest> bind(const Workspace& tree,
+                                            const std::vector<const Manifest*>& regressions) const;
+
+  /// Says that a run of these will follow. What goes wrong is left for that run to report.
+  void warm_up(const Workspace& tree, const std::vector<const Manifest*>& regressions) const;
+
+  std::vector<TestRun> run(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options) override;
+
+  /// Like `run`, but after an interrupt it returns, and the jobs that did not finish are cut short.
+  [[nodiscard]] std::vector<TestRun> run_until_interrupted(const Workspace& tree, const std::vector<TestJob>& jobs,
+                                                           const RunOptions& options) const;
+
+  /// What coverage.py wrote: whether it has `branch` data, and its `contexts`, each a name and the arcs by file.
+  [[nodiscard]] Json read_coverage_data(const fs::path& file) const;
+
+ private:
+  /// The first framework that recognizes this version of the file, in a manifest that says no more.
+  [[nodiscard]] std::optional<Manifest> owner_of(const std::string& file, const std::string& text) const;
+
+  std::unique_ptr<PythonRuntime> python_;
+  std::map<std::string, std::unique_ptr<TargetKind>> kinds_;
+  std::map<std::string, std::unique_ptr<Framework>> frameworks_;
+  std::vector<std::unique_ptr<Language>> languages_;
+};
+
+template <typename Range>
+std::vector<const Manifest*> addresses_of(const Range& manifests) {
+  std::vector<const Manifest*> addresses;
+  addresses.reserve(manifests.size());
+  for (const Manifest& manifest : manifests) addresses.push_back(&manifest);
+  return addresses;
+}
+
+}  // namespace pawl

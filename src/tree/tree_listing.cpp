@@ -1,0 +1,60 @@
+#include "tree/tree_listing.hpp"
+
+#include "base/paths.hpp"
+#include "git/git.hpp"
+
+namespace pawl {
+namespace {
+
+void add_repository(const fs::path& root, const std::string& prefix, bool use_git, const fs::path& cache,
+                    TreeListing& listing) {
+  const auto git = use_git ? Git::open(root) : nullptr;
+  const auto head = git ? git->resolve("HEAD") : std::nullopt;
+  const GitFiles tracked = head ? git->files(*head) : GitFiles();
+  const auto is_tracked = [&](const std::string& path) {
+    const auto below = tracked.lower_bound(path + "/");
+    return tracked.contains(path) || (below != tracked.end() && is_below(below->first, path));
+  };
+  for (auto entry = fs::recursive_directory_iterator(root, fs::directory_options::skip_permission_denied);
+       entry != fs::recursive_directory_iterator(); ++entry) {
+    const fs::path& full = entry->path();
+    const std::string path = full.native().substr(root.native().size() + 1);
+    const bool is_folder = !entry->is_symlink() && entry->is_directory();
+    const auto is_foreign = [&] {
+      return (is_folder && (is_build_tree(full) || fs::exists(full / "pyvenv.cfg"))) || (git && git->is_ignored(path));
+    };
+    if (is_one_of(full.filename().native(), {".git", ".pawl", "__pycache__"}) || full == cache) {
+      entry.disable_recursion_pending();
+    } else if (!is_tracked(path) && is_foreign()) {
+      listing.ignored.push_back(prefix + path);
+      entry.disable_recursion_pending();
+    } else if (!is_folder) {
+      if (entry->is_symlink() || entry->is_regular_file()) listing.files.push_back(prefix + path);
+    } else if (tracked.contains(path) && fs::exists(full / ".git")) {
+      add_repository(full, prefix + path + "/", use_git, cache, listing);  // A submodule has ignore rules of its own.
+      entry.disable_recursion_pending();
+    } else if (std::error_code unreadable; fs::is_empty(full, unreadable)) {
+      listing.empty_folders.push_back(prefix + path);
+    }
+  }
+}
+
+}  // namespace
+
+TreeListing list_tree(const fs::path& root, bool use_git, const fs::path& cache) {
+  TreeListing listing;
+  add_repository(root, "", use_git, cache, listing);
+  for (Strings* list : {&listing.files, &listing.empty_folders, &listing.ignored}) std::ranges::sort(*list);
+  return listing;
+}
+
+bool is_build_tree(const fs::path& folder) {
+  return fs::exists(folder / "CMakeCache.txt") || fs::exists(folder / "meson-private") ||
+         fs::exists(folder / "CACHEDIR.TAG");
+}
+
+bool is_installed_dependencies(const fs::path& folder) {
+  return folder.filename() == "node_modules" || fs::exists(folder / "pyvenv.cfg");
+}
+
+}  // namespace pawl

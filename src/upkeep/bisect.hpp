@@ -1,0 +1,25 @@
+#pragma once
+
+#include "check/services.hpp"
+
+namespace pawl {
+
+/// The life of one bug in the history.
+struct Bisection {
+  struct Commit {
+    std::string id;
+    std::string subject;
+  };
+
+  std::string id;
+  Commit introduced;
+  std::optional<Commit> fixed;  ///< Nothing if HEAD still has the bug.
+  Strings affected_tags;        ///< In the order of their versions.
+  std::vector<Commit> skipped;  ///< The test does not build or run on them.
+  Strings warnings;
+};
+
+/// Runs the regression's test on old commits. Writes nothing in the checkout.
+Bisection bisect(const Services& services, const std::string& prefix);
+
+}  // namespace pawl

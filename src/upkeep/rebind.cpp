@@ -1,0 +1,296 @@
+#include "upkeep/rebind.hpp"
+
+#include <fmt/format.h>
+
+#include "base/hash.hpp"
+#include "check/base_commit.hpp"
+#include "check/hand_written.hpp"
+#include "check/integrity.hpp"
+#include "check/receipts.hpp"
+#include "git/diff.hpp"
+#include "proof/undo.hpp"
+#include "store/bundles.hpp"
+#include "store/manifest_file.hpp"
+#include "upkeep/rewriting.hpp"
+#include "verify/drift.hpp"
+#include "verify/successors.hpp"
+
+namespace pawl {
+namespace {
+
+/// One regression on its way to a new control.
+struct Update {
+  Inspected* entry;
+  Manifest before;
+  Manifest after;
+  FileTexts files = {};
+  std::string unproven = {};
+  bool is_red_today = false;
+};
+
+class Rebinder {
+ public:
+  Rebinder(const Services& services, const RebindOptions& options, Inspection& inspection)
+      : services_(services),
+        workspace_(services.workspace),
+        staged_(workspace_),
+        options_(options),
+        inspection_(inspection) {}
+
+  void add(Inspected& entry) {
+    if (!entry.manifest || entry.verdict() == Verdict::invalid || (options_.all && is_up_to_date(entry))) return;
+    if (entry.manifest->retired)
+      throw Error(entry.row.id + " is retired", "to guard it again, revert the commit that retired it");
+    const Manifest whole = load_manifest(workspace_.root, workspace_.config, entry.row.id).value();
+    Update update{&entry, whole, whole};
+    try {
+      if (!locate(update)) return;
+      rewrite(update);
+    } catch (const Error& error) {
+      if (!options_.all) throw;
+      return entry.judge(entry.verdict() == Verdict::edited ? Verdict::weakened : entry.verdict(),
+                         Reason(error).within("not rebound: "));
+    }
+    updates_.push_back(std::move(update));
+  }
+
+  void prove() {
+    for (auto& update : updates_) update.unproven = options_.unproven;
+    if (options_.original) return;
+    std::vector<Claim> claims;
+    for (const auto& update : updates_) {
+      Claim& claim = claims.emplace_back(Claim{update.after, update.before.signature, update.before.proof});
+      if (!inspection_.base.empty()) claim.earlier = {inspection_.base, update.before};
+    }
+    const bool needs_proof = options_.unproven.empty();
+    const auto evidence = services_.prover.prove(
+        staged_, claims, {.by_undo = needs_proof, .by_commits = needs_proof, .wants_undo = true});
+    for (std::size_t i = 0; i < claims.size(); ++i) weigh(updates_[i], claims[i], evidence[i]);
+    drop_refused();
+    check_receipts();
+  }
+
+  void write() {
+    Report& report = inspection_.report;
+    if (updates_.empty()) return;
+    Transaction transaction(workspace_.root);
+    FindingStore store(workspace_.root);
+    for (auto& update : updates_) {
+      Manifest& after = update.after;
+      if (!load_manifest(workspace_.root, workspace_.config, after.id).value().same_guard(update.before)) {
+        throw Error(update.entry->file + " changed while pawl was working", "run the command again");
+      }
+      const bool was_unproven = !update.entry->row.unproven.empty();
+      const bool is_news = !after.same_guard(update.before) ||
+                           (update.unproven.empty() ? was_unproven && !options_.original : !was_unproven);
+      if (is_news)
+        after.record_control(options_.pin ? "pin" : options_.original ? "original" : "rebind", update.unproven);
+      const std::string summary = (is_news ? "rebound as " + after.controls.back().id : "nothing changed") +
+                                  describe_rewrite(update) + (update.is_red_today ? "\nit still fails today" : "");
+      for (const auto& [file, text] : update.files) transaction.write(file, text);
+      if (is_news) transaction.write(update.entry->file, manifest_text(after));
+      const bool proven = update.unproven.empty() && !options_.original && !update.is_red_today;
+      update.entry->row = Row::of(after, update.entry->file, {proven ? Verdict::proven : Verdict::intact, summary});
+      if (!update.unproven.empty())
+        report.warnings.push_back(after.id + " was rebound without proof: " + update.unproven);
+      store.record(transaction, after.id, "rebind", update.entry->row.judgement);
+    }
+    store.flush_index(transaction);
+    transaction.commit();
+    append(report.warnings, store.warnings());
+  }
+
+ private:
+  [[nodiscard]] bool is_up_to_date(const Inspected& entry) const {
+    const Manifest& manifest = entry.manifest.value();
+    if (manifest.retired || !entry.intact()) return manifest.retired.has_value();
+    const Placement placement = place_undo(workspace_, manifest.proof.undo);
+    const auto is_in_place = [&](const PlacedHunk& now) {
+      return std::ranges::any_of(manifest.proof.undo, [&](const Hunk& was) {
+        return was.file == now.hunk.file && was.fixed == now.hunk.fixed;
+      });
+    };
+    return !manifest.proof.undo.empty() && placement.is_exact() && std::ranges::all_of(placement.placed, is_in_place);
+  }
+
+  [[nodiscard]] std::optional<Binding> bind(Manifest manifest) const {
+    manifest.binding.files.clear();
+    return services_.tools.bind(staged_, {&manifest}).front().binding;
+  }
+
+  /// Shows what pawl writes into the test, since a pin takes today's behaviour on trust.
+  [[nodiscard]] std::string describe_rewrite(const Update& update) const {
+    const std::string& file = update.after.test.file;
+    if (!update.files.contains(file)) return "";
+    const std::string diff = short_diff(workspace_.read(file).value_or(""), update.files.at(file), 8);
+    return diff.empty() ? "" : fmt::format("\nrewrote {}:\n{}", file, diff);
+  }
+
+  /// Follows a move. Returns false if the test, its witness or its target is gone; the entry says so already.
+  bool locate(Update& update) const {
+    const Inspected& entry = *update.entry;
+    Manifest& after = update.after;
+    after.test = options_.test.empty() ? entry.current().test : parse_test_name(services_, options_.test);
+    if (options_.test.empty() && after.adopted()) after.test = entry.row.successor.value_or(after.test);
+    after.witness = entry.current().witness;
+    if (after.witness && (!workspace_.read(after.witness->file) || !workspace_.target_of(after.kind, after.target)))
+      return false;
+    const auto binding = bind(after);
+    if (!binding && !options_.test.empty())
+      throw Error("there is no test " + after.test.label(), "correct the value of --test");
+    after.binding = binding.value_or(after.binding);
+    return binding.has_value();
+  }
+
+  [[nodiscard]] bool is_outdated(const Update& update) const {
+    const auto depth = [](const Manifest& version) { return std::ranges::count(version.test.file, '/'); };
+    return update.after.witness != update.before.witness ||
+           (depth(update.after) != depth(update.before) &&
+            services_.tools.kind(update.after.kind).depends_on_folder()) ||
+           std::ranges::any_of(update.before.binding.differences(update.after.binding), &PartChange::is_setting);
+  }
+
+  /// Writes the test anew where its witness, place or settings changed, but never over a person's edit.
+  void rewrite(Update& update) {
+    Manifest& after = update.after;
+    const bool is_asked = options_.pin || options_.original;
+    const auto by_hand = [&] {
+      return Error(fmt::format("{} was written or edited by hand, and pawl will not overwrite it", after.test.file),
+                   "make the change yourself, then run `pawl rebind`");
+    };
+    if (is_asked && !after.is_as_generated()) throw by_hand();
+    if (!after.is_as_generated() || !(is_asked || is_outdated(update))) return;
+    if (options_.original && !update.before.binding.differences(after.binding).empty())
+      throw Error(after.id + " has other changes, which --original cannot vouch for",
+                  "run `pawl rebind` without it first");
+
+    const std::string old_bytes = workspace_.read(after.witness.value().file).value();
+    WitnessRef& witness = after.witness.value();
+    std::string bytes = old_bytes;
+    if (options_.original) {
+      const auto original = find_original(workspace_, after);
+      if (!original)
+        throw Error("no original input of " + after.id + " was kept",
+                    "put it in " + witness.file + " and run `pawl rebind`");
+      update.files[witness.file] = bytes = *original;
+      witness.sha256 = sha256(bytes);
+    }
+    const bool was_pinned =
+        std::ranges::any_of(after.controls, [](const Control& control) { return control.action == "pin"; });
+    const TargetConfig target = workspace_.target_of(after.kind, after.target).value();
+    const auto subject = services_.tools.kind(after.kind).open(workspace_, target);
+    const std::string fresh = subject->render(after, bytes, options_.pin || was_pinned);
+    const auto stage = [&](const std::string& text) {
+      update.files[after.test.file] = text;
+      for (const auto& [file, content] : update.files) staged_.staged[file] = {content};
+      after.binding = bind(after).value();
+      return after.binding.test_digest();
+    };
+    after.generated.clear();
+    const std::string digest = stage(fresh);
+    const auto plain = [&] { return subject->render(update.before, old_bytes, false); };
+    if (stage(keep_additions(services_, update.before, after.test.file, fresh, plain)) != digest) throw by_hand();
+    after.generated = digest;
+    after.rendered = sha256(fresh);
+  }
+
+  void weigh(Update& update, const Claim& claim, Evidence evidence) {
+    Manifest& after = update.after;
+    // Until the bug is fixed there is no green to see, and the red on today's code is all that a saved test ever had.
+    const bool is_unfixed = services_.prover.shows(staged_, claim, evidence.green);
+    if (is_unfixed) evidence.red = evidence.green;
+    if (is_unfixed && !after.proof.on_commit && update.unproven.empty())
+      update.unproven = "the bug was never committed; the test was seen to fail in the working tree";
+    const bool only_refreshes = options_.all && update.entry->intact();
+    if (only_refreshes && (!evidence.holds() || evidence.pair != Evidence::Pair::undo)) {
+      update.entry = nullptr;  // It is as it was accepted, and only gains no undo.
+    } else if (only_refreshes) {
+      const Receipt accepted = after.receipt;
+      take_evidence(services_, evidence, after);
+      after.receipt = accepted;
+      after.binding = update.before.binding;
+    } else if (evidence.holds() || is_unfixed || !options_.unproven.empty()) {
+      take_evidence(services_, evidence, after);
+    } else {
+      refuse(update, verdict_of(claim, evidence, services_.layout()));
+    }
+  }
+
+  /// What was accepted has to hold up in a run like that of `verify --ci`.
+  void check_receipts() {
+    std::vector<const Manifest*> manifests;
+    manifests.reserve(updates_.size());
+    for (const auto& update : updates_) manifests.push_back(&update.after);
+    const std::vector<TestRun> today = services_.tools.run(staged_, single_jobs(staged_.config, manifests), {});
+    for (std::size_t i = 0; i < today.size(); ++i) {
+      const Judgement judgement = verdict_of(*manifests[i], today[i], services_.layout());
+      updates_[i].is_red_today = today[i].failure.has_value();
+      const bool is_sound = options_.pin ? judgement.verdict == Verdict::passed : exit_code(judgement.verdict) < 2;
+      if (!is_sound && options_.unproven.empty())
+        refuse(updates_[i], {judgement.verdict, judgement.reason.within("on today's code: ")});
+    }
+    drop_refused();
+  }
+
+  static void refuse(Update& update, const Judgement& judgement) {
+    const std::string hint =
+        std::string(judgement.verdict == Verdict::not_proven
+                        ? "make the test fail without the fix, or `pawl retire` it if this is no bug any more"
+                        : "remove that obstacle") +
+        "; or accept it anyway with --unproven --reason ...";
+    update.entry->judge(judgement.verdict, judgement.reason.within("not rebound: ", hint));
+    update.entry = nullptr;
+  }
+
+  void drop_refused() {
+    std::erase_if(updates_, [](const Update& update) { return update.entry == nullptr; });
+  }
+
+  const Services& services_;
+  const Workspace& workspace_;
+  Workspace staged_;
+  const RebindOptions& options_;
+  Inspection& inspection_;
+  std::vector<Update> updates_;
+};
+
+/// A changed harness or setting touches every regression of a target, so its name stands for them all.
+Strings with_targets_as_ids(const Services& services, const Strings& names) {
+  if (std::ranges::all_of(names, [](const std::string& name) { return name.starts_with("fnd_"); })) return names;
+  const Workspace& workspace = services.workspace;
+  const std::vector<Inspected> entries = read_entries(services, manifest_paths(workspace.root, workspace.config));
+  Strings ids;
+  for (const auto& name : names) {
+    const std::size_t known = ids.size();
+    for (const auto& entry : entries) {
+      if (entry.manifest && !entry.manifest->retired && entry.manifest->target == name) ids.push_back(entry.row.id);
+    }
+    if (ids.size() == known && !workspace.config.targets.contains(name)) ids.push_back(name);
+  }
+  if (ids.empty()) throw Error(join(names, ", ") + " has no regression to rebind", "`pawl list` shows what there is");
+  return ids;
+}
+
+}  // namespace
+
+Report rebind_regressions(const Services& services, const Strings& names, const RebindOptions& options) {
+  const Workspace& workspace = services.workspace;
+  finish_interrupted_write(workspace.root);
+  Inspection inspection;
+  if (const Git* git = services.history.git())
+    inspection.base = find_base(*git, options.base).commit.value_or(git->resolve("HEAD").value_or(""));
+  const Strings files = options.all ? manifest_paths(workspace.root, workspace.config)
+                                    : manifests_named(workspace, with_targets_as_ids(services, names));
+  inspection.entries = inspect_manifests(services, files, inspection.base);
+  if (!options.test.empty() && inspection.entries.size() > 1)
+    throw Error("--test says where one test went", "name one ID");
+  if (options.all || (options.test.empty() && options.unproven.empty() && workspace.config.on_edit == OnEdit::prove))
+    find_successors(services, inspection.base, inspection.entries);
+  Rebinder rebinder(services, options, inspection);
+  for (auto& entry : inspection.entries) rebinder.add(entry);
+  rebinder.prove();
+  rebinder.write();
+  return inspection.finish(services, "rebind");
+}
+
+}  // namespace pawl

@@ -1,0 +1,92 @@
+#include "upkeep/retire.hpp"
+
+#include <fmt/format.h>
+
+#include "check/hand_written.hpp"
+#include "check/inspection.hpp"
+#include "store/bundles.hpp"
+#include "store/manifest_file.hpp"
+
+namespace pawl {
+namespace {
+
+Manifest find_successor(const Services& services, const std::string& name) {
+  if (contains(name, "::")) return bind_hand_written(services, {name}).at(0);
+  const Inspected entry = inspect_manifests(services, manifests_named(services.workspace, {name})).front();
+  if (!entry.intact())
+    throw Error(
+        fmt::format("{} is {}, so it can supersede nothing", entry.row.id, to_string(entry.row.judgement.verdict)),
+        "name an intact regression");
+  return entry.manifest.value();
+}
+
+/// Whether `successor` notices the bug of `retiring`: it fails there with that bug, or in an assertion of its own.
+Judgement try_successor(const Services& services, const Manifest& retiring, const Manifest& successor) {
+  if (successor.test == retiring.test) throw Error("a regression cannot supersede itself", "name another test");
+  Claim claim{.test = successor, .bug = retiring.signature, .proof = retiring.proof, .any_assertion = true};
+  claim.test.id = retiring.id;
+  const Evidence evidence = services.prover.prove(services.workspace, {claim}, {}).front();
+  Judgement judgement = verdict_of(claim, evidence, services.layout());
+  if (evidence.outcome == Evidence::Outcome::another_bug) judgement.verdict = Verdict::not_proven;
+  return judgement;
+}
+
+/// Whether the generated file holds tests that someone added, which are not pawl's to delete.
+bool is_shared(const Services& services, const Manifest& manifest) {
+  try {
+    const std::string text = services.workspace.read(manifest.test.file).value_or("");
+    const auto tests = services.tools.framework(manifest).list_tests(manifest.test.file, text);
+    return std::ranges::any_of(
+        tests, [&](const ListedTest& test) { return test.name != manifest.test.name && manifest.framework.empty(); });
+  } catch (const Error&) {
+    return true;
+  }
+}
+
+}  // namespace
+
+Report retire_regression(const Services& services, const std::string& prefix, const std::string& reason,
+                         const std::string& superseded_by) {
+  const Workspace& workspace = services.workspace;
+  if (trim(reason).empty())
+    throw Error("retiring a regression needs a reason", "say why it is no longer needed, with --reason");
+  finish_interrupted_write(workspace.root);
+  const std::string file = manifests_named(workspace, {prefix}).front();
+  const std::string id = fs::path(file).stem();
+  Manifest manifest = load_manifest(workspace.root, workspace.config, id).value();
+  Report report{.command = "retire"};
+  Retirement retirement{std::string(trim(reason)), timestamp(), ""};
+  if (!superseded_by.empty() && !manifest.retired) {
+    const Manifest successor = find_successor(services, superseded_by);
+    retirement.superseded_by = contains(superseded_by, "::") ? successor.test.label() : successor.id;
+    if (const Judgement judgement = try_successor(services, manifest, successor);
+        judgement.verdict != Verdict::proven) {
+      const Reason cause =
+          judgement.reason.within(fmt::format("not retired, because {} does not cover it: ", retirement.superseded_by));
+      report.rows.push_back(Row::of(manifest, file, {judgement.verdict, cause}));
+      return report;
+    }
+  }
+
+  const bool keeps_test = manifest.adopted() || is_shared(services, manifest);
+  Transaction transaction(workspace.root);
+  manifest = load_manifest(workspace.root, workspace.config, id).value();
+  FindingStore store(workspace.root);
+  if (!manifest.retired) {
+    manifest.retired = retirement;
+    transaction.write(file, manifest_text(manifest));
+    // A manifest can name any file, so only those that bear the finding's ID are deleted.
+    for (const auto& own : keeps_test ? Strings() : Strings{manifest.test.file, manifest.witness.value().file}) {
+      if (contains(own, id.substr(4))) transaction.remove(own);
+    }
+    if (keeps_test) report.notes.push_back(manifest.test.label() + " stays where it is, unguarded");
+    store.record(transaction, id, "retire", {Verdict::retired, retirement.reason});
+  }
+  store.flush_index(transaction);
+  transaction.commit();
+  report.warnings = store.warnings();
+  report.rows.push_back(Row::of(manifest, file, {Verdict::retired, manifest.retired.value().describe()}));
+  return report;
+}
+
+}  // namespace pawl
