@@ -5,6 +5,7 @@
 #include "check/receipts.hpp"
 #include "store/bundles.hpp"
 #include "store/manifest_file.hpp"
+#include "tree/secrets.hpp"
 
 namespace pawl {
 namespace {
@@ -69,7 +70,7 @@ const Manifest* Adoption::guarding_same_fix(const Manifest& regression) const {
 
 Manifest Adoption::regression_of(const Candidate& candidate) const {
   Manifest regression = candidate.test();
-  regression.signature = candidate.evidence.red.failure.value();
+  regression.signature = Secrets::of(services_.workspace).hide(candidate.evidence.red.failure.value());
   regression.basis = regression.signature.basis();
   regression.proof = candidate.claim.proof;
   regression.tags = options_.tags;

@@ -5,7 +5,7 @@
 #include "audit/collection.hpp"
 #include "audit/mutants.hpp"
 #include "base/progress.hpp"
-#include "tree/mirror.hpp"
+#include "tree/copy.hpp"
 
 namespace pawl {
 namespace {
@@ -49,10 +49,9 @@ void require_small_enough(const Workspace& workspace, std::size_t limit_mb) {
 class Laboratory {
  public:
   Laboratory(const Services& services, const AuditOptions& options, Audit& audit)
-      : tools_(services.tools),
-        options_(options),
-        audit_(audit),
-        copy_(copy_workspace(services.workspace, folder_.path(), "mutants")) {}
+      : tools_(services.tools), options_(options), audit_(audit), copy_(services.workspace) {
+    copy_.slot = "mutants";
+  }
 
   void run() {
     run_unchanged_copy();
@@ -129,10 +128,10 @@ class Laboratory {
 
   void examine(const MutantBatch& batch) {
     show_progress(fmt::format("trying a mutant in {}:{}", batch.front()->file, batch.front()->line));
-    const FileTexts originals = plant(batch);
+    plant(batch);
     const auto first = trial(batch);
     const auto second = first ? trial(batch) : std::nullopt;
-    for (const auto& [file, text] : originals) write_file(copy_.root / file, text);
+    copy_.staged.clear();
     for (std::size_t i = 0; i < batch.size(); ++i) {
       if (!first || !second) {
         examine({batch[i]});
@@ -146,16 +145,12 @@ class Laboratory {
     }
   }
 
-  /// Returns the files as they were.
-  [[nodiscard]] FileTexts plant(MutantBatch batch) const {
-    FileTexts originals;
+  void plant(MutantBatch batch) {
     std::ranges::sort(batch, std::greater(), &Mutant::offset);
     for (const Mutant* mutant : batch) {
-      std::string text = read_file(copy_.root / mutant->file);
-      originals.try_emplace(mutant->file, text);
-      write_file(copy_.root / mutant->file, text.replace(mutant->offset, mutant->before.size(), mutant->after));
+      FileState& file = copy_.staged.try_emplace(mutant->file, copy_.state(mutant->file)).first->second;
+      file.bytes.replace(mutant->offset, mutant->before.size(), mutant->after);
     }
-    return originals;
   }
 
   /// Nothing if the mutants of a batch may have met: one broke the build, or led a test to another's line.
@@ -202,7 +197,7 @@ class Laboratory {
   Toolbox& tools_;
   const AuditOptions& options_;
   Audit& audit_;
-  TempDir folder_;
+
   Workspace copy_;
   std::map<std::size_t, Seconds> limits_;  ///< For each test, from how long it took in the unchanged copy.
   Stopwatch watch_;

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,7 +11,9 @@
 #include <fstream>
 #include <thread>
 
+#include "base/confinement.hpp"
 #include "base/interrupt.hpp"
+#include "base/keeper.hpp"
 
 namespace pawl {
 namespace {
@@ -31,6 +32,7 @@ Strings environment_with(const Environment& changes) {
   for (const auto& [name, value] : changes) {
     if (value) entries.push_back(name + "=" + *value);
   }
+  entries.push_back(Keeper::mark());
   return entries;
 }
 
@@ -39,6 +41,46 @@ std::vector<char*> pointers_to(Strings& words) {
   for (auto& word : words) pointers.push_back(word.data());
   pointers.push_back(nullptr);
   return pointers;
+}
+
+/// What a new child needs, made ready so that it only has to call the kernel.
+struct Launch {
+  const Cell& cell;
+  const char* program;
+  const char* cwd;
+  char* const* argv;
+  char* const* env;
+  std::array<int, 4> streams;  ///< What become its first descriptors; -1 for none.
+  int errors;                  ///< Takes errno if it cannot start.
+};
+
+[[noreturn]] void become_child(const Launch& launch) noexcept {
+  for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
+  // Each first goes out of the way, since it may have the number that another is to get.
+  std::array<int, 4> moved{};
+  for (std::size_t i = 0; i < moved.size(); ++i) moved[i] = ::fcntl(launch.streams[i], F_DUPFD_CLOEXEC, 10);
+  const int errors = ::fcntl(launch.errors, F_DUPFD_CLOEXEC, 10);
+  for (std::size_t i = 0; i < moved.size(); ++i) ::dup2(moved[i], static_cast<int>(i));
+  sigset_t none;
+  sigemptyset(&none);
+  if (::setsid() >= 0 && launch.cell.enter() && ::chdir(launch.cwd) == 0 &&
+      ::sigprocmask(SIG_SETMASK, &none, nullptr) == 0)
+    ::execve(launch.program, launch.argv, launch.env);
+  const int code = errno;
+  std::ignore = ::write(errors, &code, sizeof code);
+  ::_exit(127);
+}
+
+/// posix_spawn() cannot confine, and fork() would copy the page tables of all of pawl.
+pid_t spawn(const Launch& launch) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  ::pthread_sigmask(SIG_SETMASK, &all, &before);
+  const pid_t pid = ::vfork();
+  if (pid == 0) become_child(launch);
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return pid;
 }
 
 std::size_t resident_mb(pid_t group) {
@@ -97,27 +139,29 @@ Child::Child(const Command& command, bool with_channel) : memory_mb_(command.mem
     far_ends.at(stream) = Descriptor(ends[1]);
   }
 
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, command.stdin_file.c_str(), O_RDONLY, 0);
-  for (int stream = out; stream <= channel; ++stream) {
-    if (far_ends.at(stream)) posix_spawn_file_actions_adddup2(&actions, far_ends.at(stream).get(), stream + 1);
-  }
-  posix_spawn_file_actions_addchdir_np(&actions, command.cwd.c_str());
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t all_signals;
-  sigfillset(&all_signals);
-  posix_spawnattr_setsigdefault(&attributes, &all_signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
-
+  const Descriptor input(::open(command.stdin_file.c_str(), O_RDONLY | O_CLOEXEC));
+  std::array<int, 2> ends{};
+  if (!input || ::pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) throw system_error("connect to", *program);
+  const std::array errors{Descriptor(ends[0]), Descriptor(ends[1])};
+  const Cell& cell = Cell::current();
+  Environment changes = command.env;
+  changes.insert(cell.env().begin(), cell.env().end());
   Strings argv = command.argv;
-  Strings env = environment_with(command.env);
-  errno =
-      posix_spawn(&pid_, program->c_str(), &actions, &attributes, pointers_to(argv).data(), pointers_to(env).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (errno != 0) throw system_error("run", *program);
+  Strings env = environment_with(changes);
+  pid_ = spawn({cell,
+                program->c_str(),
+                command.cwd.c_str(),
+                pointers_to(argv).data(),
+                pointers_to(env).data(),
+                {input.get(), far_ends[out].get(), far_ends[err].get(), far_ends[channel].get()},
+                errors[1].get()});
+  if (pid_ < 0) throw system_error("run", *program);
+  Keeper::watch_group(pid_);
+  if (int code = 0; ::read(errors[0].get(), &code, sizeof code) > 0) {
+    stop();
+    errno = code;
+    throw system_error("run", *program);
+  }
 }
 
 Child::~Child() {
@@ -199,6 +243,7 @@ bool Child::has_exited() const {
 Termination Child::stop() {
   if (pid_ <= 0) return {Termination::Kind::signaled, SIGKILL};  // Stopped before; the signal would go astray.
   ::kill(-pid_, SIGKILL);
+  Keeper::forget_group(pid_);
   int status = 0;
   if (::waitpid(std::exchange(pid_, -1), &status, 0) < 0) return {Termination::Kind::signaled, SIGKILL};
   return Termination::from_wait_status(status);

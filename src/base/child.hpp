@@ -20,7 +20,7 @@ class BoundedOutput {
   std::size_t total_ = 0;
 };
 
-/// A running process group, which is killed with this object.
+/// A running process group, which is killed with this object. Every child starts here, and is confined.
 class Child {
  public:
   Child(const Command& command, bool with_channel);

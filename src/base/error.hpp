@@ -26,4 +26,11 @@ class Interrupted : public std::runtime_error {
   Interrupted() : std::runtime_error("interrupted") {}
 };
 
+/// Ends the command. It is no Error, so that nothing can take a full disk for the fault of a test or a manifest.
+class OutOfSpace : public std::runtime_error {
+ public:
+  explicit OutOfSpace(const std::string& message)
+      : std::runtime_error(message + "\nnext: free some space, or point TMPDIR and PAWL_CACHE_DIR at another disk") {}
+};
+
 }  // namespace pawl

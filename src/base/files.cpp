@@ -13,9 +13,15 @@
 #include <thread>
 
 #include "base/interrupt.hpp"
+#include "base/keeper.hpp"
 
 namespace pawl {
 namespace {
+
+fs::path make_private_folder(std::string pattern) {
+  if (::mkdtemp(pattern.data()) == nullptr) throw system_error("create", pattern);
+  return pattern;
+}
 
 Descriptor create_with(const fs::path& path, std::string_view bytes) {
   if (path.has_parent_path()) fs::create_directories(path.parent_path());
@@ -38,8 +44,21 @@ Descriptor::~Descriptor() {
 
 Error system_error(std::string_view action, const fs::path& path) {
   const int code = errno;
-  return {fmt::format("cannot {} {}: {}", action, path.string(), std::generic_category().message(code)),
-          code == ENOSPC ? "free some space and run the command again" : "check the path and its permissions"};
+  const std::string message =
+      fmt::format("cannot {} {}: {}", action, path.string(), std::generic_category().message(code));
+  if (code == ENOSPC || code == EDQUOT || code == EFBIG) throw OutOfSpace(message);
+  return {message, "check the path and its permissions"};
+}
+
+void remove_tree(const fs::path& path) {
+  std::error_code refused;
+  fs::remove_all(path, refused);
+  if (!refused) return;
+  if (fs::is_directory(fs::symlink_status(path))) {
+    fs::permissions(path, fs::perms::owner_all, fs::perm_options::add);
+    for (const auto& entry : fs::directory_iterator(path)) remove_tree(entry.path());
+  }
+  fs::remove(path);
 }
 
 std::optional<std::string> try_read_file(const fs::path& path, std::size_t limit) {
@@ -93,13 +112,17 @@ FileState read_state(const fs::path& path) {
 }
 
 bool write_state(const fs::path& path, const FileState& state) {
-  if (read_state(path) == state) return false;
-  fs::remove_all(path);
+  if (::access(path.c_str(), R_OK) == 0 || errno != EACCES) {
+    if (read_state(path) == state) return false;
+  }
+  remove_tree(path);
   if (state.kind == FileState::Kind::absent) return true;
   fs::create_directories(path.parent_path());
   if (state.kind == FileState::Kind::link) fs::create_symlink(state.bytes, path);
   if (state.is_file()) write_file(path, state.bytes);
-  if (state.kind == FileState::Kind::program) fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add);
+  if (state.kind == FileState::Kind::program)
+    fs::permissions(path, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
+                    fs::perm_options::add);
   return true;
 }
 
@@ -108,21 +131,26 @@ void write_atomically(const fs::path& path, std::string_view bytes) {
   try {
     write_file(draft, bytes);
     if (::rename(draft.c_str(), path.c_str()) != 0) throw system_error("write", path);
-  } catch (const Error&) {
+  } catch (const std::runtime_error&) {
     ::unlink(draft.c_str());
     throw;
   }
 }
 
-TempDir::TempDir() {
-  std::string name = fs::canonical(fs::temp_directory_path()) / "pawl-XXXXXX";
-  if (::mkdtemp(name.data()) == nullptr) throw system_error("create", name);
-  path_ = name;
+const fs::path& scratch_folder() {
+  static const struct Scratch {
+    fs::path path = make_private_folder(fs::canonical(fs::temp_directory_path()) / "pawl-XXXXXX");
+    Scratch() { Keeper::at_end(remove_tree, path); }
+    ~Scratch() { ::rmdir(path.c_str()); }
+  } scratch;
+  return scratch.path;
 }
 
+TempDir::TempDir() : path_(make_private_folder(scratch_folder() / "XXXXXX")) {}
+
 TempDir::~TempDir() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  std::error_code left_to_the_keeper;
+  fs::remove_all(path_, left_to_the_keeper);
 }
 
 FolderLock::FolderLock(const fs::path& folder) {
@@ -139,9 +167,9 @@ FolderLock::FolderLock(const fs::path& folder) {
   }
 }
 
-void FolderLock::remove_if_free(const fs::path& folder) {
+void FolderLock::if_free(const fs::path& folder, void (*action)(const fs::path&)) {
   const Descriptor held(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (held && ::flock(held.get(), LOCK_EX | LOCK_NB) == 0) fs::remove_all(folder);
+  if (held && ::flock(held.get(), LOCK_EX | LOCK_NB) == 0) action(folder);
 }
 
 }  // namespace pawl

@@ -51,7 +51,10 @@ FileState read_state(const fs::path& path);
 /// Leaves an equal file alone, so that build tools see no change. Returns whether anything was written.
 bool write_state(const fs::path& path, const FileState& state);
 
-/// An error for the current `errno`, such as "cannot write x: No space left on device".
+/// Removes a file or a folder, even where a test left something in it read-only.
+void remove_tree(const fs::path& path);
+
+/// An error for the current `errno`, such as "cannot write x: Permission denied". For a full disk, throws OutOfSpace.
 Error system_error(std::string_view action, const fs::path& path);
 
 /// The file's bytes, or nothing if there is no such file. A file over `limit` is refused unread.
@@ -69,6 +72,9 @@ void write_if_changed(const fs::path& path, std::string_view bytes);
 
 /// Readers see the old content or the new, never a part.
 void write_atomically(const fs::path& path, std::string_view bytes);
+
+/// Holds all temporary files of this process and its children, and goes with it.
+const fs::path& scratch_folder();
 
 /// A private folder that is removed with this object.
 class TempDir {
@@ -89,8 +95,8 @@ class FolderLock {
  public:
   explicit FolderLock(const fs::path& folder);
 
-  /// Removes the folder, unless someone holds its lock.
-  static void remove_if_free(const fs::path& folder);
+  /// Calls `action` with the lock, unless the folder is gone or someone holds it.
+  static void if_free(const fs::path& folder, void (*action)(const fs::path&));
 
  private:
   Descriptor folder_;

@@ -44,8 +44,8 @@ void choose_build(const Workspace& tree, ProgramSpec& spec) {
 NativeBuild::NativeBuild(const Workspace& workspace)
     : workspace_(workspace), turn_(workspace.cache() / ("turn-" + workspace.slot)) {}
 
-const Mirror& NativeBuild::mirror(const std::string& purpose, Ignored ignored) {
-  return mirrors_.try_emplace(purpose, workspace_, purpose, ignored).first->second;
+const Copy& NativeBuild::copy(const std::string& purpose, Ignored ignored) {
+  return copies_.try_emplace(purpose, workspace_, ignored, purpose).first->second;
 }
 
 std::vector<Program> NativeBuild::build(const std::vector<ProgramSpec>& specs) {
@@ -62,10 +62,10 @@ std::vector<Program> NativeBuild::build(const std::vector<ProgramSpec>& specs) {
           short_hash(compact_json({tools.cxx, tools.compile_flags, target.cmake_args, target.project, target.build,
                                    target.program.empty() ? Strings() : target.expected, target.program.empty()}));
       if (target.build.empty()) {
-        cmake_trees.try_emplace(key, workspace_, mirror("native", Ignored::keep), spec)
+        cmake_trees.try_emplace(key, workspace_, copy("native", Ignored::keep), spec)
             .first->second.add(spec, programs[i]);
       } else {
-        programs[i] = build_with_wrapper(workspace_, mirror("native-" + key.substr(0, 12), Ignored::omit), spec);
+        programs[i] = build_with_wrapper(workspace_, copy("native-" + key.substr(0, 12), Ignored::omit), spec);
       }
     } catch (const Error& error) {
       programs[i] = {.problem = error.what(), .hint = error.hint()};

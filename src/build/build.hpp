@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "build/program.hpp"
-#include "tree/mirror.hpp"
+#include "tree/copy.hpp"
 
 namespace pawl {
 
-/// Builds programs in mirrors of the workspace, which stay locked while this object lives.
+/// Builds programs in copies of the workspace, which stay locked while this object lives.
 class NativeBuild {
  public:
   explicit NativeBuild(const Workspace& workspace);
@@ -17,11 +17,11 @@ class NativeBuild {
   std::vector<Program> build(const std::vector<ProgramSpec>& specs);
 
  private:
-  const Mirror& mirror(const std::string& purpose, Ignored ignored);
+  const Copy& copy(const std::string& purpose, Ignored ignored);
 
   const Workspace& workspace_;
-  FolderLock turn_;  ///< Taken before any mirror, so that two processes cannot wait for each other.
-  std::map<std::string, Mirror> mirrors_;
+  FolderLock turn_;  ///< Taken before any copy, so that two processes cannot wait for each other.
+  std::map<std::string, Copy> copies_;
 };
 
 /// The outermost folder above `file` that has `marker`; "." is the root.

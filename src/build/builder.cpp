@@ -10,65 +10,36 @@
 #include "base/process.hpp"
 #include "base/progress.hpp"
 #include "base/templates.hpp"
-#include "tree/mirror.hpp"
-#include "tree/scratch_tree.hpp"
+#include "tree/copy.hpp"
 
 namespace pawl {
-namespace {
 
-class Sources : public Builder {
- public:
-  Sources(const Workspace& tree, Ignored ignored) : tree_(tree, ignored) {}
-  [[nodiscard]] const fs::path& root() const override { return tree_.root(); }
-
- private:
-  ScratchTree tree_;
-};
-
-class BuildCommand : public Builder {
- public:
-  BuildCommand(const Workspace& tree, const TargetConfig& target) : mirror_(tree, "command", Ignored::omit) {
-    build_once(mirror_, compact_json(target.build) + compact_json(target.env), [&] {
-      Command build{target.build};
-      for (const auto& [name, value] : target.env) build.env[name] = value;
-      run_build(mirror_, target.name, build);
-    });
-  }
-
-  [[nodiscard]] const fs::path& root() const final { return mirror_.root(); }
-
- private:
-  Mirror mirror_;
-};
-
-}  // namespace
-
-void build_once(const Mirror& mirror, const std::string& settings, const std::function<void()>& build) {
+void build_once(const Copy& copy, const std::string& settings, const std::function<void()>& build) {
   static const std::string this_process = std::to_string(std::random_device()()) + timestamp();
-  const std::string state = hash_fields({this_process, mirror.code_generation(), settings});
-  const fs::path stamp = mirror.folder() / "built";
+  const std::string state = hash_fields({this_process, copy.code_generation(), settings});
+  const fs::path stamp = copy.folder() / "built";
   if (try_read_file(stamp) == state) return;
   fs::remove(stamp);
-  mirror.discard_outputs();
+  copy.discard_outputs();
   build();
   write_file(stamp, state);
 }
 
-void run_build(const Mirror& mirror, const std::string& name, Command build) {
+void run_build(const Copy& copy, const std::string& name, Command build) {
   show_progress("building " + name);
-  build.cwd = mirror.root();
-  build.env.insert({{"PWD", mirror.root()}, {"GIT_CEILING_DIRECTORIES", mirror.folder()}});
+  build.cwd = copy.root();
+  build.env.emplace("PWD", copy.root());
   if (const Completed done = run(build); !done.end.clean()) {
     throw Error(fmt::format("the build of '{}' ended with {}:\n{}", name, done.end.describe(),
-                            last_lines(replace_all(done.out + done.err, mirror.root().string() + "/", ""), 15)),
+                            last_lines(replace_all(done.out + done.err, copy.root().string() + "/", ""), 15)),
                 fmt::format("mend the build, or \"build\" in {}; it runs in a copy that has no git-ignored files",
                             config_file));
   }
 }
 
-std::string path_with_caching_compilers(const Workspace& tree, const Mirror& mirror) {
-  const fs::path folder = mirror.folder() / "compilers";
-  fs::remove_all(folder);
+std::string path_with_caching_compilers(const Workspace& tree, const Copy& copy) {
+  const fs::path folder = copy.folder() / "compilers";
+  remove_tree(folder);
   write_file(folder / "cached.sh", embedded_files().at("native/cached.sh"));
   for (const char* name : {"cc", "gcc", "clang", "c++", "g++", "clang++"}) {
     const auto compiler = find_program(name);
@@ -90,12 +61,12 @@ bool runs_script(const Strings& command, const std::string& file) {
   return RE2::PartialMatch(join(command, " "), call);
 }
 
-std::unique_ptr<Builder> use_sources(const Workspace& tree, Ignored ignored) {
-  return std::make_unique<Sources>(tree, ignored);
-}
-
-std::unique_ptr<Builder> run_build_command(const Workspace& tree, const TargetConfig& target) {
-  return std::make_unique<BuildCommand>(tree, target);
+void run_build_command(const Copy& copy, const TargetConfig& target) {
+  build_once(copy, compact_json(target.build) + compact_json(target.env), [&] {
+    Command build{target.build};
+    for (const auto& [name, value] : target.env) build.env[name] = value;
+    run_build(copy, target.name, build);
+  });
 }
 
 }  // namespace pawl

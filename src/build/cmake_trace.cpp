@@ -52,18 +52,18 @@ std::vector<TracedTarget> read_trace(const fs::path& file, const fs::path& root)
 }  // namespace
 
 CMakeTrace trace_cmake(const Workspace& tree, const std::string& folder) {
-  const Mirror mirror(tree, "native", Ignored::keep);
+  const Copy copy(tree, Ignored::keep, "native");
   const TempDir scratch;
   const auto configure = [&](const Strings& options) {
     show_progress("asking CMake about the project");
     Command command{{"cmake", "-S", folder, "-B", scratch.path() / "build", "--trace-expand", "--trace-format=json-v1",
                      "--trace-redirect=" + (scratch.path() / "trace").native()},
-                    mirror.root(),
-                    {{"PWD", mirror.root()}}};
+                    copy.root(),
+                    {{"PWD", copy.root()}}};
     append(command.argv, options);
     if (!options.empty() && find_program("clang++")) command.env.insert({{"CC", "clang"}, {"CXX", "clang++"}});
     run(command);
-    return read_trace(scratch.path() / "trace", mirror.root());
+    return read_trace(scratch.path() / "trace", copy.root());
   };
   CMakeTrace trace{configure({})};
   const Strings options = options_to_switch_on(scratch.path() / "build", "FUZZ");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tree/mirror.hpp"
+#include "tree/copy.hpp"
 
 namespace pawl {
 

@@ -44,12 +44,12 @@ bool is_first_use(const fs::path& build) {
 
 }  // namespace
 
-CMakeTree::CMakeTree(const Workspace& workspace, const Mirror& mirror, const ProgramSpec& settings)
+CMakeTree::CMakeTree(const Workspace& workspace, const Copy& copy, const ProgramSpec& settings)
     : workspace_(workspace),
-      root_(mirror.root()),
-      folder_(mirror.folder()),
+      root_(copy.root()),
+      folder_(copy.folder()),
       project_(settings.target.project.empty() ? root_ : root_ / settings.target.project),
-      generation_(mirror.generation()),
+      generation_(copy.generation()),
       tools_(settings.toolchain()),
       cmake_args_(settings.target.cmake_args) {
   const std::string key = hash_fields({toolchain_key(tools_), join(cmake_args_, "\n"), project_}).substr(0, 12);
@@ -73,7 +73,7 @@ void CMakeTree::add(const ProgramSpec& spec, Program& result) {
 }
 
 void CMakeTree::build() {
-  if (is_first_use(build_) && !build_stamp_holds(build_)) fs::remove_all(build_);
+  if (is_first_use(build_) && !build_stamp_holds(build_)) remove_tree(build_);
   const std::string before = outputs_state();
   try {
     // Many projects build their tests only when an option says so.
@@ -124,7 +124,7 @@ Strings CMakeTree::files_of(const ProgramSpec& spec) {
 Command CMakeTree::cmake(Strings arguments) const {
   arguments.insert(arguments.begin(), "cmake");
   Environment env = build_environment();
-  env.insert({{"CC", tools_.cc}, {"CXX", tools_.cxx}, {"GIT_CEILING_DIRECTORIES", folder_}, {"PWD", root_}});
+  env.insert({{"CC", tools_.cc}, {"CXX", tools_.cxx}, {"PWD", root_}});
   return {.argv = arguments, .cwd = root_, .env = env};
 }
 

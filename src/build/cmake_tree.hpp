@@ -5,14 +5,14 @@
 #include "base/json.hpp"
 #include "base/process.hpp"
 #include "build/program.hpp"
-#include "tree/mirror.hpp"
+#include "tree/copy.hpp"
 
 namespace pawl {
 
 /// One CMake build tree, for the programs that share their compiler, sanitizers and CMake arguments.
 class CMakeTree {
  public:
-  CMakeTree(const Workspace& workspace, const Mirror& mirror, const ProgramSpec& settings);
+  CMakeTree(const Workspace& workspace, const Copy& copy, const ProgramSpec& settings);
 
   /// `result` is filled in by `build`.
   void add(const ProgramSpec& spec, Program& result);

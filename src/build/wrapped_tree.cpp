@@ -20,21 +20,18 @@ using Role = ProgramSpec::Role;
 
 class WrappedTree {
  public:
-  WrappedTree(const Workspace& tree, const Mirror& mirror, const ProgramSpec& spec)
+  WrappedTree(const Workspace& tree, const Copy& copy, const ProgramSpec& spec)
       : tree_(tree),
-        mirror_(mirror),
+        copy_(copy),
         spec_(spec),
         target_(spec.target),
         tools_(spec.toolchain()),
-        support_(mirror.folder() / "support"),
-        program_{.cwd = mirror.root(),
-                 .build = support_,
-                 .tools = tools_,
-                 .root = mirror.root(),
-                 .folder = mirror.folder()} {}
+        support_(copy.folder() / "support"),
+        program_{.cwd = copy.root(), .build = support_, .tools = tools_, .root = copy.root(), .folder = copy.folder()} {
+  }
 
   Program make() {
-    build_once(mirror_, toolchain_key(tools_), [this] { run_projects_build(); });
+    build_once(copy_, toolchain_key(tools_), [this] { run_projects_build(); });
     try {
       if (spec_.is_projects_own()) {
         make_meson_programs();
@@ -72,7 +69,7 @@ class WrappedTree {
                 {"SRC", support_ / "src"},
                 {"WORK", support_ / "work"},
                 {"OUT", support_ / "out"},
-                {"PWD", mirror_.root()}});
+                {"PWD", copy_.root()}});
     return env;
   }
 
@@ -102,9 +99,9 @@ class WrappedTree {
   }
 
   void shell(const std::string& line) const {
-    const Completed done = run({{"/bin/sh", "-c", line}, mirror_.root(), environment()});
+    const Completed done = run({{"/bin/sh", "-c", line}, copy_.root(), environment()});
     if (done.end.clean()) return;
-    throw Error("the build failed:\n" + first_error(done, mirror_.root()),
+    throw Error("the build failed:\n" + first_error(done, copy_.root()),
                 fmt::format(R"(mend the code, or the target's "link", "sources" and "flags" in {})", config_file));
   }
 
@@ -137,13 +134,13 @@ class WrappedTree {
         fs::create_symlink(path, support_ / "src" / name);
     };
     for (const auto& word : target_.build) {
-      const fs::path script = mirror_.root() / word;
+      const fs::path script = copy_.root() / word;
       const std::string text = word.size() < 200 && fs::is_regular_file(script) ? read_file(script) : "";
       re2::StringPiece rest(text);
       for (std::string name; RE2::FindAndConsume(&rest, below_sources, &name);)
-        link(name, fs::is_regular_file(script.parent_path() / name) ? script.parent_path() / name : mirror_.root());
+        link(name, fs::is_regular_file(script.parent_path() / name) ? script.parent_path() / name : copy_.root());
     }
-    link(tree_.checkout.filename(), mirror_.root());
+    link(tree_.root.filename(), copy_.root());
   }
 
   void start_afresh() const {
@@ -169,14 +166,14 @@ class WrappedTree {
       try {
         Command parallel = build;
         parallel.env["MAKEFLAGS"] = fmt::format("-j{}", tree_.threads);
-        return run_build(mirror_, target_.name, parallel);
+        return run_build(copy_, target_.name, parallel);
       } catch (const Error&) {
         // Not every Makefile is fit for that.
-        mirror_.discard_outputs();
+        copy_.discard_outputs();
         start_afresh();
       }
     }
-    run_build(mirror_, target_.name, build);
+    run_build(copy_, target_.name, build);
   }
 
   void link_harness() {
@@ -189,12 +186,12 @@ class WrappedTree {
     for (const auto& source : sources) {
       const std::string object = shell_quote((support_ / "work" / (short_hash(source) + ".o")).native());
       shell(fmt::format("{}{} -c {} -o {}", source.ends_with(".c") ? "cc" : "c++", flags_for(source),
-                        shell_quote((mirror_.root() / source).native()), object));
+                        shell_quote((copy_.root() / source).native()), object));
       inputs += object + " ";
     }
     inputs += "-Wl,--start-group";
     for (const auto& library : target_.link) {
-      const fs::path file = mirror_.root() / library;
+      const fs::path file = copy_.root() / library;
       const bool is_name =
           !library.starts_with('-') && !fs::exists(file) && !contains(library, "/") && !file.has_extension();
       inputs += " " + shell_quote(is_name ? "-l" + library : library.starts_with('-') ? library : file.string());
@@ -213,26 +210,25 @@ class WrappedTree {
   }
 
   [[nodiscard]] Json meson_info(const std::string& topic) const {
-    const fs::path file = mirror_.root() / meson_folder / "meson-info" / ("intro-" + topic + ".json");
+    const fs::path file = copy_.root() / meson_folder / "meson-info" / ("intro-" + topic + ".json");
     return parse_json(read_file(file), file.native());
   }
 
   void make_meson_programs() {
-    const fs::path build = mirror_.root() / meson_folder;
+    const fs::path build = copy_.root() / meson_folder;
     program_.cwd = build;
     program_.test_tool = Program::TestTool::meson;
     std::string wanted;
     for (const Json& target : meson_info("targets")) {
       Strings sources;
       for (const Json& group : target.at("target_sources")) append(sources, group.value("sources", Strings()));
-      if (target.at("type") != "executable" || !is_in((mirror_.root() / spec_.test_files.front()).native(), sources))
+      if (target.at("type") != "executable" || !is_in((copy_.root() / spec_.test_files.front()).native(), sources))
         continue;
       const fs::path file = target.at("filename").front().get<std::string>();
       if (!program_.file.empty() && spec_.role != Role::program) break;
       program_.file = file;
       wanted += " " + shell_quote(file.lexically_relative(build).native());
-      for (const auto& source : sources)
-        program_.own_inputs.push_back(relative_to(mirror_.root(), source).value_or(""));
+      for (const auto& source : sources) program_.own_inputs.push_back(relative_to(copy_.root(), source).value_or(""));
       for (const Json& test : meson_info("tests")) {
         if (!is_in(file.native(), test.at("cmd").get<Strings>()) &&
             !is_in(target.at("id"), test.value("depends", Json::array())))
@@ -247,7 +243,7 @@ class WrappedTree {
   }
 
   const Workspace& tree_;
-  const Mirror& mirror_;
+  const Copy& copy_;
   const ProgramSpec& spec_;
   const TargetConfig& target_;
   Toolchain tools_;
@@ -257,8 +253,8 @@ class WrappedTree {
 
 }  // namespace
 
-Program build_with_wrapper(const Workspace& tree, const Mirror& mirror, const ProgramSpec& spec) {
-  return WrappedTree(tree, mirror, spec).make();
+Program build_with_wrapper(const Workspace& tree, const Copy& copy, const ProgramSpec& spec) {
+  return WrappedTree(tree, copy, spec).make();
 }
 
 }  // namespace pawl

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "build/program.hpp"
-#include "tree/mirror.hpp"
+#include "tree/copy.hpp"
 
 namespace pawl {
 
@@ -10,7 +10,7 @@ inline constexpr const char* meson_folder = "pawl-build";
 
 /// Runs the target's `build` with a wrapper for the compiler, and makes the program from what that built. A build
 /// that fails is an Error; a program that cannot be made from it has a `problem`, and says where the build is.
-Program build_with_wrapper(const Workspace& tree, const Mirror& mirror, const ProgramSpec& spec);
+Program build_with_wrapper(const Workspace& tree, const Copy& copy, const ProgramSpec& spec);
 
 /// The folder in which the wrapper logged the calls that made the program.
 inline fs::path compile_log_of(const Program& program) { return program.build / "log"; }

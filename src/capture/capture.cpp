@@ -16,7 +16,6 @@ struct Opened {
   TargetConfig target;
   std::string callable;
   std::string submodule = {};
-  std::unique_ptr<Workspace> tree = {};
   std::unique_ptr<Subject> subject = {};
 };
 
@@ -32,7 +31,7 @@ const TargetConfig* find_configured(const Config& config, const std::string& nam
 }
 
 /// A name that the config lacks may be a Python module, which needs no config.
-Opened open_target(const Services& services, const std::string& text, bool to_search) {
+Opened open_target(const Services& services, const std::string& text) {
   const Workspace& workspace = services.workspace;
   const std::string name = text.substr(0, text.find(':'));
   const auto& targets = workspace.config.targets;
@@ -47,8 +46,7 @@ Opened open_target(const Services& services, const std::string& text, bool to_se
   }
   try {
     TargetKind& kind = services.tools.kind(opened.target.kind);
-    opened.tree = std::make_unique<Workspace>(to_search && kind.searches_in_copy() ? workspace.trial() : workspace);
-    opened.subject = kind.open(*opened.tree, opened.target);
+    opened.subject = kind.open(workspace, opened.target);
     opened.subject->prepare();
   } catch (const NoSuchTarget&) {
     if (!is_implicit || targets.empty()) throw;
@@ -90,7 +88,7 @@ void conclude(const Services& services, Opened opened, std::vector<Finding> find
 void scan_one(const Services& services, const std::string& name, const ScanOptions& scan, const CaptureOptions& options,
               Findings& result) {
   const Workspace& workspace = services.workspace;
-  Opened opened = open_target(services, name, true);
+  Opened opened = open_target(services, name);
   if (const auto problem = opened.callable.empty() ? std::nullopt : opened.subject->why_not_ready(opened.callable))
     throw Error(*problem);
   Strings folders = scan.inputs;
@@ -136,7 +134,7 @@ Findings save_inputs(const Services& services, const std::string& target, const 
                                  ? read_folder_inputs(paths, false, result.errors)
                                  : read_inputs(paths, result.errors);
   if (given.empty() && !result.errors.empty()) return result;
-  Opened opened = open_target(services, target, false);
+  Opened opened = open_target(services, target);
   if (const auto problem = opened.subject->why_not_ready(opened.callable)) {
     result.findings.push_back(unrunnable(opened, *problem, given));
     return result;

@@ -7,6 +7,7 @@
 #include "check/receipts.hpp"
 #include "store/bundles.hpp"
 #include "store/manifest_file.hpp"
+#include "tree/secrets.hpp"
 
 namespace pawl {
 namespace {
@@ -31,7 +32,7 @@ class Drafts {
                                                            .target = finding.target,
                                                            .call = finding.call,
                                                            .tags = options.tags,
-                                                           .signature = finding.signature,
+                                                           .signature = Secrets::of(workspace_).hide(finding.signature),
                                                            .basis = finding.basis,
                                                            .refs = options.refs});
     subject.place(manifest, finding.witness);

@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "base/interrupt.hpp"
+#include "base/keeper.hpp"
 #include "cli/commands.hpp"
 #include "store/cache.hpp"
 
@@ -64,18 +65,22 @@ int run_action(const Action& action, const std::string& name, Session& session) 
     if (!session.directory.empty() && !fs::is_directory(session.directory))
       throw Error(session.directory + " is not a folder", "correct the value of -C");
     if (!session.directory.empty()) fs::current_path(session.directory);
-    const int code = action();
-    trim_cache();
-    return code;
+    try {
+      const int code = action();
+      trim_cache();
+      return code;
+    } catch (const fs::filesystem_error& error) {
+      errno = error.code().value();
+      throw system_error("use", error.path2().empty() ? error.path1() : error.path2());
+    }
   } catch (const Error& error) {
     return session.fail(name, error.describe());
   } catch (const std::bad_alloc&) {
     return session.fail(name, out_of_memory);
   } catch (const Interrupted&) {
     return session.fail(name, "interrupted");
-  } catch (const fs::filesystem_error& error) {
-    errno = error.code().value();
-    return session.fail(name, system_error("use", error.path1()).describe());
+  } catch (const OutOfSpace& error) {
+    return session.fail(name, error.what());
   } catch (const std::exception& error) {
     return session.fail(
         name, Error(std::string("internal error: ") + error.what(), "report this as a bug in pawl").describe());
@@ -86,6 +91,7 @@ int run_action(const Action& action, const std::string& name, Session& session) 
 
 int run_command_line(int argc, char** argv) {
   catch_interrupts();
+  const Keeper keeper;
   std::set_terminate(end_without_unwinding);
   Session session;
   session.threads = usable_cores();

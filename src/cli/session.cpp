@@ -10,6 +10,7 @@
 #include "proof/pair_prover.hpp"
 #include "report/ci_formats.hpp"
 #include "report/json_output.hpp"
+#include "tree/limits.hpp"
 
 namespace pawl {
 namespace {
@@ -28,7 +29,8 @@ void add_to_step_summary(const std::string& markdown) {
 }  // namespace
 
 const Workspace& Session::workspace() {
-  return workspace_ ? *workspace_ : workspace_.emplace(Workspace::open(".", threads));
+  if (!workspace_) confine_to(workspace_.emplace(Workspace::open(".", threads)));
+  return *workspace_;
 }
 
 const Services& Session::services() {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/confinement.hpp"
+
 namespace pawl {
 
 TestRun judge(const Manifest& regression, RunFacts facts, const Layout& layout) {
@@ -26,25 +28,41 @@ TestRun judge(const Manifest& regression, RunFacts facts, const Layout& layout) 
   } else {
     run.outcome = Outcome::passed;
   }
+  if (!run.ended_green()) run.refused_write = find_refused_write(run.output + "\n" + run.reason.text);
   return run;
+}
+
+Reason with_refused_write(Reason reason, const TestRun& run) {
+  if (run.refused_write.empty()) return reason;
+  if (!contains(reason.text, run.refused_write)) reason.text += "\n" + run.refused_write;
+  reason.next = fmt::format(
+      R"(tests cannot change the checkout or the home folder; if this one has to, list that path under "writable" in {})",
+      config_file);
+  return reason;
 }
 
 Judgement verdict_of(const Manifest& regression, const TestRun& run, const Layout& layout) {
   using Outcome = TestRun::Outcome;
   if (run.outcome == Outcome::passed) return {Verdict::passed};
-  if (!run.failure) return {run.outcome == Outcome::redirected ? Verdict::redirected : Verdict::not_run, run.reason};
+  if (!run.failure)
+    return {run.outcome == Outcome::redirected ? Verdict::redirected : Verdict::not_run,
+            with_refused_write(run.reason, run)};
   const Signature& failure = *run.failure;
   const std::string detail =
       failure.file.empty() || failure.message.empty() ? "" : ": " + shorten(failure.message, 200);
-  if (shows_bug(regression, run, layout)) return {Verdict::reproduced, failure.headline() + detail};
+  if (shows_bug(regression, run, layout))
+    return {Verdict::reproduced, with_refused_write(failure.headline() + detail, run)};
   if (run.outcome == Outcome::timed_out) {
     return {Verdict::timed_out,
             {"the test ran past its time limit", regression.adopted()
                                                      ? R"(look for a hang, or raise "time_limit" in its manifest)"
                                                      : R"(look for a hang, or raise the target's "timeout")"}};
   }
-  return {Verdict::failed_differently, fmt::format("it failed with {}{}\nand not with {}", failure.headline(), detail,
-                                                   regression.signature.headline())};
+  return {Verdict::failed_differently,
+          with_refused_write(
+              fmt::format("it failed with {}{}{}", failure.headline(), detail,
+                          regression.signature.kind.empty() ? "" : "\nand not with " + regression.signature.headline()),
+              run)};
 }
 
 bool shows_bug(const Manifest& regression, const TestRun& run, const Layout& layout) {

@@ -9,6 +9,9 @@ namespace pawl {
 /// The one place where the facts of any framework become an outcome. A pass needs the regression's whole receipt.
 TestRun judge(const Manifest& regression, RunFacts facts, const Layout& layout);
 
+/// The reason, with the path and the next step if the run tried to write in a protected place.
+Reason with_refused_write(Reason reason, const TestRun& run);
+
 /// The verdict for one run of a regression's test on today's code.
 Judgement verdict_of(const Manifest& regression, const TestRun& run, const Layout& layout);
 

@@ -67,13 +67,15 @@ RunFacts read_tool_run(const ToolRun& run, const TestRef& test, int line, Source
   facts.absence = {"the tool did not run the test: it is skipped, filtered out or not compiled", "",
                    Cause::switched_off};
   std::string output;
+  int failed = 0;
   for (const auto& one : run.cases.value_or(std::vector<ReportedCase>())) {
     if (one.status == CaseStatus::passed) facts.passed_cases.insert(join(one.path, " "));
-    if (one.status == CaseStatus::failed) facts.failed_cases.insert(join(one.path, " "));
+    if (one.status == CaseStatus::skipped) facts.skipped_cases.insert(join(one.path, " "));
+    if (one.status == CaseStatus::failed) ++failed;
     if (one.status == CaseStatus::passed) ++facts.passed;
     if (one.status == CaseStatus::failed && output.empty()) output = one.output + "\n";
   }
-  facts.seen.cases = std::max(1, facts.passed + static_cast<int>(facts.failed_cases.size()));
+  facts.seen.cases = std::max(1, facts.passed + failed);
   if (done.end.kind == Termination::Kind::timed_out || done.end.kind == Termination::Kind::out_of_memory) {
     facts.failure = sign(done.end, "");
     return facts;
@@ -83,6 +85,7 @@ RunFacts read_tool_run(const ToolRun& run, const TestRef& test, int line, Source
     return facts;
   }
 
+  facts.output = output + done.out + done.err;
   const bool is_reported = !output.empty();
   auto report = read_failure_report(output);
   if (trim(output).empty() || !report) report = read_failure_report(done.out + "\n" + done.err);
@@ -95,11 +98,22 @@ RunFacts read_tool_run(const ToolRun& run, const TestRef& test, int line, Source
                             "", Cause::does_not_load);
     return facts;
   }
-  const FrameResolver resolve = [&](Frame& frame) { return frames.resolve(frame, run.folder); };
-  if (report) facts.failure = sign(*report, resolve, {});
-  if (!report || (facts.failure.value().file.empty() && report->kind != "sanitizer"))
-    facts.failure =
-        sign(find_failed_check(output, test, line), [&](Frame& frame) { return frames.resolve(frame); }, {});
+  const auto add_failure = [&](const std::string& name, const std::optional<FailureReport>& said,
+                               const std::string& text) {
+    std::optional<Signature> failure;
+    if (said) failure = sign(*said, [&](Frame& frame) { return frames.resolve(frame, run.folder); }, {});
+    if (!said || (failure.value().file.empty() && said->kind != "sanitizer"))
+      failure = sign(find_failed_check(text, test, line), [&](Frame& frame) { return frames.resolve(frame); }, {});
+    facts.failed_cases.push_back({name, *failure, failure->message});
+  };
+  for (const auto& one : run.cases.value_or(std::vector<ReportedCase>())) {
+    if (one.status != CaseStatus::failed) continue;
+    const bool is_first = facts.failed_cases.empty();
+    add_failure(join(one.path, " "), is_first ? report : read_failure_report(one.output),
+                is_first ? output : one.output);
+  }
+  if (facts.failed_cases.empty()) add_failure("", report, output);
+  facts.failure = facts.failed_cases.front().failure;
   return facts;
 }
 

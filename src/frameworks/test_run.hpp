@@ -16,6 +16,8 @@ struct TestJob {
   const Manifest* regression;
   int seed = 1;
   Seconds limit = 60;
+  /// No proof will show that it can fail in company, so it needs a process in which no other test ran.
+  bool is_alone = false;
 };
 
 /// How the tests were chosen. The project's own settings may deselect whatever the user did not name.
@@ -37,6 +39,13 @@ struct RunOptions {
   Choice choice = Choice::tests;
 };
 
+/// How one case of a test failed: a row, a subtest, or one of the checks of a program that goes on after a failure.
+struct FailedCase {
+  std::string name;  ///< "" if the tool gives it none.
+  Signature failure;
+  std::string text = {};  ///< What the failed check said, with the values that it saw and nothing of other cases.
+};
+
 /// What a framework saw of one test. It draws no conclusion; `judge` does.
 struct RunFacts {
   /// What kept the test from running, or from running to its end.
@@ -46,14 +55,16 @@ struct RunFacts {
   bool failed_in_fixture = false;
   int passed = 0;  ///< Cases.
   std::set<std::string> passed_cases = {};
-  std::set<std::string> failed_cases = {};
-  Reason absence = {};         ///< Why a case neither passed nor failed.
-  std::string bypass = {};     ///< How the test missed the code that its receipt names.
-  std::string blindness = {};  ///< Why the detector that its receipt names could not have fired.
-  Receipt seen = {};           ///< What this run would have later ones show.
+  std::set<std::string> skipped_cases = {};
+  std::vector<FailedCase> failed_cases = {};  ///< In the order in which they ran. One of them is `failure`.
+  Reason absence = {};                        ///< Why a case neither passed nor failed.
+  std::string bypass = {};                    ///< How the test missed the code that its receipt names.
+  std::string blindness = {};                 ///< Why the detector that its receipt names could not have fired.
+  Receipt seen = {};                          ///< What this run would have later ones show.
 
   /// The project's files that the run used, each with the one that asked for it, or "" for the runner.
   std::map<std::string, std::string> loaded = {};
+  std::string output = {};  ///< What a test that did not pass printed.
   Seconds seconds = 0;
   Coverage coverage = {};
 };
@@ -63,6 +74,9 @@ struct TestRun : RunFacts {
 
   Outcome outcome = Outcome::not_run;
   Reason reason = Reason("cut short", "", Cause::cut_short);
+
+  /// What it said of a write that was refused, if it did not pass.
+  std::string refused_write = {};
 
   /// Whether the test ended without failing, whatever it reached.
   [[nodiscard]] bool ended_green() const { return outcome == Outcome::passed || outcome == Outcome::redirected; }

@@ -201,4 +201,12 @@ std::optional<fs::path> find_git_top(const fs::path& start) {
   }
 }
 
+std::optional<GitFolders> find_git_folders(const fs::path& top) {
+  fs::path own = top / ".git";
+  if (!fs::exists(own)) return std::nullopt;
+  if (!fs::is_directory(own)) own = top / trim(replace_all(read_file(own), "gitdir:", ""));
+  const fs::path common = own / trim(try_read_file(own / "commondir").value_or("."));
+  return GitFolders{fs::weakly_canonical(own), fs::weakly_canonical(common)};
+}
+
 }  // namespace pawl

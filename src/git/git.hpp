@@ -90,4 +90,13 @@ std::optional<fs::path> find_git_top(const fs::path& start);
 
 inline std::string short_commit(const std::string& commit) { return commit.substr(0, 10); }
 
+/// Where a checkout keeps git's data. The two differ in a linked worktree.
+struct GitFolders {
+  fs::path own;     ///< Has HEAD and the index.
+  fs::path common;  ///< Has the objects, the references and the config.
+};
+
+/// Nothing if `top` has no `.git`.
+std::optional<GitFolders> find_git_folders(const fs::path& top);
+
 }  // namespace pawl

@@ -133,8 +133,6 @@ class TargetKind {
 
   /// Whether no one could have meant the code to fail in this way. Such findings are listed first.
   [[nodiscard]] virtual bool is_plain_slip(const Signature& /*failure*/) const { return true; }
-  /// Whether a search runs code that nobody chose to run, which must not get at the checkout.
-  [[nodiscard]] virtual bool searches_in_copy() const { return false; }
   /// Whether a search starts from inputs in files, and whether it cannot start without any.
   [[nodiscard]] virtual bool takes_corpus() const { return true; }
   [[nodiscard]] virtual bool needs_corpus() const { return false; }

@@ -17,7 +17,8 @@ using Patience = Trials::Patience;
 bool is_cured(const Trials& trials, const Claim& claim, const TestRun& red, const TestRun& fixed) {
   if (fixed.ended_green()) return true;
   if (claim.bug.kind.empty() || !fixed.failure) return false;
-  if (std::ranges::any_of(red.failed_cases, [&](const std::string& name) { return fixed.passed_cases.contains(name); }))
+  if (std::ranges::any_of(red.failed_cases,
+                          [&](const FailedCase& one) { return fixed.passed_cases.contains(one.name); }))
     return true;
   return trials.shows_bug(claim, red, Likeness::same_statement) &&
          !trials.shows_bug(claim, fixed, Likeness::same_statement) &&

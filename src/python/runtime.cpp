@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "base/grouping.hpp"
 #include "base/paths.hpp"
 #include "base/templates.hpp"
+#include "tree/file_types.hpp"
 
 namespace pawl {
 
@@ -11,8 +13,8 @@ fs::path find_python(const Workspace& workspace) {
   std::string name = env_value("PAWL_PYTHON");
   if (name.empty()) name = workspace.config.python;
   if (name.empty() && !env_value("VIRTUAL_ENV").empty()) name = env_value("VIRTUAL_ENV") + "/bin/python";
-  if (name.empty()) name = fs::exists(workspace.checkout / ".venv/bin/python") ? ".venv/bin/python" : "python3";
-  if (const auto program = find_program(name, workspace.checkout)) return *program;
+  if (name.empty()) name = fs::exists(workspace.root / ".venv/bin/python") ? ".venv/bin/python" : "python3";
+  if (const auto program = find_program(name, workspace.root)) return *program;
   throw Error(fmt::format("the Python interpreter '{}' does not exist", name),
               fmt::format("install it, or name another in PAWL_PYTHON or as \"python\" in {}", config_file));
 }
@@ -43,11 +45,11 @@ Json PythonRuntime::tree_settings(const Workspace& tree, const fs::path& root, S
   for (auto& path : paths) path = path == "." ? root : root / path;
   const fs::path up = tree.top.lexically_relative(tree.root);
   const auto top_of = [&](const fs::path& project) { return ((project / up).lexically_normal() / "").parent_path(); };
-  return {{"root", root},
-          {"top", top_of(root)},
-          {"checkout", top_of(tree.checkout)},
-          {"paths", paths},
-          {"test_side", tree.config.layout.python_pattern()}};
+  const Strings ignored = where(tree.repository().ignored, [&](const std::string& path) {
+    return (is_python_source(path) || fs::is_directory(tree.top / path)) && !is_installed_dependencies(tree.top / path);
+  });
+  return {{"root", root},   {"top", top_of(root)}, {"checkout", top_of(tree.root)},
+          {"paths", paths}, {"ignored", ignored},  {"test_side", tree.config.layout.python_pattern()}};
 }
 
 Command PythonRuntime::command(const std::string& mode, const Json& settings, int seed) {
@@ -57,12 +59,12 @@ Command PythonRuntime::command(const std::string& mode, const Json& settings, in
   Strings argv{python, "-B"};
   if (mode == "syntax") {
     // `check` runs nothing from the repository, not even its virtualenv's start-up files.
-    const bool is_foreign = !relative_to(checkout_.checkout, fs::canonical(python));
+    const bool is_foreign = !relative_to(checkout_.root, fs::canonical(python));
     argv = {is_foreign ? python.string() : "python3", "-B", "-E", "-S"};
   }
   append(argv, Strings{folder() / "adapter/run.py", mode, file});
   return {.argv = argv,
-          .cwd = checkout_.checkout,
+          .cwd = checkout_.root,
           .env = {{"PYTHONHASHSEED", std::to_string(seed)},
                   {"PAWL_SEED", std::to_string(seed)},
                   {"PAWL_BYTECODE", checkout_.cache() / "bytecode"},

@@ -2,6 +2,7 @@
 
 #include "base/parallel.hpp"
 #include "git/git.hpp"
+#include "tree/limits.hpp"
 
 namespace pawl {
 namespace {
@@ -26,6 +27,9 @@ std::vector<Diagnosis> diagnose(const Workspace& workspace, const Toolbox& tools
   }
   requirements.push_back({"git history (for the base and prove)", true, "git init and commit, or git fetch --unshallow",
                           [&] { return git_history(workspace); }});
+  requirements.push_back({"containment of tests", true,
+                          "use Linux 5.19 or newer with Landlock, or run pawl in a container of its own",
+                          describe_protection});
   std::vector<Diagnosis> results(requirements.size());
   parallel_for(requirements.size(), workspace.threads, [&](std::size_t i) {
     const Requirement& one = requirements[i];

@@ -49,7 +49,7 @@ void write_config(const Workspace& workspace, const Toolbox& tools, Initialized&
 }  // namespace
 
 Initialized initialize(const fs::path& root, const CiOptions& ci, int threads) {
-  const Workspace workspace{root, find_git_top(root).value_or(root), root, load_config(root), threads};
+  const Workspace workspace{root, find_git_top(root).value_or(root), load_config(root), threads};
   const Toolbox tools(workspace);
   Initialized result;
   if (ci.system.empty() || !workspace.read(config_file)) write_config(workspace, tools, result);

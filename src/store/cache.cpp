@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 #include <unistd.h>
 #include <atomic>
+#include <mutex>
 
 #include "base/hash.hpp"
 #include "base/paths.hpp"
@@ -17,6 +18,8 @@ using FileClock = fs::file_time_type::clock;
 constexpr auto day = std::chrono::hours(24);
 constexpr auto longest_rest = 90 * day;
 constexpr std::uintmax_t default_limit_mb = 5120;
+
+constexpr const char* cache_mark = "made-by-pawl";
 
 std::atomic<bool> has_grown{false};
 
@@ -39,7 +42,7 @@ std::uintmax_t cache_limit() {
 void list_cache_entries(const fs::path& folder, std::vector<CacheEntry>& entries) {
   for (const auto& entry : fs::directory_iterator(folder)) {
     const std::string name = entry.path().filename();
-    if (name == ".gitignore" || entry.is_symlink()) continue;
+    if (name == ".gitignore" || name == cache_mark || entry.is_symlink()) continue;
     if (entry.is_directory() && (is_one_of(name, {"objects", "bytecode"}) || folder.filename() == "objects")) {
       list_cache_entries(entry, entries);
       continue;
@@ -59,8 +62,7 @@ void drop_oldest(const fs::path& home, std::uintmax_t limit) {
   std::vector<CacheEntry> entries;
   for (const auto& folder : fs::directory_iterator(home)) {
     // The folder may be shared with other programs.
-    if (!folder.is_symlink() && folder.is_directory() &&
-        RE2::FullMatch(folder.path().filename().native(), "[0-9a-f]{16}"))
+    if (std::error_code unreadable; !folder.is_symlink() && fs::exists(folder.path() / cache_mark, unreadable))
       list_cache_entries(folder, entries);
   }
   std::ranges::sort(entries, std::greater(), &CacheEntry::used);
@@ -69,7 +71,7 @@ void drop_oldest(const fs::path& home, std::uintmax_t limit) {
     total += entry.bytes;
     if (total <= limit && FileClock::now() - entry.used < longest_rest) continue;
     if (fs::is_directory(entry.path)) {
-      FolderLock::remove_if_free(entry.path);
+      FolderLock::if_free(entry.path, remove_tree);
     } else {
       fs::remove(entry.path);
     }
@@ -98,9 +100,18 @@ fs::path cache_home() {
   return for_this_run.path();
 }
 
-fs::path cache_of(const fs::path& root, const fs::path& top) {
+fs::path cache_of(const fs::path& root) {
   fs::path folder = cache_home() / sha256(root.native()).substr(0, 16);
-  if (is_below(folder.native(), top.native())) write_if_changed(folder / ".gitignore", "*\n");
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  if (fs::exists(folder / cache_mark)) return folder;
+  const FolderLock turn(folder);
+  if (fs::exists(folder / cache_mark)) return folder;
+  // Without the mark it is damaged, or from a release that left git-ignored files in its copies.
+  for (const auto& entry : fs::directory_iterator(folder)) remove_tree(entry.path());
+  fs::permissions(folder, fs::perms::owner_all);
+  write_file(folder / ".gitignore", "*\n");
+  write_file(folder / cache_mark, "");
   return folder;
 }
 

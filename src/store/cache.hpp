@@ -7,8 +7,8 @@ namespace pawl {
 /// The folder that holds the cache of every checkout.
 fs::path cache_home();
 
-/// The folder for the checkout at `root`. If it lies in the repository at `top`, it is made, and ignores itself.
-fs::path cache_of(const fs::path& root, const fs::path& top);
+/// The folder for the checkout at `root`, which is made if need be. It is private, and git ignores it.
+fs::path cache_of(const fs::path& root);
 
 /// Has the next `trim_cache` look, however recently one did.
 void note_cache_growth();

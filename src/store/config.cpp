@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fnmatch.h>
 #include <re2/re2.h>
+#include <unistd.h>
 
 #include <climits>
 
@@ -61,6 +62,20 @@ bool TargetConfig::take_build_settings(const TargetConfig& old) {
   return std::exchange(project, old.project) != old.project || changed;
 }
 
+std::size_t most_of_the_memory() {
+  return static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE)) / mebibyte * 3 / 4;
+}
+
+TargetConfig Config::settings_of(const Manifest& regression) const {
+  if (const auto found = targets.find(regression.target); found != targets.end()) return found->second;
+  if (!regression.adopted()) return implicit_target(regression.target);
+  TargetConfig settings = adopted;
+  // A bug that was seen to eat memory has to meet a limit before it meets the clock.
+  if (regression.signature.type == "out-of-memory" && settings.memory_mb == most_of_the_memory())
+    settings.memory_mb = TargetConfig().memory_mb;
+  return settings;
+}
+
 const RunnerConfig* Config::runner_of(const std::string& file) const {
   const auto fits = [&](const std::string& glob) {
     return ::fnmatch(replace_all(glob, "**/", "*").c_str(), file.c_str(), 0) == 0 || is_below(file, glob);
@@ -84,7 +99,7 @@ Config parse_config(std::string_view text) {
     throw fields.error("schema", "is '" + schema + "', which this pawl does not know", "upgrade pawl");
   }
   fields.allow_only({"$schema", "schema", "python", "tests", "manifests", "adopted", "replays", "targets", "suite",
-                     "on_edit", "layout", "runners"});
+                     "on_edit", "layout", "runners", "writable"});
 
   Config config;
   const std::string on_edit = fields.text("on_edit", "refuse");
@@ -97,8 +112,12 @@ Config parse_config(std::string_view text) {
   config.python = fields.text("python");
   config.tests = read_folder(fields, "tests", config.tests);
   config.manifests = read_folder(fields, "manifests", config.manifests);
-  fields.object("adopted").allow_only({"cmake_args", "sanitizers"});
+  fields.object("adopted").allow_only({"cmake_args", "sanitizers", "memory_mb"});
   read_build_settings(fields.object("adopted"), config.adopted);
+  if (const auto limit = fields.object("adopted").positive("memory_mb"))
+    config.adopted.memory_mb = static_cast<std::size_t>(*limit);
+  config.writable = fields.texts("writable");
+  if (is_in("", config.writable)) throw fields.error("writable", "has an empty path", "name a file or a folder");
   config.replays = std::max(1, static_cast<int>(fields.positive("replays").value_or(config.replays)));
 
   const Fields targets = fields.object("targets");

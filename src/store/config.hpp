@@ -9,6 +9,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "model/layout.hpp"
+#include "model/manifest.hpp"
 
 namespace pawl {
 
@@ -107,18 +108,25 @@ struct SuiteConfig {
 /// What `verify --ci` does with a test that differs from its manifest.
 enum class OnEdit { refuse, prove };
 
+/// In MiB. A bug that eats memory must not take the machine down with it.
+std::size_t most_of_the_memory();
+
 struct Config {
   OnEdit on_edit = OnEdit::refuse;
   Layout layout;
   std::string python;
   std::string tests = "tests/regressions";
   std::string manifests = "tests/regressions/manifests";
-  TargetConfig adopted;  ///< The `cmake_args` and `sanitizers` with which adopted C and C++ tests are built.
+  /// For hand-written tests: `memory_mb`, and the `cmake_args` and `sanitizers` with which C and C++ ones are built.
+  TargetConfig adopted = {.memory_mb = most_of_the_memory()};
+  Strings writable;  ///< Places that tests may change, as written: "~" is the home folder.
   int replays = 3;
   std::map<std::string, TargetConfig> targets;
   std::vector<RunnerConfig> runners;
   SuiteConfig suite;
 
+  /// The settings that the regression's test runs with.
+  [[nodiscard]] TargetConfig settings_of(const Manifest& regression) const;
   /// The first runner that takes the file, or null.
   [[nodiscard]] const RunnerConfig* runner_of(const std::string& file) const;
 

@@ -92,13 +92,14 @@ void Transaction::finish_journal() const {
       ::waitpid(helper, nullptr, 0);
     }
     if (const Move* failed = apply_moves(moves)) {
-      const Error error = system_error("write", failed->to);
+      const int code = errno;
       if (failed->creates) {
         fs::remove(journal / "steps.json");
         for (const Move* done = failed; done != moves.data();) fs::remove((--done)->to);
         fs::remove_all(journal);
       }
-      throw Error(error);
+      errno = code;
+      throw system_error("write", failed->to);
     }
   }
   fs::remove_all(journal);

@@ -14,8 +14,23 @@
 #include "syntax/cpp_language.hpp"
 #include "syntax/shell_tokens.hpp"
 #include "toolbox/data_files.hpp"
+#include "tree/copy.hpp"
 
 namespace pawl {
+
+namespace {
+
+/// Throws if a full disk may be why the run did not pass. A compiler removes what it could not finish.
+void require_space(const Workspace& tree, const TestRun& run) {
+  const std::string said = run.output + run.reason.text;
+  const bool says_so = contains(said, "o space left on device") || contains(said, "isk quota exceeded");
+  for (const fs::path& folder : {scratch_folder(), tree.cache()}) {
+    if (fs::space(folder).available < (says_so ? 1024 : 1) * mebibyte)
+      throw OutOfSpace("the disk that holds " + folder.parent_path().native() + " is full, so no test can be judged");
+  }
+}
+
+}  // namespace
 
 Toolbox::Toolbox(const Workspace& checkout) : python_(std::make_unique<PythonRuntime>(checkout)) {
   kinds_["native"] = make_native_kind();
@@ -177,6 +192,18 @@ std::vector<TestRun> Toolbox::run_until_interrupted(const Workspace& tree, const
       stop = stop || (options.fail_fast && runs[positions[i]].failure);
     }
   }
+  for (const TestRun& run : runs) {
+    if (!run.ended_green() && !interrupted()) require_space(tree, run);
+  }
+  // The place may be a large folder, for which the copy had only a link.
+  const Positions refused = where(all_positions(jobs.size()), [&](std::size_t i) {
+    return !tree.copies_all && !interrupted() && !runs[i].refused_write.empty();
+  });
+  if (refused.empty() || !has_links(tree)) return runs;
+  Workspace whole = tree;
+  whole.copies_all = true;
+  std::vector<TestRun> again = run_until_interrupted(whole, pick(jobs, refused), options);
+  for (std::size_t i = 0; i < refused.size(); ++i) runs[refused[i]] = std::move(again[i]);
   return runs;
 }
 

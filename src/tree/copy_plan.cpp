@@ -2,63 +2,88 @@
 
 #include <set>
 
+#include <fmt/format.h>
+#include <unistd.h>
+
 #include "base/interrupt.hpp"
+#include "base/json.hpp"
 #include "base/paths.hpp"
+#include "git/git.hpp"
+#include "store/cache.hpp"
 
 namespace pawl {
 namespace {
 
 using EntryKind = CopyPlan::Entry::Kind;
+using Origin = CopyPlan::Entry::Origin;
+
+bool is_readable(const fs::path& path) { return ::access(path.c_str(), R_OK) == 0; }
+
+bool copy_with_mode(const fs::path& source, const fs::path& target) {
+  const fs::file_status present = fs::symlink_status(target);
+  if (fs::is_regular_file(present) && present.permissions() == fs::status(source).permissions() &&
+      fs::file_size(target) == fs::file_size(source) && read_file(target, SIZE_MAX) == read_file(source, SIZE_MAX))
+    return false;
+  fs::exists(present) ? remove_tree(target) : void(fs::create_directories(target.parent_path()));
+  return fs::copy_file(source, target);
+}
 
 }  // namespace
 
-CopyPlan::CopyPlan(const Workspace& workspace, Ignored ignored, bool may_link) : top_(workspace.top) {
+CopyPlan::CopyPlan(const Workspace& workspace, Ignored ignored, Links links) : top_(workspace.top) {
   const TreeListing& listing = workspace.repository();
   for (const auto& path : listing.files) entries_.emplace_hint(entries_.end(), path, Entry());
-  if (may_link) link_large_folders(workspace);
-  for (const auto& path : listing.empty_folders) entries_[path].kind = EntryKind::folder;
+  if (links == Links::large_folders) link_large_folders(workspace);
+  const auto is_linked = [&](const std::string& path) {
+    return std::ranges::any_of(folders_above(path + "/"),
+                               [&](const auto& folder) { return entries_.contains(folder); });
+  };
+  for (const auto& path : listing.empty_folders) {
+    if (!is_linked(path)) entries_[path].kind = EntryKind::folder;
+  }
   for (const auto& path : listing.ignored) {
-    if (fs::path(path).filename() == "node_modules" && fs::is_directory(top_ / path)) {
+    const fs::path full = top_ / path;
+    if (is_linked(path) || (!fs::is_symlink(full) && !is_readable(full))) continue;
+    const bool is_dependency = is_installed_dependencies(full);
+    if (is_dependency && links == Links::none) {
+      add_tree(path, Origin::dependency, false);
+    } else if (is_dependency && full.filename() == "node_modules" && fs::is_directory(full)) {
       link_packages(path);
-    } else if (is_installed_dependencies(top_ / path)) {
-      entries_[path].kind = EntryKind::link;
+    } else if (is_dependency) {
+      entries_[path] = {EntryKind::link, Origin::dependency};
     } else if (ignored == Ignored::keep) {
-      add_ignored(path);
+      add_tree(path, Origin::ignored, links != Links::none);
     }
   }
-  std::erase_if(entries_, [&](const auto& entry) {
-    return entry.second.kind != EntryKind::copy &&
-           std::ranges::any_of(folders_above(entry.first),
-                               [&](const auto& folder) { return entries_.contains(folder); });
-  });
+  add_git_data("");
+  for (const auto& path : listing.submodules) {
+    if (!is_linked(path)) add_git_data(path + "/");
+  }
 }
 
-void CopyPlan::add_ignored(const std::string& path) {
-  // A write through a link would reach the checkout, so only what is too large to copy is linked.
+void CopyPlan::add_tree(const std::string& path, Origin origin, bool may_link) {
   constexpr std::size_t max_entries = 1000;
   constexpr std::size_t max_bytes = 16 * mebibyte;
-  const fs::path full = top_ / path;
-  if (fs::is_symlink(full) || !fs::is_directory(full)) {
-    const bool is_small = fs::is_symlink(full) || (fs::is_regular_file(full) && fs::file_size(full) <= max_bytes);
-    entries_[path].kind = is_small ? EntryKind::copy : EntryKind::link;
-    return;
-  }
-  std::map<std::string, Entry> inside{{path, {EntryKind::folder}}};
+  std::map<std::string, Entry> inside;
   std::uintmax_t bytes = 0;
-  bool fits = !is_build_tree(full);
-  for (auto entry = fs::recursive_directory_iterator(full, fs::directory_options::skip_permission_denied);
-       fits && entry != fs::recursive_directory_iterator(); ++entry) {
-    if (is_one_of(entry->path().filename().native(), {".git", "__pycache__"})) {
-      entry.disable_recursion_pending();
-    } else if (entry->is_symlink() || entry->is_regular_file()) {
-      inside.erase(path);
-      inside[entry->path().lexically_relative(top_)] = {};
-      bytes += entry->is_symlink() ? 0 : entry->file_size();
+  const auto is_large = [&] { return may_link && (inside.size() > max_entries || bytes > max_bytes); };
+  const std::function<void(const fs::directory_entry&)> add = [&](const fs::directory_entry& entry) {
+    const std::string name = entry.path().lexically_relative(top_);
+    if (is_large() || is_one_of(entry.path().filename().native(), {".git", "__pycache__"}) || entry == cache_home())
+      return;
+    if (entry.is_symlink() || (entry.is_regular_file() && is_readable(entry))) {
+      inside[name] = {EntryKind::copy, origin};
+      bytes += entry.is_symlink() ? 0 : entry.file_size();
+    } else if (entry.is_directory() && ::access(entry.path().c_str(), R_OK | X_OK) == 0) {
+      const std::size_t known = inside.size();
+      std::ranges::for_each(fs::directory_iterator(entry), add);
+      if (inside.size() == known) inside[name] = {EntryKind::folder, origin};
     }
-    fits = inside.size() <= max_entries && bytes <= max_bytes;
-  }
-  if (fits) return entries_.merge(inside);
-  entries_[path].kind = EntryKind::link;
+  };
+  const bool is_build = may_link && is_build_tree(top_ / path);
+  if (!is_build) add(fs::directory_entry(top_ / path));
+  if (is_build || is_large()) inside = {{path, {EntryKind::link, origin}}};
+  entries_.merge(inside);
 }
 
 void CopyPlan::link_packages(const std::string& folder) {
@@ -66,18 +91,42 @@ void CopyPlan::link_packages(const std::string& folder) {
     const std::string name = entry.path().filename();
     const std::string path = fs::path(folder) / name;
     if (entry.is_symlink()) {
-      entries_[path].kind = EntryKind::copy;  // A package of the same repository has to be the copy's.
+      entries_[path] = {EntryKind::copy, Origin::dependency};  // A package of the same repository has to be the copy's.
     } else if (name.starts_with('@') && entry.is_directory()) {
       link_packages(path);
     } else if (!name.starts_with(".vite") && name != ".cache" && name != ".tmp") {
-      entries_[path].kind = EntryKind::link;
+      entries_[path] = {EntryKind::link, Origin::dependency};
     }
   }
 }
 
+void CopyPlan::add_git_data(const std::string& prefix) {
+  const auto git = find_git_folders(top_ / prefix);
+  if (!git) return;
+  const std::string own = prefix + ".git/";
+  const auto add_file = [&](const fs::path& folder, const fs::path& file) {
+    if (fs::is_regular_file(file))
+      entries_[own + file.lexically_relative(folder).native()] = {EntryKind::copy, Origin::git, nullptr, file};
+  };
+  const auto add_text = [&](const char* name, const std::string& text) {
+    entries_[own + name] = {EntryKind::text, Origin::git, std::make_shared<FileState>(FileState{text})};
+  };
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(git->own, absent)) {
+    const std::string name = entry.path().filename();
+    if (name == "HEAD" || name == "index" || name.starts_with("sharedindex.")) add_file(git->own, entry);
+  }
+  for (const char* name : {"packed-refs", "shallow", "info/exclude"}) add_file(git->common, git->common / name);
+  entries_[own + "refs/pawl"] = {EntryKind::folder, Origin::git};  // Git insists on refs/, even if all are packed.
+  for (const auto& entry : fs::recursive_directory_iterator(git->common / "refs", absent)) add_file(git->common, entry);
+  add_text("objects/info/alternates", (git->common / "objects").native() + "\n");
+  // The config may hold a token, so it is only named.
+  add_text("config", fmt::format("[include]\n\tpath = {}\n", compact_json((git->common / "config").native())));
+}
+
 void CopyPlan::link_large_folders(const Workspace& workspace) {
-  constexpr std::size_t many_documents = 100;
   constexpr std::size_t few_enough = 3000;
+  if (entries_.size() <= few_enough) return;
   struct Folder {
     std::size_t files = 0;
     bool has_code = false;
@@ -85,30 +134,32 @@ void CopyPlan::link_large_folders(const Workspace& workspace) {
   };
   std::map<std::string_view, Folder> folders;
   for (const auto& path : workspace.repository().files) {
-    const bool is_test_side = workspace.config.layout.is_test_side(path);
-    const bool is_test = is_test_side && is_one_of(extension_of(path), {"py", "sh"});
+    const bool is_script = is_one_of(extension_of(path), {"py", "sh"});
+    const bool is_test = is_script && workspace.config.layout.is_test_side(path);
     for (auto slash = path.find('/'); slash != std::string::npos; slash = path.find('/', slash + 1)) {
       Folder& folder = folders[std::string_view(path).substr(0, slash)];
-      folder = {folder.files + 1, folder.has_code || is_test_side || !is_document(path), folder.has_tests || is_test};
+      folder = {folder.files + 1, folder.has_code || is_script, folder.has_tests || is_test};
     }
   }
   std::vector<std::pair<std::string_view, Folder>> largest(folders.begin(), folders.end());
-  std::ranges::stable_sort(largest, std::greater(), [](const auto& entry) { return entry.second.files; });
+  std::ranges::stable_sort(largest, std::greater(),
+                           [](const auto& entry) { return std::pair(!entry.second.has_code, entry.second.files); });
   for (const auto& [name, folder] : largest) {
+    if (entries_.size() <= few_enough) break;
     const std::string path(name);
-    const bool is_worth_it = (!folder.has_code && folder.files >= many_documents) || entries_.size() > few_enough;
-    if (!is_worth_it || folder.has_tests || !has_folder(path) || is_below(workspace.from_top(config_file), path))
-      continue;
+    if (folder.has_tests || !has_folder(path) || is_below(workspace.from_top(config_file), path)) continue;
     entries_.erase(entries_.lower_bound(path + '/'), entries_.lower_bound(path + char{'/' + 1}));
     entries_[path].kind = EntryKind::link;
   }
 }
 
 void CopyPlan::open_folder(const std::string& path) {
-  entries_.erase(path);
-  for (const auto& entry : fs::directory_iterator(top_ / path))
-    entries_[entry.path().lexically_relative(top_)].kind =
-        entry.is_directory() && !entry.is_symlink() ? EntryKind::link : EntryKind::copy;
+  const Origin origin = entries_.extract(path).mapped().origin;
+  for (const auto& entry : fs::directory_iterator(top_ / path)) {
+    const bool is_folder = !entry.is_symlink() && entry.is_directory();
+    if (entry.path().filename() != ".git")
+      entries_[entry.path().lexically_relative(top_)] = {is_folder ? EntryKind::link : EntryKind::copy, origin};
+  }
 }
 
 CopyPlan CopyPlan::with_overlay(const Workspace& workspace) const {
@@ -128,7 +179,7 @@ CopyPlan CopyPlan::with_overlay(const Workspace& workspace) const {
       plan.entries_.erase(path);
     } else {
       plan.entries_.erase(plan.entries_.lower_bound(path + '/'), plan.entries_.lower_bound(path + char{'/' + 1}));
-      plan.entries_[path] = {EntryKind::staged, &state};
+      plan.entries_[path] = {EntryKind::text, Origin::project, std::make_shared<FileState>(state)};
     }
   }
   return plan;
@@ -140,16 +191,29 @@ bool CopyPlan::has_folder(const std::string& path) const {
   return below != entries_.end() && is_below(below->first, path);
 }
 
+FileState CopyPlan::relink(const std::string& path, FileState link, const fs::path& copy) const {
+  const fs::path target = (fs::path(path).parent_path() / link.bytes).lexically_normal();
+  if (link.kind != FileState::Kind::link || (target.is_relative() && *target.begin() != "..")) return link;
+  std::error_code unreadable;
+  const fs::path real = fs::weakly_canonical((top_ / path).parent_path() / link.bytes, unreadable);
+  const auto inside = relative_to(top_, real);
+  if (inside || target.is_relative()) link.bytes = inside ? copy / *inside : real;
+  return link;
+}
+
 bool CopyPlan::place(const std::string& path, const fs::path& copy) const {
   throw_if_interrupted();
   const Entry& entry = entries_.at(path);
+  const fs::path source = entry.source.empty() ? top_ / path : entry.source;
   switch (entry.kind) {
     case EntryKind::folder: return fs::create_directories(copy / path);
-    case EntryKind::link: return write_state(copy / path, {top_ / path, FileState::Kind::link});
-    case EntryKind::staged: return write_state(copy / path, *entry.staged);
+    case EntryKind::link: return write_state(copy / path, {source, FileState::Kind::link});
+    case EntryKind::text: return write_state(copy / path, relink(path, *entry.text, copy));
     case EntryKind::copy: break;
   }
-  return write_state(copy / path, read_state(top_ / path));
+  if (fs::is_regular_file(fs::symlink_status(source)))
+    return is_readable(source) && copy_with_mode(source, copy / path);
+  return write_state(copy / path, relink(path, read_state(source), copy));
 }
 
 }  // namespace pawl

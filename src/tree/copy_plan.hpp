@@ -1,7 +1,7 @@
 #pragma once
 
 #include <map>
-#include <string>
+#include <memory>
 
 #include "tree/workspace.hpp"
 
@@ -10,39 +10,47 @@ namespace pawl {
 /// Code that runs from its sources may need git-ignored files. A build must not see them: they are stale outputs.
 enum class Ignored { keep, omit };
 
+/// What a copy may reach by a link in place of holding it.
+enum class Links {
+  none,
+  ignored,        ///< Dependencies, and git-ignored files and folders that are large.
+  large_folders,  ///< Also the largest folders of a large repository, until an overlay changes something in them.
+};
+
 /// What a copy of a repository consists of, by path from the top.
 class CopyPlan {
  public:
   struct Entry {
-    enum class Kind { copy, link, folder, staged };
-
+    enum class Kind { copy, link, folder, text };
+    enum class Origin { project, ignored, dependency, git };
     Kind kind = Kind::copy;
-    const FileState* staged = nullptr;  ///< In the workspace that was laid over the plan.
+    Origin origin = Origin::project;
+    std::shared_ptr<const FileState> text = {};
+    fs::path source = {};  ///< If it is not the same path in the checkout.
   };
 
-  /// The files on the disk. With `may_link`, a large folder of documents is one link, and so are the largest folders of
-  /// a very large repository, until an overlay changes something in them.
-  CopyPlan(const Workspace& workspace, Ignored ignored, bool may_link);
+  /// The files on the disk, and a repository of the copy's own that reads the checkout's objects.
+  CopyPlan(const Workspace& workspace, Ignored ignored, Links links);
 
   /// This plan with the workspace's overlay on top.
   [[nodiscard]] CopyPlan with_overlay(const Workspace& workspace) const;
-
   [[nodiscard]] const std::map<std::string, Entry>& entries() const { return entries_; }
-
   /// Whether `path` has to be a real folder.
   [[nodiscard]] bool has_folder(const std::string& path) const;
-
   /// Makes one entry in the copy whose top is `copy`. Returns whether it was not there as planned.
-  bool place(const std::string& path, const fs::path& copy) const;
+  [[nodiscard]] bool place(const std::string& path, const fs::path& copy) const;
 
  private:
-  void add_ignored(const std::string& path);
+  /// Adds a file or a folder to be copied, or a link to it if it is large and `may_link`.
+  void add_tree(const std::string& path, Entry::Origin origin, bool may_link);
   /// Links each package by itself, so that the caches which tools write beside them stay in the copy.
   void link_packages(const std::string& folder);
   void link_large_folders(const Workspace& workspace);
-
+  void add_git_data(const std::string& prefix);
   /// Replaces the link to a folder by an entry for each thing in it.
   void open_folder(const std::string& path);
+  /// Where a link of the project has to lead in the copy.
+  [[nodiscard]] FileState relink(const std::string& path, FileState link, const fs::path& copy) const;
 
   fs::path top_;
   std::map<std::string, Entry> entries_;

@@ -6,9 +6,13 @@
 namespace pawl {
 namespace {
 
-void add_repository(const fs::path& root, const std::string& prefix, bool use_git, const fs::path& cache,
-                    TreeListing& listing) {
-  const auto git = use_git ? Git::open(root) : nullptr;
+bool has_entry(const fs::path& folder, const char* name) {
+  std::error_code unreadable;
+  return fs::exists(folder / name, unreadable);
+}
+
+void add_repository(const fs::path& root, const std::string& prefix, const fs::path& cache, TreeListing& listing) {
+  const auto git = Git::open(root);
   const auto head = git ? git->resolve("HEAD") : std::nullopt;
   const GitFiles tracked = head ? git->files(*head) : GitFiles();
   const auto is_tracked = [&](const std::string& path) {
@@ -21,7 +25,7 @@ void add_repository(const fs::path& root, const std::string& prefix, bool use_gi
     const std::string path = full.native().substr(root.native().size() + 1);
     const bool is_folder = !entry->is_symlink() && entry->is_directory();
     const auto is_foreign = [&] {
-      return (is_folder && (is_build_tree(full) || fs::exists(full / "pyvenv.cfg"))) || (git && git->is_ignored(path));
+      return (is_folder && (is_build_tree(full) || has_entry(full, "pyvenv.cfg"))) || (git && git->is_ignored(path));
     };
     if (is_one_of(full.filename().native(), {".git", ".pawl", "__pycache__"}) || full == cache) {
       entry.disable_recursion_pending();
@@ -30,8 +34,9 @@ void add_repository(const fs::path& root, const std::string& prefix, bool use_gi
       entry.disable_recursion_pending();
     } else if (!is_folder) {
       if (entry->is_symlink() || entry->is_regular_file()) listing.files.push_back(prefix + path);
-    } else if (tracked.contains(path) && fs::exists(full / ".git")) {
-      add_repository(full, prefix + path + "/", use_git, cache, listing);  // A submodule has ignore rules of its own.
+    } else if (tracked.contains(path) && has_entry(full, ".git")) {
+      listing.submodules.push_back(prefix + path);
+      add_repository(full, prefix + path + "/", cache, listing);  // A submodule has ignore rules of its own.
       entry.disable_recursion_pending();
     } else if (std::error_code unreadable; fs::is_empty(full, unreadable)) {
       listing.empty_folders.push_back(prefix + path);
@@ -41,20 +46,19 @@ void add_repository(const fs::path& root, const std::string& prefix, bool use_gi
 
 }  // namespace
 
-TreeListing list_tree(const fs::path& root, bool use_git, const fs::path& cache) {
+TreeListing list_tree(const fs::path& root, const fs::path& cache) {
   TreeListing listing;
-  add_repository(root, "", use_git, cache, listing);
+  add_repository(root, "", cache, listing);
   for (Strings* list : {&listing.files, &listing.empty_folders, &listing.ignored}) std::ranges::sort(*list);
   return listing;
 }
 
 bool is_build_tree(const fs::path& folder) {
-  return fs::exists(folder / "CMakeCache.txt") || fs::exists(folder / "meson-private") ||
-         fs::exists(folder / "CACHEDIR.TAG");
+  return has_entry(folder, "CMakeCache.txt") || has_entry(folder, "meson-private") || has_entry(folder, "CACHEDIR.TAG");
 }
 
 bool is_installed_dependencies(const fs::path& folder) {
-  return folder.filename() == "node_modules" || fs::exists(folder / "pyvenv.cfg");
+  return folder.filename() == "node_modules" || has_entry(folder, "pyvenv.cfg");
 }
 
 }  // namespace pawl

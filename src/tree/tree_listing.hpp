@@ -9,11 +9,12 @@ namespace pawl {
 struct TreeListing {
   Strings files;
   Strings empty_folders;  ///< Such as a submodule that is not checked out.
+  Strings submodules;     ///< Those that are checked out.
   Strings ignored;        ///< Ignored folders, build trees and virtualenvs are named but not entered.
 };
 
-/// `use_git` is false for copies, in which nothing is ignored. `cache` is left out.
-TreeListing list_tree(const fs::path& root, bool use_git, const fs::path& cache);
+/// `cache` is left out.
+TreeListing list_tree(const fs::path& root, const fs::path& cache);
 
 /// Whether the folder is a build tree, by the files that build systems put at the top of one.
 bool is_build_tree(const fs::path& folder);

@@ -12,8 +12,7 @@ namespace pawl {
 namespace {
 
 const TreeListing& project_listing(const Workspace& tree) {
-  std::call_once(tree.shared->project_listed,
-                 [&] { tree.shared->project = list_tree(tree.root, tree.root == tree.checkout, cache_home()); });
+  std::call_once(tree.shared->project_listed, [&] { tree.shared->project = list_tree(tree.root, cache_home()); });
   return tree.shared->project;
 }
 
@@ -21,11 +20,7 @@ const TreeListing& project_listing(const Workspace& tree) {
 
 Workspace Workspace::open(const fs::path& start, int threads) {
   const fs::path root = find_project_root(fs::canonical(start));
-  return {root, find_git_top(root).value_or(root), root, load_config(root), threads};
-}
-
-Workspace Workspace::copy_at(const fs::path& folder, const std::string& new_slot) const {
-  return {root == top ? folder : folder / root.lexically_relative(top), folder, checkout, config, threads, new_slot};
+  return {root, find_git_top(root).value_or(root), load_config(root), threads};
 }
 
 Workspace Workspace::trial(const Overlay& changes) const {
@@ -54,7 +49,7 @@ std::string Workspace::from_top(const std::string& path) const {
   return full;
 }
 
-fs::path Workspace::cache() const { return cache_of(checkout, top); }
+fs::path Workspace::cache() const { return cache_of(root); }
 
 Strings Workspace::files() const {
   const Strings& on_disk = project_listing(*this).files;
@@ -72,8 +67,7 @@ Strings Workspace::files() const {
 
 const TreeListing& Workspace::repository() const {
   if (root == top) return project_listing(*this);
-  std::call_once(shared->repository_listed,
-                 [this] { shared->repository = list_tree(top, root == checkout, cache_home()); });
+  std::call_once(shared->repository_listed, [this] { shared->repository = list_tree(top, cache_home()); });
   return shared->repository;
 }
 

@@ -18,14 +18,14 @@ using FileTexts = std::map<std::string, std::string>;
 /// How a tree differs from the checkout, by path from the project root. "../" leads to the rest of the repository.
 using Overlay = std::map<std::string, FileState>;
 
-class ScratchTrees;
+class Copies;
 
 /// A tree in which tests are bound and run: the files at `root`, with an overlay that is written only to copies.
 /// An old commit, a fix that is undone and a test that is not saved yet are all such overlays.
 struct Workspace {
   fs::path root;
-  fs::path top;       ///< The top of the repository, at or above `root`.
-  fs::path checkout;  ///< The user's own project root, which holds the virtualenv and names the cache.
+  fs::path top;  ///< The top of the repository, at or above `root`.
+
   Config config;
   int threads = 1;
 
@@ -33,14 +33,12 @@ struct Workspace {
   std::string slot = "work";
   Overlay staged = {};
 
-  /// One side of a proof. It always runs in a copy, so that both sides are made the same way.
+  /// One side of a proof, which must not use a program that was built from other sources.
   bool is_trial = false;
+  bool copies_all = false;  ///< Its copies have no links to the checkout, because a test writes in a large folder.
 
   /// Finds the project around `start` and reads its config.
   static Workspace open(const fs::path& start, int threads);
-
-  /// This project in a copy of the repository whose top is `folder`.
-  [[nodiscard]] Workspace copy_at(const fs::path& folder, const std::string& new_slot) const;
 
   /// This tree with `changes` on top, as one side of a proof.
   [[nodiscard]] Workspace trial(const Overlay& changes = {}) const;
@@ -71,8 +69,8 @@ struct Workspace {
     TreeListing project;
     std::once_flag repository_listed;
     TreeListing repository;
-    std::once_flag scratch_made;
-    std::shared_ptr<ScratchTrees> scratch;
+    std::once_flag copies_made;
+    std::shared_ptr<Copies> copies;
   };
   std::shared_ptr<Shared> shared = std::make_shared<Shared>();
 };

@@ -24,6 +24,7 @@ struct Update {
   Manifest before;
   Manifest after;
   FileTexts files = {};
+  Overlay as_read = {};  ///< Each file that may be written, so that an edit made meanwhile is noticed.
   std::string unproven = {};
   bool is_red_today = false;
 };
@@ -41,10 +42,15 @@ class Rebinder {
     if (!entry.manifest || entry.verdict() == Verdict::invalid || (options_.all && is_up_to_date(entry))) return;
     if (entry.manifest->retired)
       throw Error(entry.row.id + " is retired", "to guard it again, revert the commit that retired it");
+    const FileState manifest_as_read = workspace_.state(entry.file);
     const Manifest whole = load_manifest(workspace_.root, workspace_.config, entry.row.id).value();
     Update update{&entry, whole, whole};
+    update.as_read[entry.file] = manifest_as_read;
     try {
       if (!locate(update)) return;
+      if (const auto& witness = update.after.witness) {
+        for (const auto& file : {update.after.test.file, witness->file}) update.as_read[file] = workspace_.state(file);
+      }
       rewrite(update);
     } catch (const Error& error) {
       if (!options_.all) throw;
@@ -77,8 +83,9 @@ class Rebinder {
     FindingStore store(workspace_.root);
     for (auto& update : updates_) {
       Manifest& after = update.after;
-      if (!load_manifest(workspace_.root, workspace_.config, after.id).value().same_guard(update.before)) {
-        throw Error(update.entry->file + " changed while pawl was working", "run the command again");
+      for (const auto& [file, state] : update.as_read) {
+        if (workspace_.state(file) != state)
+          throw Error(file + " changed while pawl was working, so nothing was written", "run the command again");
       }
       const bool was_unproven = !update.entry->row.unproven.empty();
       const bool is_news = !after.same_guard(update.before) ||

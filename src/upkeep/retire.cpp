@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/hash.hpp"
 #include "check/hand_written.hpp"
 #include "check/inspection.hpp"
 #include "store/bundles.hpp"
@@ -29,6 +30,22 @@ Judgement try_successor(const Services& services, const Manifest& retiring, cons
   Judgement judgement = verdict_of(claim, evidence, services.layout());
   if (evidence.outcome == Evidence::Outcome::another_bug) judgement.verdict = Verdict::not_proven;
   return judgement;
+}
+
+/// Whether the generated test or its witness is neither as pawl wrote it nor as HEAD has it.
+bool has_uncommitted_edit(const Services& services, const Manifest& manifest) {
+  const Git* git = services.history.git();
+  const auto head = git == nullptr ? std::nullopt : git->resolve("HEAD");
+  const auto is_edited = [&](const std::string& file, const std::string& written) {
+    const auto text = services.workspace.read(file);
+    if (!text || sha256(*text) == written || sha256(clean_text(*text)) == written) return false;
+    return !head || git->checked_out(*head, file).bytes != *text;
+  };
+  const auto bound = manifest.binding.files.find(manifest.test.file);
+  const bool is_bound_as_written =
+      manifest.rendered.empty() && manifest.controls.size() == 1 && bound != manifest.binding.files.end();
+  return is_edited(manifest.test.file, is_bound_as_written ? bound->second : manifest.rendered) ||
+         is_edited(manifest.witness.value().file, manifest.witness.value().sha256);
 }
 
 /// Whether the generated file holds tests that someone added, which are not pawl's to delete.
@@ -68,8 +85,9 @@ Report retire_regression(const Services& services, const std::string& prefix, co
     }
   }
 
-  const bool keeps_test = manifest.adopted() || is_shared(services, manifest);
   Transaction transaction(workspace.root);
+  const bool is_edited = !manifest.adopted() && has_uncommitted_edit(services, manifest);
+  const bool keeps_test = manifest.adopted() || is_edited || is_shared(services, manifest);
   manifest = load_manifest(workspace.root, workspace.config, id).value();
   FindingStore store(workspace.root);
   if (!manifest.retired) {
@@ -79,7 +97,9 @@ Report retire_regression(const Services& services, const std::string& prefix, co
     for (const auto& own : keeps_test ? Strings() : Strings{manifest.test.file, manifest.witness.value().file}) {
       if (contains(own, id.substr(4))) transaction.remove(own);
     }
-    if (keeps_test) report.notes.push_back(manifest.test.label() + " stays where it is, unguarded");
+    if (keeps_test)
+      report.notes.push_back(manifest.test.label() + " stays where it is, unguarded" +
+                             (is_edited ? ", because it has edits that no commit holds" : ""));
     store.record(transaction, id, "retire", {Verdict::retired, retirement.reason});
   }
   store.flush_index(transaction);

@@ -72,6 +72,7 @@ class Project:
     def environment(self, extra=None):
         (self.scratch / "tmp").mkdir(exist_ok=True)
         return {**ENVIRONMENT, "PAWL_CACHE_DIR": str(self.scratch / "cache"), "TMPDIR": str(self.scratch / "tmp"),
+                "SCRATCH": str(self.scratch),
                 **(extra or {})}
 
     def run(self, *argv, code=0, env=None, **options):

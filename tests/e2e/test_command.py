@@ -50,8 +50,8 @@ def test_a_signal_is_the_same_bug_in_the_script(tmp_path):
 
 
 @pytest.mark.parametrize("script, reason", [
-    ('[ -e "$TMPDIR/ran" ] && exit 0; touch "$TMPDIR/ran"; exit 1', "flaky"),
-    ('[ -e "$TMPDIR/ran" ] && exit 0; touch "$TMPDIR/ran"; sleep 100', "borderline"),
+    ('[ -e "$SCRATCH/ran" ] && exit 0; touch "$SCRATCH/ran"; exit 1', "flaky"),
+    ('[ -e "$SCRATCH/ran" ] && exit 0; touch "$SCRATCH/ran"; sleep 100', "borderline"),
     ("no-such-program", "could not start"),
 ])
 def test_a_doubtful_failure_is_only_a_lead(tmp_path, script, reason):

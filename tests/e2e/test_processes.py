@@ -36,7 +36,7 @@ def assert_nothing_is_left(project):
     (f"{PYTHON} -c 'import time; hoard = b\"x\" * 300_000_000; time.sleep(100)'", "out-of-memory"),
 ], ids=["hang", "flood", "stray child", "memory"])
 def test_a_wild_target_is_ended_with_its_children(tmp_path, behaviour, ending):
-    project = command_project(tmp_path, f'sleep 100 & echo $$ $! >> "$TMPDIR/../pids"; {behaviour}',
+    project = command_project(tmp_path, f'sleep 100 & echo $$ $! >> "$SCRATCH/pids"; {behaviour}',
                               timeout=30 if "memory" in ending else 0.3, memory_mb=100)
     (finding,) = project.pawl("scan", "--inputs", project.inputs("x"), "--minimize-time", "0", code=1).findings
     assert finding["signature"]["type"] == ending
@@ -60,7 +60,7 @@ def test_an_interrupted_run_still_gives_each_job_one_result(tmp_path, number):
     project = command_project(tmp_path, names=("one", "two"), suite={"defaults": {"seeds": [1, 2, 3]}})
     for name in ("one", "two"):
         project.save(name, "bad")
-    project.write("tool.sh", '[ "$PAWL_SEED" = 1 ] || { sleep 100 & echo $$ $! >> "$TMPDIR/../pids"; wait; }')
+    project.write("tool.sh", '[ "$PAWL_SEED" = 1 ] || { sleep 100 & echo $$ $! >> "$SCRATCH/pids"; wait; }')
     report = interrupt(project, number, "verify", "--ci")
     assert [job["verdict"] for job in report["jobs"]] == ["passed"] * 2 + ["not_run"] * 4
     assert [row["verdict"] for row in report["regressions"]] == ["not_run"] * 2

@@ -10,7 +10,7 @@ namespace {
 Binding::Hashes parts_of(const std::string& text) {
   const TempDir root;
   write_file(root.path() / "a_test.cpp", text);
-  const Workspace workspace{root.path(), root.path(), root.path(), {}};
+  const Workspace workspace{root.path(), root.path(), {}};
   return CppBinder(workspace).bind({"a_test.cpp", "S.T"}, {}, "").binding.value().parts;
 }
 
@@ -138,7 +138,7 @@ TEST(CppBinding, FollowsDefinitionsTablesAndNamespacesIntoOtherFiles) {
   const auto parts_with = [&](const std::string& from, const std::string& to) {
     const TempDir root;
     for (const auto& [file, text] : files) write_file(root.path() / file, replace_all(text, from, to));
-    const Workspace workspace{root.path(), root.path(), root.path(), {}};
+    const Workspace workspace{root.path(), root.path(), {}};
     return CppBinder(workspace).bind({"tests/a_test.cpp", "S.T"}, {}, "").binding.value().parts;
   };
   const Binding::Hashes original = parts_with("9", "9");
@@ -165,7 +165,7 @@ TEST(CppBinding, HoldsTheMacrosThatATestTakesFromCMake) {
   write_file(root.path() / "a_test.cpp", "TEST(S, T) { EXPECT_NEAR(codec::half(1), 0.5, SLACK); }");
   const auto parts_with = [&](const std::string& cmake) {
     write_file(root.path() / "CMakeLists.txt", cmake);
-    const Workspace workspace{root.path(), root.path(), root.path(), {}};
+    const Workspace workspace{root.path(), root.path(), {}};
     return CppBinder(workspace).bind({"a_test.cpp", "S.T"}, {}, "").binding.value().parts;
   };
   const Binding::Hashes original = parts_with("target_compile_definitions(t PRIVATE SLACK=0.1)");

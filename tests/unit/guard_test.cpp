@@ -51,7 +51,7 @@ class FakeProver : public Prover {
 /// One regression that has just passed.
 struct Reviewed : testing::Test {
   TempDir root;
-  Workspace workspace{root.path(), root.path(), root.path(), {}};
+  Workspace workspace{root.path(), root.path(), {}};
   Toolbox tools{workspace};
   History history{workspace};
   FakeProver prover;

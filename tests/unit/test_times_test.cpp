@@ -10,7 +10,7 @@ namespace {
 TEST(TestTimes, SlowTestsOfTheLastRunAreSharedOut) {
   const TempDir folder;
   ::setenv("PAWL_CACHE_DIR", (folder.path() / "cache").c_str(), 1);
-  const Workspace tree{.root = folder.path(), .top = folder.path(), .checkout = folder.path()};
+  const Workspace tree{.root = folder.path(), .top = folder.path()};
   const std::vector<Manifest> tests{{.id = "a"}, {.id = "b"}, {.id = "c"}, {.id = "d"}};
   std::vector<TestJob> jobs;
   jobs.reserve(tests.size());
@@ -23,7 +23,7 @@ TEST(TestTimes, SlowTestsOfTheLastRunAreSharedOut) {
   facts[0].seconds = facts[1].seconds = 1;
   TestTimes(tree).save(jobs, facts);
   EXPECT_EQ(divided(tree), (std::vector<Positions>{{0}, {1, 2, 3}}));
-  EXPECT_EQ(divided(tree.trial()), by_count);
+  EXPECT_EQ(divided(tree.trial({{"a.py", {"old"}}})), by_count);
   ::unsetenv("PAWL_CACHE_DIR");
 }
 

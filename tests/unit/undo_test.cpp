@@ -34,7 +34,7 @@ struct Undone {
 
 Undone undo_in(const std::string& file, const std::string& text, const Undo& undo) {
   const TempDir root;
-  const Workspace tree = Workspace{root.path(), root.path(), root.path(), {}}.trial({{file, {text}}});
+  const Workspace tree = Workspace{root.path(), root.path(), {}}.trial({{file, {text}}});
   const Placement placement = place_undo(tree, undo);
   return {placement.is_exact(), tree.trial(apply_undo(tree, placement.placed)).read(file).value()};
 }

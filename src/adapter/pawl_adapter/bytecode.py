@@ -12,6 +12,8 @@ import warnings
 from typing import Any
 
 CHECKSUM_SIZE = 32
+# Git-ignored files and folders, which may be secret.
+private: list[str] = []
 
 
 def load(file: str) -> Any:
@@ -36,7 +38,7 @@ def install(folder: str) -> None:
     compile_source = loader.source_to_code
 
     def source_to_code(self: Any, data: Any, path: str, *more: Any, **options: Any) -> Any:
-        if options or not isinstance(data, bytes):
+        if options or not isinstance(data, bytes) or os.path.abspath(path).startswith(tuple(private)):
             return compile_source(self, data, path, *more, **options)
         file = os.path.join(folder, hashlib.sha256(importlib.util.MAGIC_NUMBER + data).hexdigest())
         if code := load(file):

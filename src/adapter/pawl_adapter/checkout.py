@@ -9,6 +9,7 @@ import re
 import sys
 from typing import Any
 
+from . import bytecode
 from .channel import Json
 
 
@@ -42,11 +43,11 @@ class Redirect:
 
 
 def enter(settings: Json) -> None:
+    bytecode.private += [f"{settings[top]}/{path}" for top in ("top", "checkout") for path in settings["ignored"]]
     moved = [in_tree(entry, settings) for entry in sys.path]
     own = [*settings["paths"], *(new for new, old in zip(moved, sys.path) if new != old)]
     sys.path[:] = [*settings["paths"], *(entry for entry in moved if entry not in settings["paths"])]
-    if settings["top"] != settings["checkout"]:
-        sys.meta_path.insert(0, Redirect(settings))
+    sys.meta_path.insert(0, Redirect(settings))
     # A child interpreter that a test starts should find the same code.
     inherited = [in_tree(entry, settings) for entry in os.environ.get("PYTHONPATH", "").split(":") if entry]
     os.environ.update(PYTHONPATH=":".join(dict.fromkeys([*own, *inherited])), PWD=settings["root"])

@@ -66,7 +66,7 @@ class NativeRunner {
       std::set<std::string> files;
       for (const std::size_t job : positions) files.insert(jobs_[job].regression->test.file);
       batches.push_back({{role_for(first),
-                          first.adopted() ? tree_.config.adopted : tree_.config.target(first.target),
+                          first.adopted() ? tree_.config.settings_of(first) : tree_.config.target(first.target),
                           {files.begin(), files.end()},
                           std::get<DetectorNeeds>(program)},
                          positions});
@@ -117,6 +117,7 @@ class NativeRunner {
       try {
         run = server.run(job, in_order);
         facts = receipts.read(*job.regression, run, options_.observe);
+        if (facts.failure) facts.output = run.process.out + run.process.err;
       } catch (const Error& error) {
         facts.obstacle = Reason(error);
       }

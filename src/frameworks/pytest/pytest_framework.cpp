@@ -111,8 +111,8 @@ class Pytest : public Framework {
   }
 
   void warm_up(const Workspace& tree, const std::vector<const Manifest*>& regressions) override {
-    const TargetConfig target = tree.target_of("python", regressions.front()->target).value_or(TargetConfig());
-    python_.pytest_workers(first_seed, target.memory_mb).start(std::min<std::size_t>(tree.threads, regressions.size()));
+    python_.pytest_workers(first_seed, tree.config.settings_of(*regressions.front()).memory_mb)
+        .start(std::min<std::size_t>(tree.threads, regressions.size()));
   }
 
   void run(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,
@@ -168,7 +168,7 @@ class Pytest : public Framework {
   /// Parsing a large file takes longer than running its tests, so the checkout's last answer is kept.
   Json ask_for_bindings(const Workspace& tree, const Json& requests) {
     const Json request{{"op", "bind"}, {"tests", requests}};
-    if (!tree.staged.empty() || tree.root != tree.checkout) return ask_about(tree, request).at("tests");
+    if (!tree.staged.empty()) return ask_about(tree, request).at("tests");
     const fs::path file = tree.cache() / "python-bindings";
     const std::string question = hash_fields({compact_json(request), tree.config.layout.python_pattern()});
     const Json last = read_cache_file(file);
@@ -176,8 +176,12 @@ class Pytest : public Framework {
       return last.at("tests");
     Json answer = ask_about(tree, request);
     answer["question"] = question;
+    const auto is_ignored = [&](const auto& seen) {
+      return seen.second.is_string() && !std::ranges::binary_search(tree.repository().files, tree.from_top(seen.first));
+    };
     // Another interpreter may parse what this one cannot.
-    if (std::ranges::none_of(answer.at("tests"), [](const Json& test) { return test.contains("problem"); }))
+    if (std::ranges::none_of(answer.at("tests"), [](const Json& test) { return test.contains("problem"); }) &&
+        std::ranges::none_of(answer.at("seen").get<std::map<std::string, Json>>(), is_ignored))
       write_cache_file(file, answer);
     return answer.at("tests");
   }

@@ -51,12 +51,13 @@ RunFacts read_pytest_cases(const Manifest& regression, const std::vector<Json>& 
     facts.seconds += one.at("seconds").get<double>();
     facts.coverage.opaque = facts.coverage.opaque || one.contains("opaque");
     add_observations(one, facts.seen);
+    if (one.contains("failure")) facts.output += one["failure"].value("message", "") + "\n";
     if (one.contains("failure") && one["failure"].at("phase") == "setup" && one["failure"].at("frames").empty()) {
       facts.absence = fmt::format("its set-up failed: {} {}", one["failure"].value("type", ""),
                                   one["failure"].value("message", ""));
     } else if (one.contains("failure")) {
       ++failed;
-      facts.failed_cases.insert(one.value("name", ""));
+
       facts.failed_in_fixture = one["failure"].at("phase") != "call";
       Json failure = one["failure"];
       // A generated test's own frame is no part of the bug: the probe that found it had none.
@@ -64,11 +65,13 @@ RunFacts read_pytest_cases(const Manifest& regression, const std::vector<Json>& 
       while (!regression.adopted() && !frames.empty() && frames.back().at("file") == regression.test.file)
         frames.erase(frames.size() - 1);
       const Signature seen = sign_exception(failure, regression.call, skip_frames);
+      facts.failed_cases.push_back({one.value("name", ""), seen, failure.value("saw", seen.message)});
       const auto likeness = [&](const Signature& other) {
         return std::pair(other.key == regression.signature.key, regression.is_bug(other, layout));
       };
       if (!facts.failure || likeness(seen) > likeness(*facts.failure)) facts.failure = seen;
     } else if (one.contains("skipped")) {
+      facts.skipped_cases.insert(one.value("name", ""));
       facts.absence = {"the test was skipped: " + one["skipped"].get<std::string>(), "", Cause::switched_off};
     } else if (!one.value("started", false)) {
       facts.absence = "pytest reported on the test, but its body never ran";

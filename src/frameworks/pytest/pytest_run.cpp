@@ -6,11 +6,11 @@
 #include "base/hash.hpp"
 #include "base/parallel.hpp"
 #include "base/progress.hpp"
-#include "build/builder.hpp"
 #include "frameworks/pytest/pytest_receipt.hpp"
 #include "frameworks/pytest/test_times.hpp"
 #include "frameworks/pytest/transcript.hpp"
 #include "python/exceptions.hpp"
+#include "tree/copy.hpp"
 
 namespace pawl {
 namespace {
@@ -23,15 +23,9 @@ class PytestRunner {
  public:
   PytestRunner(const Workspace& tree, PythonRuntime& python, const std::vector<TestJob>& jobs,
                const RunOptions& options, std::vector<RunFacts>& facts)
-      : tree_(tree),
-        python_(python),
-        jobs_(jobs),
-        options_(options),
-        facts_(facts),
-        sources_(use_sources(tree, Ignored::keep)) {
+      : tree_(tree), python_(python), jobs_(jobs), options_(options), facts_(facts), sources_(tree, Ignored::keep) {
     for (const auto& job : jobs) {
-      const std::string& name = job.regression->target;
-      if (!targets_.contains(name)) targets_[name] = tree.target_of("python", name).value_or(TargetConfig());
+      if (!targets_.contains(settings_key(job))) targets_[settings_key(job)] = tree.config.settings_of(*job.regression);
     }
   }
 
@@ -51,7 +45,10 @@ class PytestRunner {
 
  private:
   [[nodiscard]] bool forks() const { return options_.isolation == Isolation::isolated; }
-  [[nodiscard]] const TargetConfig& target_of(const TestJob& job) const { return targets_.at(job.regression->target); }
+  static std::string settings_key(const TestJob& job) {
+    return job.regression->target + " " + job.regression->signature.type;
+  }
+  [[nodiscard]] const TargetConfig& target_of(const TestJob& job) const { return targets_.at(settings_key(job)); }
 
   /// A session has one hash seed, import path and memory limit. The tests of one folder have the same settings and
   /// conftests, and no others. Beyond that, jobs are split only to use the cores.
@@ -103,7 +100,7 @@ class PytestRunner {
         if (!is_in(path, paths)) paths.push_back(path);
       }
     }
-    Json request = PythonRuntime::tree_settings(tree_, sources_->root(), paths);
+    Json request = PythonRuntime::tree_settings(tree_, sources_.root(), paths);
     request.update({{"tests", tests},
                     {"packages", packages},
                     {"results", results},
@@ -221,7 +218,7 @@ class PytestRunner {
   }
 
   [[nodiscard]] std::string portable(const std::string& text) const {
-    return replace_all(text, sources_->root().string() + "/", "");
+    return replace_all(text, sources_.root().string() + "/", "");
   }
 
   const Workspace& tree_;
@@ -229,7 +226,7 @@ class PytestRunner {
   const std::vector<TestJob>& jobs_;
   const RunOptions& options_;
   std::vector<RunFacts>& facts_;
-  std::unique_ptr<Builder> sources_;
+  Copy sources_;
   std::map<std::string, TargetConfig> targets_;
   std::atomic<bool> stop_{false};
 };

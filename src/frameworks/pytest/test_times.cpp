@@ -13,7 +13,7 @@ constexpr Seconds slow_test = 0.05;
 }  // namespace
 
 TestTimes::TestTimes(const Workspace& tree) {
-  if (tree.is_trial || tree.root != tree.checkout) return;
+  if (!tree.staged.empty()) return;
   file_ = tree.cache() / "pytest-times";
   if (const Json stored = read_cache_file(file_); stored.is_object()) stored.get_to(slow_);
 }

@@ -28,6 +28,7 @@ RunFacts read_script_run(CommandSite& site, const Manifest& regression, Complete
     facts.passed = 1;
     return facts;
   }
+  facts.output = done.out + done.err;
   if (done.end.kind == Termination::Kind::exited && receipt.empty() && done.end.code != 1) {
     facts.obstacle = fmt::format("the script ended with {} before it reported on the command\n{}", done.end.describe(),
                                  last_lines(done.err, 5));

@@ -98,9 +98,9 @@ class ConfiguredRunners : public ToolFramework {
     const RunnerConfig& runner = require_runner(site.tree.config, file);
     // The tests are part of what is built, so any change makes it stale.
     if (!runner.build.empty()) {
-      build_once(site.mirror, compact_json(runner.build) + site.mirror.generation(), [&] {
-        run_build(site.mirror, runner.name,
-                  {.argv = runner.build, .env = {{"PATH", path_with_caching_compilers(site.tree, site.mirror)}}});
+      build_once(site.copy, compact_json(runner.build) + site.copy.generation(), [&] {
+        run_build(site.copy, runner.name,
+                  {.argv = runner.build, .env = {{"PATH", path_with_caching_compilers(site.tree, site.copy)}}});
       });
     }
     return [&](const TestJob& job) {
@@ -109,7 +109,7 @@ class ConfiguredRunners : public ToolFramework {
       if (is_whole_file(test) && contains(join(argv, " "), "{test}"))
         throw Error(fmt::format("the runner '{}' runs one test at a time", runner.name), "name the test as FILE::NAME");
       for (auto& word : argv) word = replace_all(replace_all(word, "{file}", test.file), "{test}", test.name);
-      const fs::path report = site.mirror.root() / runner.junit;
+      const fs::path report = site.copy.root() / runner.junit;
       if (!runner.junit.empty()) fs::remove(report);
       ToolRun run{pawl::run(site.command(argv, "", &job))};
       if (runner.junit.empty()) return run;

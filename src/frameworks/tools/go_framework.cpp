@@ -91,7 +91,7 @@ class GoTests : public BracedFramework {
 
   [[nodiscard]] RunOne prepare(const ToolSite& site, const std::string& file) const override {
     const fs::path folder = fs::path(file).parent_path();
-    const fs::path program = site.mirror.folder() / "go.test";
+    const fs::path program = site.copy.folder() / "go.test";
     fs::remove(program);
     std::ignore = site.build(site.command({"go", "test", "-c", "-vet=off", "-o", program, "."}, folder));
     return [=, &site](const TestJob& job) {

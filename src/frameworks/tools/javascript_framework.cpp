@@ -36,7 +36,7 @@ struct JavaScriptTool {
 
 JavaScriptTool choose_tool(const ToolSite& site, const std::string& file, const std::string& package) {
   const std::string text = site.tree.read(file).value_or("");
-  const std::string path = site.mirror.root() / file;
+  const std::string path = site.copy.root() / file;
   std::string settings;
   std::string script;
   for (const auto& folder : folders_above(file)) {
@@ -59,7 +59,7 @@ JavaScriptTool choose_tool(const ToolSite& site, const std::string& file, const 
   }
   const auto installed = [&](const std::string& name) -> std::string {
     for (const auto& folder : folders_above(site.tree.from_top(file))) {
-      const fs::path program = site.mirror.folder() / "tree" / folder / "node_modules/.bin" / name;
+      const fs::path program = site.copy.folder() / "tree" / folder / "node_modules/.bin" / name;
       if (fs::exists(program)) return program;
     }
     throw Error(name + " is not in node_modules", "install the project's dependencies");

@@ -147,13 +147,13 @@ class RustTests : public BracedFramework {
     const auto cargo = [&](Strings argv) {
       argv.insert(argv.begin(), "cargo");
       Command command = site.command(argv, *package);
-      command.env["CARGO_TARGET_DIR"] = site.mirror.folder() / "cargo";
+      command.env["CARGO_TARGET_DIR"] = site.copy.folder() / "cargo";
       return site.build(command).out;
     };
     const fs::path folder = site.command({}, *package).cwd;
     const Json metadata =
         parse_json(cargo({"metadata", "--no-deps", "--format-version=1"}), "the output of cargo metadata");
-    const CargoTarget target = find_cargo_target(metadata, folder / "Cargo.toml", site.mirror.root() / file);
+    const CargoTarget target = find_cargo_target(metadata, folder / "Cargo.toml", site.copy.root() / file);
     Strings build{"test", "--no-run", "--message-format=json-render-diagnostics", "--jobs",
                   std::to_string(site.tree.threads)};
     append(build, target.selection);
@@ -164,7 +164,7 @@ class RustTests : public BracedFramework {
         program = message["executable"];
     }
     const fs::path workspace =
-        fs::path(metadata.at("workspace_root").get<std::string>()).lexically_relative(site.mirror.root());
+        fs::path(metadata.at("workspace_root").get<std::string>()).lexically_relative(site.copy.root());
     return [=, &site](const TestJob& job) {
       const std::string name = target.prefix + job.regression->test.name;
       Command command = site.command({program, "--exact", name, "--test-threads=1", "--color=never"}, *package, &job);

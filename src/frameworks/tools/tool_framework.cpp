@@ -12,13 +12,13 @@
 namespace pawl {
 
 Command ToolSite::command(Strings argv, const fs::path& folder, const TestJob* job) const {
-  Command command{std::move(argv), folder.empty() ? mirror.root() : mirror.root() / folder,
-                  sanitizer_environment(true)};
+  Command command{std::move(argv), folder.empty() ? copy.root() : copy.root() / folder, sanitizer_environment(true)};
   command.env.merge(steady_environment(job == nullptr ? 1 : job->seed));
   // With CI set, snapshot libraries fail where they would have written a new snapshot.
-  command.env.insert(
-      {{"PWD", command.cwd}, {"GIT_CEILING_DIRECTORIES", mirror.folder()}, {"CI", "true"}, {"NO_COLOR", "1"}});
-  if (job != nullptr) command.limit = job->limit;
+  command.env.insert({{"PWD", command.cwd}, {"CI", "true"}, {"NO_COLOR", "1"}});
+  if (job == nullptr) return command;
+  command.limit = job->limit;
+  command.memory_mb = tree.config.settings_of(*job->regression).memory_mb;
   return command;
 }
 
@@ -26,7 +26,7 @@ Completed ToolSite::build(const Command& command) const {
   show_progress("running " + join(command.argv, " "));
   Completed done = pawl::run(command);
   if (done.end.clean()) return done;
-  Strings lines = split_lines(replace_all(done.err.empty() ? done.out : done.err, mirror.root().string() + "/", ""));
+  Strings lines = split_lines(replace_all(done.err.empty() ? done.out : done.err, copy.root().string() + "/", ""));
   const auto first = std::ranges::find_if(lines, [](const std::string& line) { return line.starts_with("error"); });
   if (first != lines.end()) lines.erase(lines.begin(), first);
   lines.resize(std::min<std::size_t>(lines.size(), 12));
@@ -39,15 +39,15 @@ void ToolFramework::run(const Workspace& tree, const std::vector<TestJob>& jobs,
   std::atomic<bool> stop{false};
   const auto setup_for = [&](const TestJob& job) { return setup_of(tree, job.regression->test.file); };
   for (const auto& [ignored, sharing] : group_by(jobs, [&](const TestJob& job) { return setup_for(job).ignored; })) {
-    const Mirror mirror(tree, ignored == Ignored::keep ? "tools" : "runner", ignored);
-    SourceFrames frames(tree, mirror.root());
+    const Copy copy(tree, ignored, ignored == Ignored::keep ? "tools" : "runner");
+    SourceFrames frames(tree, copy.root());
     for (const auto& group : group_by(sharing, [&](std::size_t i) { return setup_for(jobs[i]).group; })) {
       const Positions positions = pick(sharing, group.second);
       const TestJob& first = jobs[positions.front()];
       if (stop) return;
       try {
-        if (ignored == Ignored::keep) mirror.discard_outputs();
-        const ToolSite site{tree, mirror};
+        if (ignored == Ignored::keep) copy.discard_outputs();
+        const ToolSite site{tree, copy};
         const RunOne run_one = prepare(site, first.regression->test.file);
         const bool in_order = setup_for(first).takes_turns || options.isolation == RunOptions::Isolation::one_process;
         parallel_for(positions.size(), in_order ? 1 : tree.threads, [&](std::size_t k) {
@@ -59,7 +59,7 @@ void ToolFramework::run(const Workspace& tree, const std::vector<TestJob>& jobs,
           const auto line = start == std::string::npos ? 0 : 1 + std::ranges::count(text.substr(0, start), '\n');
           RunFacts& one = facts[positions[k]] =
               read_tool_run(run_one(jobs[positions[k]]), test, static_cast<int>(line), frames);
-          if (one.failure) one.failure->message = replace_all(one.failure->message, mirror.root().string() + "/", "");
+          if (one.failure) one.failure->message = replace_all(one.failure->message, copy.root().string() + "/", "");
           if (options.fail_fast && one.failure) stop = true;
         });
       } catch (const Error& error) {

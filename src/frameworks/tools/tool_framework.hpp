@@ -4,14 +4,14 @@
 
 #include "frameworks/framework.hpp"
 #include "frameworks/test_report.hpp"
-#include "tree/mirror.hpp"
+#include "tree/copy.hpp"
 
 namespace pawl {
 
 /// A copy of a tree in which a project's own test tool builds and runs.
 struct ToolSite {
   const Workspace& tree;
-  const Mirror& mirror;
+  const Copy& copy;
 
   /// `argv` in a folder of the project, with an environment that the caller's shell cannot steer.
   [[nodiscard]] Command command(Strings argv, const fs::path& folder, const TestJob* job = nullptr) const;

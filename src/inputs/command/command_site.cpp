@@ -42,10 +42,12 @@ std::string without_backtrace(const std::string& output) { return output.substr(
 CommandSite::CommandSite(const Workspace& workspace, TargetConfig target)
     : target_(std::move(target)),
       // A git-ignored program was built from today's code, whatever a trial's sources say.
-      built_(target_.build.empty() ? use_sources(workspace, workspace.is_trial ? Ignored::omit : Ignored::keep)
-                                   : run_build_command(workspace, target_)),
-      root_(built_->root()),
-      frames_(workspace, root_) {}
+      copy_(workspace, workspace.is_trial || !target_.build.empty() ? Ignored::omit : Ignored::keep,
+            target_.build.empty() ? "" : "command"),
+      root_(copy_.root()),
+      frames_(workspace, root_) {
+  if (!target_.build.empty()) run_build_command(copy_, target_);
+}
 
 Command CommandSite::command(Strings argv, int seed, Seconds limit) const {
   Environment env = sanitizer_options(target_);

@@ -28,7 +28,7 @@ class CommandSite {
 
  private:
   TargetConfig target_;
-  std::unique_ptr<Builder> built_;
+  Copy copy_;
   fs::path root_;
   SourceFrames frames_;
 };

@@ -152,7 +152,7 @@ class CommandSubject : public Subject {
 
   Completed execute(const Input& input, Seconds limit) {
     const fs::path file = input_file(input);
-    fs::remove_all(file.parent_path());  // The command may have left files beside its last input.
+    remove_tree(file.parent_path());  // The command may have left files beside its last input.
     target_.takes_folder ? unpack_folder(input.bytes, file) : write_file(file, input.bytes);
     Strings argv = target_.argv;
     for (auto& word : argv) word = replace_all(replace_all(word, "{seed}", "1"), "{input}", file.native());

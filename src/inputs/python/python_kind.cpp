@@ -56,7 +56,6 @@ class PythonKind : public TargetKind {
   /// A witness is JSON, whose line ends mean nothing.
   [[nodiscard]] std::string significant(const std::string& witness) const override { return clean_text(witness); }
   [[nodiscard]] bool takes_corpus() const override { return false; }
-  [[nodiscard]] bool searches_in_copy() const override { return true; }
 
   [[nodiscard]] bool is_plain_slip(const Signature& failure) const override {
     return is_one_of(failure.type, {"IndexError", "KeyError", "ZeroDivisionError", "AssertionError", "RecursionError",

@@ -4,11 +4,11 @@
 
 #include "base/paths.hpp"
 #include "base/templates.hpp"
-#include "build/builder.hpp"
 #include "failure/signing.hpp"
 #include "inputs/python/scanning.hpp"
 #include "python/exceptions.hpp"
 #include "python/pytest_config.hpp"
+#include "tree/copy.hpp"
 
 namespace pawl {
 namespace {
@@ -26,7 +26,7 @@ class PythonSubject : public Subject {
       : workspace_(workspace),
         target_(std::move(target)),
         python_(python),
-        sources_(use_sources(workspace, Ignored::keep)),
+        sources_(workspace, Ignored::keep),
         workers_(worker_command()) {}
 
   void prepare() override {
@@ -74,7 +74,7 @@ class PythonSubject : public Subject {
     } else if (result.contains("type")) {
       seen.failure = sign_exception(result, input.call, target_.skip_frames);
       seen.property = result.value("property", "");
-      seen.log += replace_all(result.value("log", ""), sources_->root().string() + "/", "");
+      seen.log += replace_all(result.value("log", ""), sources_.root().string() + "/", "");
     }
     if (result.contains("harness")) {
       seen.nature = Observation::Nature::harness;
@@ -157,7 +157,7 @@ class PythonSubject : public Subject {
                        {"state_builder", hooks.state_builder},
                        {"teardown", hooks.teardown}};
     }
-    Json settings = PythonRuntime::tree_settings(workspace_, sources_->root(), import_paths(workspace_, target_));
+    Json settings = PythonRuntime::tree_settings(workspace_, sources_.root(), import_paths(workspace_, target_));
     settings.update({{"module", target_.module},
                      {"packages", {split(target_.module, ".").front()}},
                      {"objects", objects},
@@ -175,7 +175,7 @@ class PythonSubject : public Subject {
   const Workspace& workspace_;
   TargetConfig target_;
   PythonRuntime& python_;
-  std::unique_ptr<Builder> sources_;
+  Copy sources_;
   WorkerPool workers_;
 };
 
