@@ -16,5 +16,5 @@ if __name__ == "__main__":
     sys.path[:] = [entry for entry in sys.path if entry != here]
     package = sys.modules["_pawl"] = types.ModuleType("_pawl")
     package.__path__ = [os.path.join(here, "pawl_adapter")]
-    importlib.import_module("_pawl.bytecode").install(os.environ["PAWL_BYTECODE"])
+    importlib.import_module("_pawl.bytecode").install()
     importlib.import_module(f"_pawl.{MODES[sys.argv[1]]}").main(sys.argv[2])

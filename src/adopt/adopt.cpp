@@ -38,12 +38,13 @@ Proof where_it_should_fail(const Services& services, const Manifest& test, std::
 std::optional<Proof> find_later_fix(const Services& services, const Candidate& candidate) {
   const std::string& added = candidate.claim.proof.fix;
   Claim claim = candidate.claim;
-  claim.loaded = keys_of(candidate.evidence.green.loaded);
+  claim.green = candidate.evidence.green;
   const auto sight_on = [&](const std::string& commit) {
     const TestRun run = services.prover.run_on(services.workspace, commit, {claim}).front();
     return run.ended_green() ? Sight::no_bug : Sight::bug;
   };
-  if (added.empty() || candidate.evidence.outcome == Outcome::fails_today || sight_on(added) == Sight::no_bug)
+  if (added.empty() || is_in(candidate.evidence.outcome, std::array{Outcome::fails_today, Outcome::flaky}) ||
+      sight_on(added) == Sight::no_bug)
     return std::nullopt;
   Strings line = services.history.line_from(added);
   line.emplace_back();
@@ -123,7 +124,7 @@ Findings adopt_tests(const Services& services, const Strings& names, const Adopt
                            " that the project's settings deselect left out; name one to adopt it");
   for (const auto& candidate : candidates) {
     const Manifest* known =
-        candidate.evidence.holds() ? nullptr : adoption.guarding(candidate.test().test, std::nullopt);
+        candidate.evidence.holds() || fix ? nullptr : adoption.guarding(candidate.test().test, std::nullopt);
     known != nullptr ? result.findings.push_back(finding_of(*known)) : report_on(services, candidate, result);
   }
   adoption.keep(candidates);

@@ -20,6 +20,7 @@ Why why_of(const Evidence& evidence) {
   switch (evidence.outcome) {
     case Evidence::Outcome::passes_without_fix: return Why::passes_without_fix;
     case Evidence::Outcome::new_api: return Why::new_api;
+    case Evidence::Outcome::flaky: return Why::flaky;
     case Evidence::Outcome::fails_today: return evidence.green.failure ? Why::fails_today : Why::inconclusive;
     default: return Why::inconclusive;
   }

@@ -93,15 +93,18 @@ void Adoption::prove(std::vector<Candidate>& candidates, bool suspects_new_api) 
   for (auto& candidate : candidates) {
     const bool has_trace =
         services_.tools.framework(candidate.test()).evidence(workspace.config, candidate.test()) == PassEvidence::trace;
-    if (!candidate.evidence.holds() || options_.dry_run || !has_trace) continue;
+    // Where the undo holds, that stands in for the trace.
+    if (!candidate.evidence.holds() || options_.dry_run || !has_trace || !candidate.evidence.proof.undo.empty())
+      continue;
     proved.push_back(&candidate);
     regressions.push_back(regression_of(candidate));
   }
   std::vector<TestRun> today =
       services_.tools.run(workspace, single_jobs(workspace.config, addresses_of(regressions)), {});
   for (std::size_t i = 0; i < proved.size(); ++i) {
-    if (today[i].outcome != TestRun::Outcome::passed)
-      proved[i]->evidence = {.outcome = Evidence::Outcome::fails_today, .green = std::move(today[i])};
+    if (today[i].outcome == TestRun::Outcome::passed) continue;
+    proved[i]->evidence.outcome = Evidence::Outcome::fails_today;
+    proved[i]->evidence.green = std::move(today[i]);
   }
 }
 

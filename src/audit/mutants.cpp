@@ -4,7 +4,7 @@
 
 #include "base/hash.hpp"
 #include "base/random.hpp"
-#include "proof/undo.hpp"
+#include "undo/undo.hpp"
 
 namespace pawl {
 namespace {

@@ -68,6 +68,18 @@ std::optional<std::string> fork_from_request(const Git& git) {
   return youngest;
 }
 
+/// Where no branch is known to be the default one: the youngest commit at which HEAD left any other.
+std::optional<std::string> nearest_fork(const Git& git, const std::string& head) {
+  const std::string own = git.branch_named("HEAD");
+  std::optional<std::string> youngest;
+  for (const auto& branch : git.branches()) {
+    const auto commit = own.empty() || !branch.ends_with("/" + own) ? git.resolve(branch) : std::nullopt;
+    const auto fork = commit ? git.merge_base(*commit, head) : std::nullopt;
+    if (fork && fork != head && (!youngest || git.is_ancestor(*youngest, *fork))) youngest = fork;
+  }
+  return youngest;
+}
+
 /// The first of the usual names for it that this clone has, or "".
 std::string default_branch(const Git& git) {
   Strings names = on_remotes(git, {env_value("CI_DEFAULT_BRANCH"), github_event_field("/repository/default_branch"),
@@ -82,9 +94,16 @@ std::string default_branch(const Git& git) {
 
 BaseCommit find_base(const Git& git, const std::string& requested) {
   if (!requested.empty()) {
-    if (const auto commit = git.resolve(requested)) return {fork_point(git, *commit)};
-    throw Error(fmt::format("--base: this clone has no revision '{}'", requested),
-                "fetch it (git fetch --unshallow), or name another");
+    const auto commit = git.resolve(requested);
+    if (!commit)
+      throw Error(fmt::format("--base: this clone has no revision '{}'", requested),
+                  "fetch it (git fetch --unshallow), or name another");
+    // A job that names the default branch also runs on pushes to that branch, which are not their own base.
+    const bool is_own_branch =
+        fork_point(git, *commit) == git.resolve("HEAD") && requested != "HEAD" && !git.branch_named(requested).empty();
+    if (!is_own_branch) return {fork_point(git, *commit)};
+    const auto before = first_resolved(git, given({github_event_field("/before"), env_value("CI_COMMIT_BEFORE_SHA")}));
+    return {before && before != git.resolve("HEAD") ? before : git.resolve("HEAD^").value_or(fork_point(git, *commit))};
   }
   const auto head = git.resolve("HEAD");
   if (!head) return {.problem = "the repository has no commit yet"};
@@ -98,6 +117,7 @@ BaseCommit find_base(const Git& git, const std::string& requested) {
   if (!is_request) note_absence(request_targets(git));
   if (const auto branch = is_request ? std::nullopt : git.resolve(default_branch(git)))
     base.commit = fork_point(git, *branch);
+  if (!base.commit) base.commit = nearest_fork(git, *head);
 
   const Strings pushed = given({github_event_field("/before"), env_value("CI_COMMIT_BEFORE_SHA")});
   const auto before = first_resolved(git, pushed);

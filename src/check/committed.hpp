@@ -1,5 +1,6 @@
 #pragma once
 
+#include "check/manifest_history.hpp"
 #include "check/services.hpp"
 
 namespace pawl {
@@ -16,9 +17,10 @@ struct Committed {
   const Git* git = nullptr;
   std::optional<std::string> head;
   std::optional<std::string> base;
-  GitFiles head_files;            ///< Those below the folders of the tests and the manifests.
-  std::vector<Version> versions;  ///< Oldest first.
-  std::string no_base;            ///< Why the base is absent or in doubt.
+  GitFiles head_files;                       ///< Those below the folders of the tests and the manifests.
+  std::vector<Version> versions;             ///< Oldest first.
+  std::map<std::string, LostManifest> lost;  ///< Before the base.
+  std::string no_base;                       ///< Why the base is absent or in doubt.
   std::string error;
 
   Committed(const Services& services, const std::string& requested_base);

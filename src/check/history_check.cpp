@@ -30,6 +30,10 @@ class HistoryCheck {
     }
     for (auto& entry : entries_) entry.is_new = committed_.base.has_value();
     for (const auto& version : committed_.versions) compare(version);
+    for (const auto& [id, lost] : committed_.lost) {
+      const auto old = positions_.contains(id) ? std::nullopt : read_old(lost.file, lost.blob);
+      if (old && !old->retired) add_missing(id, lost.file, old, {lost.commit, "an earlier commit"});
+    }
     if (committed_.git != nullptr) check_files_in_git();
     for (auto& entry : entries_) check_exceptions(entry);
     find_orphans();
@@ -47,6 +51,10 @@ class HistoryCheck {
       const auto position = positions_.find(id);
       Inspected* entry = position == positions_.end() ? nullptr : &entries_[position->second];
       if (entry != nullptr && is_base) entry->is_new = false;
+      // On a branch that is built push by push, what an earlier push did is still in question.
+      if (entry != nullptr && entry->since.empty() &&
+          (is_base || (entry->blob == blob && version.commit != committed_.head)))
+        entry->since = version.commit;
       if ((entry != nullptr && entry->blob == blob) || !compared_.insert(blob).second) continue;
 
       const std::optional<Manifest> old = read_old(file, blob);
@@ -89,7 +97,7 @@ class HistoryCheck {
         Verdict::missing,
         Error(fmt::format("{} ({}) has the manifest {}, and {}/ does not", version.name, commit, file,
                           workspace_.config.manifests),
-              fmt::format("restore its files from {}; to remove a regression, run `pawl retire {} --reason ...`",
+              fmt::format("restore its files from {}; if it was removed on purpose, run `pawl retire {} --reason ...`",
                           commit, id))};
     positions_[id] = entries_.size();
     entries_.push_back({file, std::nullopt,

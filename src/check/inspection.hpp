@@ -23,8 +23,8 @@ struct Inspected {
   std::vector<Claim::Earlier> earlier = {};  ///< The versions at the base and at HEAD that guard something else.
   bool is_new = false;                       ///< Since the base.
 
-  /// The files that its test used when it ran, each with the one that asked for it.
-  std::optional<std::map<std::string, std::string>> loaded = {};
+  std::string since = {};             ///< The base, or an older commit on which this manifest was the same.
+  std::optional<TestRun> green = {};  ///< Its test's run on today's code, if that did not fail.
 
   [[nodiscard]] Verdict verdict() const { return row.judgement.verdict; }
   [[nodiscard]] bool intact() const { return verdict() == Verdict::intact; }

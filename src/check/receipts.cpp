@@ -1,10 +1,30 @@
 #include "check/receipts.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "store/manifest_file.hpp"
+#include "tree/secrets.hpp"
 
 namespace pawl {
+
+namespace {
+
+Symptoms symptoms_to_store(const Workspace& workspace, const Evidence& evidence, const Undo& undo) {
+  constexpr std::size_t most_per_part = 40;
+  Symptoms stored;
+  for (Symptom symptom : evidence.proof.symptoms) {
+    const bool has_part = symptom.part == 0 || std::ranges::count(undo, symptom.part, &Hunk::part) > 0;
+    if (!has_part || std::cmp_greater_equal(std::ranges::count(stored, symptom.part, &Symptom::part), most_per_part))
+      continue;
+    // Only a failure with no place is known by its message.
+    symptom.failure.message = symptom.failure.file.empty() ? Secrets::of(workspace).hide(symptom.failure.message) : "";
+    stored.push_back(std::move(symptom));
+  }
+  return stored;
+}
+
+}  // namespace
 
 Receipt receipt_from(const Services& services, const Manifest& regression, const Evidence& evidence) {
   const bool has_red = evidence.red.failure.has_value();
@@ -43,7 +63,11 @@ bool is_laxer(const Receipt& today, const Receipt& old, const Receipt& fresh) {
 
 void take_evidence(const Services& services, const Evidence& evidence, Manifest& regression) {
   regression.receipt = receipt_from(services, regression, evidence);
-  if (!evidence.proof.undo.empty() && can_be_stored(evidence.proof.undo)) regression.proof.undo = evidence.proof.undo;
+  const bool is_red = evidence.holds() || evidence.outcome == Evidence::Outcome::symptom_lost;
+  if (is_red && !evidence.proof.undo.empty() && can_be_stored(evidence.proof.undo))
+    regression.proof.undo = evidence.proof.undo;
+  if (is_red && regression.adopted())
+    regression.proof.symptoms = symptoms_to_store(services.workspace, evidence, regression.proof.undo);
   if (regression.subject.empty() && !evidence.proof.fix.empty() && services.history.git() != nullptr)
     regression.subject = services.history.git()->subject(evidence.proof.fix);
   const Seconds roomy = 10 * evidence.green.seconds / std::max(1, evidence.green.passed);

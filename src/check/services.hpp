@@ -5,7 +5,7 @@
 
 namespace pawl {
 
-/// What the commands work with. The command line makes each once; a test may put in a prover of its own.
+/// What the commands work with. The command line makes each once; a test may give the prover a fake runner.
 struct Services {
   const Workspace& workspace;
   Toolbox& tools;

@@ -25,10 +25,15 @@ Action define_rebind(CLI::App& command, Session& session) {
   auto* test =
       command.add_option("--test", flags->options.test, "Where the test is now, if it was both moved and edited")
           ->option_text("FILE::TEST");
+  auto* undo = command
+                   .add_option("--undo", flags->options.undo,
+                               "Take a new undo from this patch, as `git diff` prints it, and prove it")
+                   ->excludes(pin, original, unproven)
+                   ->option_text("PATCH");
   command
       .add_flag("--all", flags->options.all,
-                "Accept every edit, move and successor that can be proved, and refresh each undo")
-      ->excludes(ids, pin, original, unproven, test);
+                "Accept every edit, move and successor that keeps its symptoms, and complete each manifest")
+      ->excludes(ids, pin, original, unproven, test, undo);
   command.add_option("--base", flags->options.base, "Look for successors among the changes since this revision")
       ->option_text("REV");
   return [flags, &session] {

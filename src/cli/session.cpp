@@ -7,7 +7,6 @@
 
 #include "base/process.hpp"
 #include "base/progress.hpp"
-#include "proof/pair_prover.hpp"
 #include "report/ci_formats.hpp"
 #include "report/json_output.hpp"
 #include "tree/limits.hpp"
@@ -37,7 +36,7 @@ const Services& Session::services() {
   if (services_) return *services_;
   Toolbox& tools = tools_.emplace(workspace());
   History& history = history_.emplace(workspace());
-  prover_ = make_prover(tools, tools, history);
+  prover_.emplace(tools, tools, history);
   return services_.emplace(Services{workspace(), tools, history, *prover_});
 }
 

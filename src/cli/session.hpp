@@ -46,7 +46,7 @@ class Session {
   std::optional<Workspace> workspace_;
   std::optional<Toolbox> tools_;
   std::optional<History> history_;
-  std::unique_ptr<Prover> prover_;
+  std::optional<Prover> prover_;
   std::optional<Services> services_;
 };
 

@@ -9,6 +9,9 @@ namespace pawl {
 TestRun judge(const Manifest& regression, RunFacts facts, const Layout& layout) {
   using Outcome = TestRun::Outcome;
   TestRun run{std::move(facts), Outcome::not_run, {}};
+  // Where the cases that show the bug are known, the others may come and go.
+  const int cases = regression.proof.symptoms.empty() || regression.proof.undo.empty() ? regression.receipt.cases : 1;
+  const auto is_skipped = [&](const Symptom& symptom) { return run.skipped_cases.contains(symptom.test_case); };
   // Ending the process from inside the test is a failure only for the regression that guards against it.
   if (run.failure && run.left_early && !regression.signature.kind.empty() && !regression.is_bug(*run.failure, layout)) {
     run.reason = fmt::format("the process ended with {} before the test had", run.failure->type);
@@ -17,9 +20,8 @@ TestRun judge(const Manifest& regression, RunFacts facts, const Layout& layout) 
     run.outcome = run.failure->kind == "timeout" ? Outcome::timed_out : Outcome::failed;
   } else if (run.obstacle) {
     run.reason = *run.obstacle;
-  } else if (run.passed < regression.receipt.cases) {
-    run.reason = run.absence.empty() ? fmt::format("only {} of its {} cases ran", run.passed, regression.receipt.cases)
-                                     : run.absence;
+  } else if (run.passed < cases || std::ranges::any_of(regression.proof.symptoms, is_skipped)) {
+    run.reason = run.absence.empty() ? fmt::format("only {} of its {} cases ran", run.passed, cases) : run.absence;
   } else if (!run.bypass.empty()) {
     run.outcome = Outcome::redirected;
     run.reason = run.bypass;
@@ -34,6 +36,7 @@ TestRun judge(const Manifest& regression, RunFacts facts, const Layout& layout) 
 
 Reason with_refused_write(Reason reason, const TestRun& run) {
   if (run.refused_write.empty()) return reason;
+  if (reason.cause == Cause::other) reason.cause = Cause::refused_write;
   if (!contains(reason.text, run.refused_write)) reason.text += "\n" + run.refused_write;
   reason.next = fmt::format(
       R"(tests cannot change the checkout or the home folder; if this one has to, list that path under "writable" in {})",
@@ -47,9 +50,13 @@ Judgement verdict_of(const Manifest& regression, const TestRun& run, const Layou
   if (!run.failure)
     return {run.outcome == Outcome::redirected ? Verdict::redirected : Verdict::not_run,
             with_refused_write(run.reason, run)};
-  const Signature& failure = *run.failure;
-  const std::string detail =
-      failure.file.empty() || failure.message.empty() ? "" : ": " + shorten(failure.message, 200);
+  // Of several cases that fail, the one to quote is this regression's own.
+  const auto own = std::ranges::find_if(run.symptoms, [&](const Symptom& seen) {
+    return unmatched(regression.proof.symptoms, {seen}).size() < regression.proof.symptoms.size();
+  });
+  const Signature& failure = own == run.symptoms.end() ? *run.failure : own->failure;
+  std::string detail = failure.file.empty() || failure.message.empty() ? "" : ": " + shorten(failure.message, 200);
+  if (own != run.symptoms.end() && own->is_check) detail += "\n" + own->describe();
   if (shows_bug(regression, run, layout))
     return {Verdict::reproduced, with_refused_write(failure.headline() + detail, run)};
   if (run.outcome == Outcome::timed_out) {
@@ -58,14 +65,20 @@ Judgement verdict_of(const Manifest& regression, const TestRun& run, const Layou
                                                      ? R"(look for a hang, or raise "time_limit" in its manifest)"
                                                      : R"(look for a hang, or raise the target's "timeout")"}};
   }
-  return {Verdict::failed_differently,
-          with_refused_write(
-              fmt::format("it failed with {}{}{}", failure.headline(), detail,
-                          regression.signature.kind.empty() ? "" : "\nand not with " + regression.signature.headline()),
-              run)};
+  return {
+      Verdict::failed_differently,
+      with_refused_write(fmt::format("it failed with {}{}{}", failure.headline(), detail,
+                                     regression.signature.kind.empty()
+                                         ? ""
+                                         : "\nand not with " + (regression.proof.symptoms.empty()
+                                                                    ? regression.signature.headline()
+                                                                    : regression.proof.symptoms.front().describe())),
+                         run)};
 }
 
 bool shows_bug(const Manifest& regression, const TestRun& run, const Layout& layout) {
+  const auto is_seen = [&](const Symptom& one) { return unmatched({one}, run.symptoms).empty(); };
+  if (!regression.proof.symptoms.empty()) return std::ranges::any_of(regression.proof.symptoms, is_seen);
   return run.failure && regression.is_bug(*run.failure, layout);
 }
 

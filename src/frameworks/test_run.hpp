@@ -34,8 +34,8 @@ struct RunOptions {
   Isolation isolation = Isolation::isolated;
   bool coverage = false;
   bool fail_fast = false;
-  bool observe = false;     ///< Fill in `seen`.
-  bool note_reads = false;  ///< List data files under `loaded`, which costs time.
+  bool observe = false;  ///< Fill in `seen`.
+
   Choice choice = Choice::tests;
 };
 
@@ -44,6 +44,7 @@ struct FailedCase {
   std::string name;  ///< "" if the tool gives it none.
   Signature failure;
   std::string text = {};  ///< What the failed check said, with the values that it saw and nothing of other cases.
+  bool is_value = false;  ///< The text is just the wrong value.
 };
 
 /// What a framework saw of one test. It draws no conclusion; `judge` does.
@@ -62,9 +63,10 @@ struct RunFacts {
   std::string blindness = {};                 ///< Why the detector that its receipt names could not have fired.
   Receipt seen = {};                          ///< What this run would have later ones show.
 
-  /// The project's files that the run used, each with the one that asked for it, or "" for the runner.
+  /// The project's source files that the run is known to have used, as keys.
   std::map<std::string, std::string> loaded = {};
   std::string output = {};  ///< What a test that did not pass printed.
+  bool loaded_nothing_else = false;
   Seconds seconds = 0;
   Coverage coverage = {};
 };
@@ -77,6 +79,7 @@ struct TestRun : RunFacts {
 
   /// What it said of a write that was refused, if it did not pass.
   std::string refused_write = {};
+  Symptoms symptoms = {};  ///< One for each case that failed.
 
   /// Whether the test ended without failing, whatever it reached.
   [[nodiscard]] bool ended_green() const { return outcome == Outcome::passed || outcome == Outcome::redirected; }

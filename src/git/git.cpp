@@ -122,6 +122,18 @@ std::string Git::branch_named(const std::string& revision) const {
   return is_branch ? git_reference_shorthand(given.get()) : "";
 }
 
+Strings Git::branches() const {
+  const std::scoped_lock lock(mutex_);
+  git_strarray list{};
+  if (git_reference_list(&list, repository_) != 0) throw git_failure("list the branches");
+  Strings names(list.strings, list.strings + list.count);
+  git_strarray_dispose(&list);
+  std::erase_if(names, [](const std::string& name) {
+    return !name.starts_with("refs/heads/") && !name.starts_with("refs/remotes/");
+  });
+  return names;
+}
+
 Strings Git::remotes() const {
   const std::scoped_lock lock(mutex_);
   git_strarray list{};

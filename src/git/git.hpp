@@ -49,6 +49,8 @@ class Git {
 
   /// The local or remote branch that `revision` is, or for HEAD the one that is checked out; else "".
   [[nodiscard]] std::string branch_named(const std::string& revision) const;
+  /// The full names of the local and the remote ones.
+  [[nodiscard]] Strings branches() const;
   [[nodiscard]] Strings remotes() const;
   [[nodiscard]] bool is_shallow() const;
 

@@ -13,7 +13,8 @@ std::string_view to_string(Regression regression) {
 }
 
 std::string_view to_string(PassedOver::Why why) {
-  return std::array{"passes_without_fix", "new_api", "fails_today", "inconclusive"}.at(static_cast<std::size_t>(why));
+  return std::array{"passes_without_fix", "new_api", "fails_today", "inconclusive", "flaky"}.at(
+      static_cast<std::size_t>(why));
 }
 
 Finding finding_of(const Manifest& manifest) {

@@ -51,7 +51,7 @@ struct Finding {
 
 /// A test that a change brought, and that guards no fix.
 struct PassedOver {
-  enum class Why { passes_without_fix, new_api, fails_today, inconclusive };
+  enum class Why { passes_without_fix, new_api, fails_today, inconclusive, flaky };
 
   TestRef test;
   std::string commit;  ///< "" for uncommitted work.

@@ -1,6 +1,5 @@
 #include "model/manifest.hpp"
 
-#include <re2/re2.h>
 #include <array>
 
 #include "base/hash.hpp"
@@ -11,13 +10,6 @@ namespace {
 std::string control_id(const Manifest& manifest, const std::string& replaces) {
   const std::string witness = manifest.witness ? manifest.witness->sha256 : "";
   return "ctl_" + hash_fields({replaces, manifest.test.label(), witness, manifest.binding.digest()}).substr(0, 12);
-}
-
-/// Whether `pattern`, in which `*` stands for a masked value, fits `message`.
-bool fits_masked(const std::string& pattern, const std::string& message) {
-  Strings pieces = split(pattern, "*");
-  for (auto& piece : pieces) piece = RE2::QuoteMeta(piece);
-  return RE2::FullMatch(message, RE2(join(pieces, ".*"), RE2::Latin1));
 }
 
 }  // namespace
@@ -84,13 +76,10 @@ bool Manifest::same_guard(const Manifest& other) const {
 }
 
 bool Manifest::is_bug(const Signature& seen, const Layout& layout) const {
-  if (seen.key == signature.key) return true;
-  if (std::ranges::any_of(seen.coarser, [&](const Signature& older) { return is_bug(older, layout); })) return true;
-  if (seen.kind != signature.kind || seen.type != signature.type) return false;
-  if (seen.lacks_its_stack()) return true;
-  if (signature.file.empty()) return seen.file.empty() && fits_masked(signature.message, seen.message);
+  const Likeness likeness = compare(signature, seen);
   // A hand-written test fails in its own assertion, which an honest edit may reword or move.
-  return adopted() && is_own_failure(signature, layout) && is_own_failure(seen, layout);
+  return likeness == Likeness::same || (likeness >= Likeness::same_type && adopted() && !signature.file.empty() &&
+                                        is_own_failure(signature, layout) && is_own_failure(seen, layout));
 }
 
 }  // namespace pawl

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "model/layout.hpp"
 #include "model/signature.hpp"
+#include "model/symptom.hpp"
 
 namespace pawl {
 
@@ -97,6 +98,7 @@ struct Hunk {
   Strings above = {};  ///< The neighbours choose between equal lines, and place a hunk that has no fixed ones.
   Strings below = {};
   Scope scope = Scope::lines;
+  int part = 0;  ///< A fix may have several parts, each of which brings a symptom back by itself.
 
   bool operator==(const Hunk&) const = default;
 };
@@ -110,6 +112,8 @@ struct Proof {
   bool on_commit = false;  ///< Whether the failure occurs on that commit's tree.
   std::string fix;         ///< "" if it had not been committed.
   Undo undo = {};
+  /// Of a hand-written test. A generated one has only its signature, and so has a manifest from before release 1.2.
+  Symptoms symptoms = {};
 
   bool operator==(const Proof&) const = default;
 };

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <array>
 #include <string>
 
 #include "base/error.hpp"
 
 namespace pawl {
 
-/// Why a test did not run, where code has to tell the ways apart.
+/// Why a test did not run or does not count, where code has to tell the ways apart.
 enum class Cause {
   other,
   cut_short,      ///< The run ended before the test's turn.
@@ -14,7 +15,19 @@ enum class Cause {
   switched_off,   ///< It is skipped, disabled or not collected.
   deselected,     ///< The project's own settings leave it out of a plain run.
   does_not_load,  ///< Its file cannot be imported or compiled.
+  passes_without_fix,
+  symptom_lost,
+  fix_reverted,
+  bug_is_back,  ///< An earlier version of the test shows the bug on today's code.
+  flaky,
+  cannot_prove,
+  refused_write,
 };
+
+inline constexpr std::array cause_names{
+    "other",         "cut_short",          "fail_fast",    "switched_off", "deselected",
+    "does_not_load", "passes_without_fix", "symptom_lost", "fix_reverted", "bug_is_back",
+    "flaky",         "cannot_prove",       "refused_write"};
 
 /// Why something is as it is, for people. Code decides by `cause`, never by the texts.
 struct Reason {

@@ -20,7 +20,7 @@ struct Judgement {
 enum class PassEvidence {
   trace,   ///< It was seen to pass, and to reach the code that it guards.
   report,  ///< Its framework's report says that it ran and passed.
-  proof,   ///< Only an exit code says so. It is proved again whenever a file of the tests or the build changes.
+  proof,   ///< Only an exit code says so, and that it fails without its fix.
 };
 inline constexpr std::array pass_evidence_names{"trace", "report", "proof"};
 
@@ -40,6 +40,10 @@ struct Row {
   bool reproved = false;                  ///< It differs from its manifest or the base's, and was proved again.
   std::optional<TestRef> successor = {};  ///< The test that catches the bug of this missing one.
   std::string evidence = {};              ///< For a pass, one of `pass_evidence_names`.
+
+  std::string proof = {};  ///< For a pass in `verify --ci`: undo, commits or none.
+
+  Strings steps = {};  ///< What was tried for that proof.
 
   static Row of(const Manifest& manifest, const std::string& manifest_file, Judgement judgement);
 

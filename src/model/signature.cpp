@@ -4,19 +4,39 @@
 #include <re2/re2.h>
 
 #include "base/hash.hpp"
+#include "base/text.hpp"
 
 namespace pawl {
+namespace {
+
+/// Whether `pattern`, in which `*` stands for a masked value, fits `message`.
+bool fits_masked(const std::string& pattern, const std::string& message) {
+  Strings pieces = split(pattern, "*");
+  for (auto& piece : pieces) piece = RE2::QuoteMeta(piece);
+  return RE2::FullMatch(message, RE2(join(pieces, ".*"), RE2::Latin1));
+}
+
+}  // namespace
 
 void Signature::seal(std::string_view identity) {
   statement = identity;
   key = hash_fields({kind, type, file, function, statement}).substr(0, 32);
 }
 
-bool Signature::is_renamed(Signature recorded) const {
-  const std::string recorded_key = recorded.key;
-  recorded.seal(statement);
-  return kind == recorded.kind && type == recorded.type && file.empty() == recorded.file.empty() &&
-         recorded.key == recorded_key;
+Likeness compare(const Signature& recorded, const Signature& seen) {
+  if (seen.key == recorded.key) return Likeness::same;
+  Likeness best = Likeness::none;
+  for (const auto& older : seen.coarser) best = std::max(best, compare(recorded, older));
+  if (seen.kind != recorded.kind || seen.type != recorded.type) return best;
+  if (seen.lacks_its_stack() || seen.kind == "timeout") return Likeness::same;
+  if (recorded.file.empty() && seen.file.empty() && fits_masked(recorded.message, seen.message)) return Likeness::same;
+  if (recorded.file.empty() || seen.file.empty()) return std::max(best, Likeness::same_type);
+  Signature resealed = recorded;
+  resealed.seal(seen.statement);
+  const bool is_same_function = seen.file == recorded.file && seen.function == recorded.function;
+  return std::max(best, resealed.key == recorded.key ? Likeness::same_statement
+                        : is_same_function           ? Likeness::same_function
+                                                     : Likeness::same_type);
 }
 
 bool Signature::operator==(const Signature& other) const {

@@ -43,11 +43,20 @@ struct Signature {
   /// "heap-buffer-overflow in parse (src/a.c:7)".
   [[nodiscard]] std::string headline() const;
 
-  /// Whether this failure, which was just seen, is `recorded` with its file or function under another name.
-  [[nodiscard]] bool is_renamed(Signature recorded) const;
-
   bool operator==(const Signature& other) const;
 };
+
+/// How much a failure that was just seen has in common with a recorded one.
+enum class Likeness {
+  none,
+  same_type,
+  same_function,   ///< And the same type, at another statement.
+  same_statement,  ///< And the same type, in a file or function of another name.
+  same,
+};
+
+/// The one comparison of failures.
+Likeness compare(const Signature& recorded, const Signature& seen);
 
 std::string finding_id(std::string_view target, std::string_view key);
 bool is_finding_id(std::string_view text);

@@ -1,9 +1,11 @@
-#include "proof/prover.hpp"
-
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include "base/grouping.hpp"
 #include "frameworks/judge.hpp"
+#include "git/git.hpp"
+#include "proof/claim.hpp"
+#include "undo/undo.hpp"
 
 namespace pawl {
 namespace {
@@ -13,6 +15,21 @@ std::string failure_of(const TestRun& run) {
   const Signature& failure = *run.failure;
   return failure.headline() +
          (failure.file.empty() || failure.message.empty() ? "" : ": " + shorten(failure.message, 200));
+}
+
+/// The lines that were undone, and what that should have brought.
+std::string describe_undo(const Claim& claim, const Evidence& evidence, const Symptoms& expected) {
+  constexpr std::size_t most_symptoms = 3;
+  if (claim.bug.kind.empty()) return "";
+  const int part = expected.empty() ? 0 : expected.front().part;
+  Undo undo = evidence.pair == Evidence::Pair::undo ? evidence.proof.undo : Undo();
+  if (evidence.outcome == Evidence::Outcome::symptom_lost && !undo.empty())
+    undo = where(claim.proof.undo, [&](const Hunk& hunk) { return hunk.part == part; });
+  std::string text = undo.empty() ? "" : "\n" + show_undo(undo, 10);
+  if (expected.empty()) text += "\nexpected: " + claim.bug.headline();
+  for (std::size_t i = 0; i < std::min(expected.size(), most_symptoms); ++i)
+    text += "\nexpected: " + expected[i].describe();
+  return text + (expected.size() > most_symptoms ? fmt::format("\nand {} more", expected.size() - most_symptoms) : "");
 }
 
 /// A compiler goes on after its error, and a traceback ends with it.
@@ -31,7 +48,16 @@ Reason explain(const Claim& claim, const Evidence& evidence, const Layout& layou
                                       short_commit(evidence.proof.commit);
   switch (evidence.outcome) {
     case Evidence::Outcome::proved: return "it fails " + where;
-    case Evidence::Outcome::passes_without_fix: return "the test passes " + where;
+    case Evidence::Outcome::passes_without_fix:
+      return {"the test passes " + where + describe_undo(claim, evidence, claim.proof.symptoms), "",
+              Cause::passes_without_fix};
+    case Evidence::Outcome::symptom_lost:
+      return {fmt::format("{} it fails, but a symptom is gone{}\nseen: {}", where,
+                          describe_undo(claim, evidence, evidence.lost), evidence.red.symptoms.front().describe()),
+              "", Cause::symptom_lost};
+    case Evidence::Outcome::fix_reverted:
+      return {"the fix was reverted, and the test still passes" + describe_undo(claim, evidence, claim.proof.symptoms),
+              "", Cause::fix_reverted};
     case Evidence::Outcome::fails_with_fix:
       return fmt::format("the test fails with the fix {} too: {}", short_commit(evidence.proof.fix),
                          failure_of(evidence.red));
@@ -44,6 +70,7 @@ Reason explain(const Claim& claim, const Evidence& evidence, const Layout& layou
               "the test has to run on the old code, so let it use only what was there"};
     case Evidence::Outcome::fails_today:
       return verdict_of(claim.test, evidence.green, layout).reason.within("it does not pass today: ");
+    case Evidence::Outcome::flaky:
     case Evidence::Outcome::cannot_tell: break;
   }
   return evidence.obstacle;
@@ -54,6 +81,9 @@ Judgement verdict_of(const Claim& claim, const Evidence& evidence, const Layout&
   switch (evidence.outcome) {
     case Evidence::Outcome::proved: return {Verdict::proven, reason};
     case Evidence::Outcome::passes_without_fix:
+    case Evidence::Outcome::symptom_lost:
+    case Evidence::Outcome::fix_reverted:
+    case Evidence::Outcome::flaky:
     case Evidence::Outcome::fails_with_fix: return {Verdict::not_proven, reason};
     case Evidence::Outcome::fails_today: return {verdict_of(claim.test, evidence.green, layout).verdict, reason};
     default: return {Verdict::inconclusive, reason};

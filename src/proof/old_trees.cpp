@@ -50,26 +50,26 @@ OldTrees::OldTrees(const Trials& trials, const Change& change)
       before_(way_to(trials, change.before)),
       after_(change.after == change.before ? before_ : way_to(trials, change.after)) {}
 
-void OldTrees::lay_support(Overlay& overlay, const Case& first, Laying laying) const {
+void OldTrees::lay_support(Overlay& overlay, const Claim& first, Borrowing borrowing) const {
   const Workspace& today = trials_.tree;
   const Framework& framework = trials_.framework(first);
-  const bool builds = framework.builds(today.config, first.claim.test);
-  const bool takes_build = laying == Laying::fixs_build || laying == Laying::todays_build;
+  const bool builds = framework.builds(today.config, first.test);
+  const bool takes_build = borrowing == Borrowing::fixs_build || borrowing == Borrowing::todays_build;
   Strings files = keys_of(before_);
   append(files, keys_of(after_));
   for (const auto& file : files) {
     const bool is_test_side = today.config.layout.is_test_side(file);
     const bool is_code = trials_.tools.language_of(file) != nullptr;
-    const bool says_how_to_build = framework.is_build_file(today, first.claim.test, file);
+    const bool says_how_to_build = framework.is_build_file(today, first.test, file);
     const bool is_build_file = takes_build && says_how_to_build;
     const bool is_younger = is_absent(before_, file) && (change_.after.empty() || is_absent(after_, file));
     // Without its data, a test would fail for that reason and seem to see the bug.
     const bool is_data = is_test_side ? !is_code || !builds : is_test_data(today.config, file);
     // Today's tools may insist on a file that the project did not have yet, as Go does on go.mod.
-    const bool is_support = is_data || (says_how_to_build && !is_code && laying != Laying::old_runner);
-    if (laying == Laying::todays_build ? is_test_side || is_build_file || is_younger : is_younger && is_support) {
+    const bool is_support = is_data || (says_how_to_build && !is_code && borrowing != Borrowing::old_runner);
+    if (borrowing == Borrowing::todays_build ? is_test_side || is_build_file || is_younger : is_younger && is_support) {
       overlay.erase(file);
-    } else if (is_build_file || (is_test_side && laying != Laying::old_runner && first.claim.test.adopted()) ||
+    } else if (is_build_file || (is_test_side && borrowing != Borrowing::old_runner && first.test.adopted()) ||
                (takes_build && builds && is_code && is_absent(before_, file))) {
       overlay.erase(file);
       if (after_.contains(file)) overlay[file] = after_.at(file);
@@ -97,9 +97,9 @@ void OldTrees::follow_renames(Overlay& overlay, const Overlay& commits) const {
   }
 }
 
-void OldTrees::lay_runner_files(Overlay& overlay, const Case& one) const {
+void OldTrees::lay_runner_files(Overlay& overlay, const Claim& one) const {
   Framework& framework = trials_.framework(one);
-  for (const auto& file : framework.runner_files(one.claim.test.test)) {
+  for (const auto& file : framework.runner_files(one.test.test)) {
     // A file that holds more than the runner's settings stays the commit's own unless those differ.
     const auto meaning = [&](const FileState& state) { return framework.ambient_meaning(file, state.bytes); };
     if (overlay.contains(file) &&
@@ -108,29 +108,29 @@ void OldTrees::lay_runner_files(Overlay& overlay, const Case& one) const {
   }
 }
 
-Workspace OldTrees::make(const Overlay& commits, const std::string& commit, const Cases& cases, Laying laying) const {
+Workspace OldTrees::make(const Overlay& commits, const std::string& commit, const Claims& claims,
+                         Borrowing borrowing) const {
   const Workspace& today = trials_.tree;
   Overlay overlay = commits;
-  lay_support(overlay, *cases.front(), laying);
-  if (trials_.framework(*cases.front()).builds(today.config, cases.front()->claim.test))
-    follow_renames(overlay, commits);
+  lay_support(overlay, *claims.front(), borrowing);
+  if (trials_.framework(*claims.front()).builds(today.config, claims.front()->test)) follow_renames(overlay, commits);
   Workspace old = today.trial();
   Overlay shared_files;
-  bool keeps_settings = laying != Laying::old_runner || commit.empty();
-  for (const Case* one : cases) {
-    const Manifest& test = one->claim.test;
+  bool keeps_settings = borrowing != Borrowing::old_runner || commit.empty();
+  for (const Claim* one : claims) {
+    const Manifest& test = one->test;
     const FileState old_file =
         commits.contains(test.test.file) ? commits.at(test.test.file) : today.state(test.test.file);
     const Strings runner_files = trials_.framework(*one).runner_files(test.test);
-    if (laying != Laying::old_runner) lay_runner_files(overlay, *one);
+    if (borrowing != Borrowing::old_runner) lay_runner_files(overlay, *one);
     for (const auto& [file, hash] : test.binding.files) {
-      if (laying != Laying::old_runner || !is_in(file, runner_files)) overlay.erase(file);
+      if (borrowing != Borrowing::old_runner || !is_in(file, runner_files)) overlay.erase(file);
     }
-    for (const auto& file : one->claim.surroundings) overlay.erase(file);
-    keeps_settings = keeps_settings || is_in(config_file, one->claim.surroundings);
+    for (const auto& file : one->changed) overlay.erase(file);
+    keeps_settings = keeps_settings || is_in(config_file, one->changed);
     overlay.erase(test.test.file);
     if (test.witness) overlay.erase(test.witness->file);
-    if (laying != Laying::whole_files && test.adopted())
+    if (borrowing != Borrowing::whole_files && test.adopted())
       overlay[test.test.file] = {trials_.framework(*one).isolate(today, test.test)};
     const FileState laid = overlay.contains(test.test.file) ? overlay[test.test.file] : today.state(test.test.file);
     if (const auto shared = trials_.framework(*one).with_tests_of(test.test.file, old_file.bytes, laid.bytes))
@@ -141,24 +141,26 @@ Workspace OldTrees::make(const Overlay& commits, const std::string& commit, cons
   return old.trial(overlay);
 }
 
-void try_layings(const OldTrees& trees, const Cases& cases,
-                 const std::function<Cases(const Cases& open, Laying laying, const Workspace& before)>& attempt) {
-  const Workspace first = trees.before(cases, Laying::whole_files);
-  const Cases rest = attempt(cases, Laying::whole_files, first);
+void try_borrowings(
+    const OldTrees& trees, const Claims& claims,
+    const std::function<Claims(const Claims& open, Borrowing borrowing, const Workspace& before)>& attempt) {
+  const Workspace first = trees.before(claims, Borrowing::whole_files);
+  const Claims rest = attempt(claims, Borrowing::whole_files, first);
   // What one hand-written test needs of newer code must not keep its neighbours from running.
   for (const auto& group :
-       group_by(rest, [](const Case* one) { return one->claim.test.adopted() ? one->claim.test.test : TestRef(); })) {
-    Cases open = pick(rest, group.second);
+       group_by(rest, [](const Claim* one) { return one->test.adopted() ? one->test.test : TestRef(); })) {
+    Claims open = pick(rest, group.second);
     std::vector<Overlay> tried{first.staged};
-    for (const Laying laying : {Laying::isolated, Laying::fixs_build, Laying::todays_build, Laying::old_runner}) {
+    for (const Borrowing borrowing :
+         {Borrowing::isolated, Borrowing::fixs_build, Borrowing::todays_build, Borrowing::old_runner}) {
       if (open.empty()) break;
-      const Workspace before = trees.before(open, laying);
+      const Workspace before = trees.before(open, borrowing);
       const auto has_other_settings = [&](auto entry) {
         return entry.second.take_build_settings(first.config.target(entry.first));
       };
       if (is_in(before.staged, tried) && std::ranges::none_of(before.config.targets, has_other_settings)) continue;
       tried.push_back(before.staged);
-      open = attempt(open, laying, before);
+      open = attempt(open, borrowing, before);
     }
   }
 }

@@ -8,7 +8,7 @@ namespace pawl {
 ///
 /// A test is often younger than the code and the build rules around it. So there are several ways to lay it there,
 /// from the least that is taken from today to the most. Both commits of a pair get the same.
-enum class Laying {
+enum class Borrowing {
   whole_files,   ///< What the tests are bound to, the runner's files, and the test side of the fix.
   isolated,      ///< The same, with the test's file cut down to what that test needs.
   fixs_build,    ///< And the fix's build files and new sources.
@@ -21,20 +21,20 @@ class OldTrees {
   /// Throws if this clone cannot make either commit as a checkout would hold it.
   OldTrees(const Trials& trials, const Change& change);
 
-  [[nodiscard]] Workspace before(const Cases& cases, Laying laying) const {
-    return make(before_, change_.before, cases, laying);
+  [[nodiscard]] Workspace before(const Claims& claims, Borrowing borrowing) const {
+    return make(before_, change_.before, claims, borrowing);
   }
-  [[nodiscard]] Workspace after(const Cases& cases, Laying laying) const {
-    return make(after_, change_.after, cases, laying);
+  [[nodiscard]] Workspace after(const Claims& claims, Borrowing borrowing) const {
+    return make(after_, change_.after, claims, borrowing);
   }
 
  private:
-  [[nodiscard]] Workspace make(const Overlay& commits, const std::string& commit, const Cases& cases,
-                               Laying laying) const;
-  void lay_support(Overlay& overlay, const Case& first, Laying laying) const;
+  [[nodiscard]] Workspace make(const Overlay& commits, const std::string& commit, const Claims& claims,
+                               Borrowing borrowing) const;
+  void lay_support(Overlay& overlay, const Claim& first, Borrowing borrowing) const;
   /// Newer build files name a source as it is called now. It has to hold the commit's code, or the bug is not built.
   void follow_renames(Overlay& overlay, const Overlay& commits) const;
-  void lay_runner_files(Overlay& overlay, const Case& one) const;
+  void lay_runner_files(Overlay& overlay, const Claim& one) const;
 
   const Trials& trials_;
   Change change_;
@@ -42,9 +42,10 @@ class OldTrees {
   Overlay after_;
 };
 
-/// Calls `attempt` with one laying after another, for the cases that it last returned as still open.
+/// Calls `attempt` with one borrowing after another, for the claims that it last returned as still open.
 /// It gets the tree before the fix, and is not asked twice about the same.
-void try_layings(const OldTrees& trees, const Cases& cases,
-                 const std::function<Cases(const Cases& open, Laying laying, const Workspace& before)>& attempt);
+void try_borrowings(
+    const OldTrees& trees, const Claims& claims,
+    const std::function<Claims(const Claims& open, Borrowing borrowing, const Workspace& before)>& attempt);
 
 }  // namespace pawl

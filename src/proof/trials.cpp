@@ -2,12 +2,14 @@
 
 #include <cmath>
 
+#include "base/parallel.hpp"
+
 namespace pawl {
 namespace {
 
-int hang_limit(const Case& one) {
-  if (one.claim.test.time_limit > 0 && one.claim.bug.kind == "timeout") return one.claim.test.time_limit;
-  return static_cast<int>(std::ceil(3 + 10 * one.evidence.green.seconds));
+int hang_limit(const Claim& claim) {
+  if (claim.test.time_limit > 0 && claim.bug.kind == "timeout") return claim.test.time_limit;
+  return static_cast<int>(std::ceil(3 + 10 * claim.green.seconds));
 }
 
 Overlay without_other_tests(const Workspace& tree, Framework& framework, const Trials::Focus& focus) {
@@ -19,14 +21,14 @@ Overlay without_other_tests(const Workspace& tree, Framework& framework, const T
 
 }  // namespace
 
-std::optional<Trials> Trials::focused_on(const Cases& cases) const {
+std::optional<Trials> Trials::focused_on(const Claims& claims) const {
   constexpr std::ptrdiff_t worth_a_build = 20'000;  // Characters of code, or some hundred assertions.
   Trials focused = *this;
   std::set<std::string> files;
-  for (const Case* one : cases) {
-    append(focused.focus.tests, std::vector{one->claim.test.test, one->claim.at_fix.value_or(one->claim.test.test)});
-    if (one->claim.earlier) focused.focus.tests.push_back(one->claim.earlier->test.test);
-    files.insert(one->claim.loaded.begin(), one->claim.loaded.end());
+  for (const Claim* claim : claims) {
+    append(focused.focus.tests, std::vector{claim->test.test, claim->at_fix.value_or(claim->test.test)});
+    for (const auto& earlier : claim->earlier) focused.focus.tests.push_back(earlier.test.test);
+    for (const auto& file : claim->green.loaded) files.insert(file.first);
   }
   if (files.empty()) return std::nullopt;
   focused.focus.files.assign(files.begin(), files.end());
@@ -34,87 +36,90 @@ std::optional<Trials> Trials::focused_on(const Cases& cases) const {
     return std::ssize(file.bytes) - std::ranges::count(file.bytes, ' ');
   };
   std::ptrdiff_t spared = 0;
-  for (const auto& [file, state] : without_other_tests(tree, framework(*cases.front()), focused.focus))
+  for (const auto& [file, state] : without_other_tests(tree, framework(*claims.front()), focused.focus))
     spared += code_in(tree.state(file)) - code_in(state);
-  const bool is_fit = spared >= worth_a_build &&
-                      std::ranges::all_of(focused.run(tree.trial(), cases, Patience::usual), &TestRun::ended_green);
+  const bool is_fit =
+      spared >= worth_a_build && std::ranges::all_of(focused.run(tree.trial(), claims), &TestRun::ended_green);
   return is_fit ? std::optional(focused) : std::nullopt;
 }
 
-std::vector<TestRun> Trials::run(const Workspace& where, const Cases& cases, Patience patience) const {
-  if (cases.empty()) return {};
+std::vector<TestRun> Trials::run(const Workspace& where, const Claims& claims, Limit limit) const {
+  if (claims.empty()) return {};
   std::vector<Manifest> tests;
   std::vector<TestJob> jobs;
-  tests.reserve(cases.size());
-  for (const Case* one : cases) {
+  tests.reserve(claims.size());
+  for (const Claim* claim : claims) {
     // Old code cannot be held to today's receipt. The two runs are the receipt.
-    Manifest& test = tests.emplace_back(one->claim.test);
-    test.signature = one->claim.bug;
+    Manifest& test = tests.emplace_back(claim->test);
+    test.signature = claim->bug;
     test.receipt = {.detector = test.receipt.detector,
                     .check = test.receipt.check,
                     .allowed = test.receipt.allowed,
                     .compiler = test.receipt.compiler};
-    const bool is_hang = test.signature.kind == "timeout";
-    const bool is_short = patience == Patience::short_if_hang ? test.signature.kind.empty()
-                                                              : patience == Patience::short_always && !is_hang;
-    jobs.push_back({&test, first_seed, is_short ? hang_limit(*one) : time_limit(tree.config, test)});
+    const bool is_short = limit == Limit::short_for_new_bug
+                              ? claim->bug.kind.empty()
+                              : limit == Limit::short_unless_hang && claim->bug.kind != "timeout";
+    jobs.push_back({&test, first_seed, is_short ? hang_limit(*claim) : time_limit(tree.config, test)});
   }
-  const RunOptions how{.observe = true, .choice = where.staged.empty() ? options.choice : Choice::tests};
+  const RunOptions how{.observe = options.observes, .choice = where.staged.empty() ? options.choice : Choice::tests};
   if (focus.files.empty()) return runner.run(where, jobs, how);
-  return runner.run(where.trial(without_other_tests(where, framework(*cases.front()), focus)), jobs, how);
+  return runner.run(where.trial(without_other_tests(where, framework(*claims.front()), focus)), jobs, how);
 }
 
 bool Trials::lacks_name(const Claim& claim, const TestRun& run) const {
   if (!run.failure || !claim.test.is_own_failure(*run.failure, tree.config.layout)) return false;
-  const Framework::Lack lack = tools.framework(claim.test).lacks_name(*run.failure);
+  const Framework::Lack lack = framework(claim).lacks_name(*run.failure);
   const bool may_be_the_bug = claim.bug.kind.empty() ? !options.suspects_new_api : claim.bug.type == run.failure->type;
   return lack == Framework::Lack::yes || (lack == Framework::Lack::maybe && !may_be_the_bug);
 }
 
-bool Trials::shows_bug(const Claim& claim, const TestRun& run, Likeness likeness) const {
+bool Trials::shows_bug(const Claim& claim, const TestRun& run, Likeness least) const {
   if (!run.failure) return false;
-  const Signature& seen = *run.failure;
-  const Signature& bug = claim.bug;
-  const Layout& layout = tree.config.layout;
-  if (bug.kind.empty()) return !lacks_name(claim, run);
-  if (seen.key == bug.key || seen.is_renamed(bug) || (seen.kind == "timeout" && bug.kind == "timeout")) return true;
-  const auto is_recorded = [&](const Signature& one) { return one.key == bug.key || one.is_renamed(bug); };
-  if (std::ranges::any_of(seen.coarser, is_recorded) || (seen.lacks_its_stack() && seen.type == bug.type)) return true;
-  if (bug.file.empty()) return Manifest{.signature = bug, .witness = WitnessRef()}.is_bug(seen, layout);
-  if (likeness == Likeness::same_statement) return false;
-  if (claim.test.adopted() && claim.test.is_own_failure(seen, layout))
-    return (claim.any_assertion || claim.test.is_own_failure(bug, layout)) && !lacks_name(claim, run);
-  return likeness == Likeness::same_function && seen.type == bug.type && seen.file == bug.file &&
-         seen.function == bug.function;
+  if (claim.bug.kind.empty()) return !lacks_name(claim, run);
+  if (const Symptoms& recorded = claim.proof.symptoms; !recorded.empty() && !claim.any_assertion)
+    return unmatched(recorded, run.symptoms).size() < recorded.size();
+  if (compare(claim.bug, *run.failure) >= least) return true;
+  const auto is_own = [&](const Signature& one) { return claim.test.is_own_failure(one, tree.config.layout); };
+  return least < Likeness::same_statement && claim.test.adopted() && !claim.bug.file.empty() && is_own(*run.failure) &&
+         (claim.any_assertion || is_own(claim.bug)) && !lacks_name(claim, run);
 }
 
-void Trials::prove(Case& one, Evidence::Pair pair, TestRun red) const {
-  Evidence& evidence = one.evidence;
-  evidence.outcome = Evidence::Outcome::proved;
-  evidence.pair = pair;
-  evidence.fails_elsewhere = !shows_bug(one.claim, red, Likeness::same_statement) &&
-                             red.failure.value().kind == "assertion" &&
-                             (pair == Evidence::Pair::commits || one.claim.proof.undo.empty());
-  if (one.claim.bug.kind.empty() && red.failure.value().kind == "timeout")
-    one.claim.test.time_limit = evidence.time_limit = hang_limit(one);
-  evidence.red = std::move(red);
+Attempts Trials::by_group(const Claims& claims, const std::function<Strings(const Claim&)>& key,
+                          const std::function<Attempts(const Trials&, const Claims&)>& attempt) const {
+  Attempts attempts(claims.size());
+  const auto try_group = [&](const Trials& trials, const Positions& group) {
+    try {
+      Attempts made = attempt(trials, pick(claims, group));
+      for (std::size_t i = 0; i < group.size(); ++i) attempts[group[i]] = std::move(made[i]);
+    } catch (const Error& error) {
+      for (const std::size_t i : group) attempts[i] = {.obstacle = error, .proof = claims[i]->proof};
+    }
+  };
+  std::vector<Positions> building;
+  std::vector<Positions> others;
+  for (const auto& [shared, group] :
+       group_by(claims, [&](const Claim* one) { return std::pair(builds(*one), key(*one)); }))
+    (shared.first ? building : others).push_back(group);
+  Trials share = *this;
+  share.tree.threads = std::max(1, tree.threads / std::max(1, static_cast<int>(others.size())));
+  parallel_for(others.size(), tree.threads, [&](std::size_t i) { try_group(share, others[i]); });
+  for (const auto& group : building) try_group(*this, group);
+  return attempts;
 }
 
-Workspace Trials::earlier_tree(const Claim& claim) const {
-  const Claim::Earlier& earlier = claim.earlier.value();
-  Strings files = claim.surroundings;
-  for (const Manifest* test : {&claim.test, &earlier.test}) {
-    append(files, keys_of(test->binding.files));
-    if (test->witness) files.push_back(test->witness->file);
-  }
-  Workspace then = tree.trial();
-  for (const auto& file : files) {
-    FileState& state = then.staged[file] = history.state(earlier.commit, file);
-    state.bytes =
-        tools.framework(claim.test).with_tests_of(file, tree.state(file).bytes, state.bytes).value_or(state.bytes);
-  }
-  then.config = history.config_at(earlier.commit).value_or(tree.config);
-  return then;
+Attempt proved_by(const Claim& claim, Attempt::Pair pair, Proof proof, TestRun red) {
+  proof.symptoms = red.symptoms;
+  const bool is_new_hang = claim.bug.kind.empty() && red.failure.value().kind == "timeout";
+  return {.outcome = Attempt::Outcome::proved,
+          .pair = pair,
+          .proof = std::move(proof),
+          .red = std::move(red),
+          .time_limit = is_new_hang ? hang_limit(claim) : 0};
+}
+
+Strings same_fix(const Claim& claim) {
+  return {claim.test.framework_name(), claim.test.target, claim.proof.on_commit ? claim.proof.commit : "",
+          claim.proof.fix, join(claim.changed, "\n")};
 }
 
 }  // namespace pawl

@@ -1,17 +1,13 @@
 #pragma once
 
-#include "proof/prover.hpp"
+#include "base/grouping.hpp"
+#include "proof/claim.hpp"
 #include "toolbox/toolbox.hpp"
+#include "tree/history.hpp"
 
 namespace pawl {
 
-/// A claim while it is being proved.
-struct Case {
-  Claim claim;
-  Evidence evidence = {};
-};
-
-using Cases = std::vector<Case*>;
+using Attempts = std::vector<Attempt>;
 
 /// Runs tests in the trees of a proof, and says what the runs show.
 struct Trials {
@@ -20,7 +16,6 @@ struct Trials {
   TestRunner& runner;
   History& history;
   ProofOptions options;
-
   /// The tests that each tree keeps, and the files from which it drops all others before it is built.
   struct Focus {
     std::vector<TestRef> tests;
@@ -29,29 +24,31 @@ struct Trials {
   Focus focus = {};
 
   /// Trials that build no other tests than these, if that spares much and they pass so on today's code.
-  [[nodiscard]] std::optional<Trials> focused_on(const Cases& cases) const;
+  [[nodiscard]] std::optional<Trials> focused_on(const Claims& claims) const;
 
-  /// A run that may hang gets a limit from how long the test takes with its fix.
-  enum class Patience { usual, short_if_hang, short_always };
+  /// A short limit follows from how long the test takes with its fix.
+  enum class Limit { usual, short_for_new_bug, short_unless_hang };
+  [[nodiscard]] std::vector<TestRun> run(const Workspace& where, const Claims& claims,
+                                         Limit limit = Limit::usual) const;
 
-  [[nodiscard]] std::vector<TestRun> run(const Workspace& where, const Cases& cases, Patience patience) const;
-
-  /// How closely a failure has to match the recorded one.
-  enum class Likeness {
-    same_statement,  ///< Whatever its file and function are called.
-    any_assertion,   ///< Or, for a failed assertion of a hand-written test, another one.
-    same_function,   ///< Or another statement of the same function.
-  };
-
-  [[nodiscard]] bool shows_bug(const Claim& claim, const TestRun& run, Likeness likeness) const;
+  /// Whether the run has a recorded symptom. Without those, whether it is at `least` so like the bug, or for a failed
+  /// assertion of a hand-written test and anything less than `same_statement`, another one.
+  [[nodiscard]] bool shows_bug(const Claim& claim, const TestRun& run, Likeness least) const;
   [[nodiscard]] bool lacks_name(const Claim& claim, const TestRun& run) const;
-  [[nodiscard]] Framework& framework(const Case& one) const { return tools.framework(one.claim.test); }
+  [[nodiscard]] Framework& framework(const Claim& claim) const { return tools.framework(claim.test); }
+  [[nodiscard]] bool builds(const Claim& claim) const { return framework(claim).builds(tree.config, claim.test); }
 
-  /// Makes `red` the evidence for the case.
-  void prove(Case& one, Evidence::Pair pair, TestRun red) const;
-
-  /// This tree with the earlier versions of the test and its surroundings.
-  [[nodiscard]] Workspace earlier_tree(const Claim& claim) const;
+  /// Makes one attempt for each claim. Those that have the same `key` go to `attempt` together, and groups that need no
+  /// build go at the same time. What keeps a group from being tried, such as a blob that this clone lacks, is its
+  /// obstacle.
+  [[nodiscard]] Attempts by_group(const Claims& claims, const std::function<Strings(const Claim&)>& key,
+                                  const std::function<Attempts(const Trials&, const Claims&)>& attempt) const;
 };
+
+/// The attempt in which `red` proved the claim.
+Attempt proved_by(const Claim& claim, Attempt::Pair pair, Proof proof, TestRun red);
+
+/// For `by_group`: the claims of one fix.
+Strings same_fix(const Claim& claim);
 
 }  // namespace pawl

@@ -45,6 +45,12 @@ Verdict read_verdict(const Json& name) {
   return *verdict;
 }
 
+Cause read_cause(const Json& row) {
+  const auto* name =
+      std::ranges::find(cause_names, row.value("skipped", false) ? "fail_fast" : optional_text(row, "cause"));
+  return name == cause_names.end() ? Cause::other : static_cast<Cause>(name - cause_names.begin());
+}
+
 Report read_report_json(const Json& json) {
   if (json.at("schema") != report_schema)
     throw std::invalid_argument(fmt::format("its schema is not {}", report_schema));
@@ -55,21 +61,21 @@ Report read_report_json(const Json& json) {
                 .warnings = json.at("warnings"),
                 .errors = json.at("errors")};
   for (const Json& row : json.at("regressions")) {
-    report.rows.push_back(
-        {row.at("id"),
-         {read_verdict(row.at("verdict")),
-          {optional_text(row, "reason"), "", row.value("skipped", false) ? Cause::fail_fast : Cause::other}},
-         optional_text(row, "target"),
-         row.at("title"),
-         read_test(row.at("test")),
-         row.at("file"),
-         row.at("line"),
-         optional_text(row, "unproven"),
-         row.at("seconds"),
-         optional_text(row, "subject"),
-         row.value("refs", Strings()),
-         row.value("reproved", false),
-         row.contains("successor") ? std::optional(read_test(row["successor"])) : std::nullopt});
+    report.rows.push_back({row.at("id"),
+                           {read_verdict(row.at("verdict")), {optional_text(row, "reason"), "", read_cause(row)}},
+                           optional_text(row, "target"),
+                           row.at("title"),
+                           read_test(row.at("test")),
+                           row.at("file"),
+                           row.at("line"),
+                           optional_text(row, "unproven"),
+                           row.at("seconds"),
+                           optional_text(row, "subject"),
+                           row.value("refs", Strings()),
+                           row.value("reproved", false),
+                           row.contains("successor") ? std::optional(read_test(row["successor"])) : std::nullopt,
+                           optional_text(row, "evidence"),
+                           optional_text(row, "proof")});
   }
   for (const Json& job : json.at("jobs")) {
     report.jobs.push_back({job.at("id"), job.at("seed"),
@@ -143,6 +149,12 @@ Json report_json(const Report& report) {
     if (!row.refs.empty()) json["refs"] = row.refs;
     if (row.reproved) json["reproved"] = true;
     if (!row.evidence.empty()) json["evidence"] = row.evidence;
+    if (!row.proof.empty()) json["proof"] = row.proof;
+    if (exit_code(row.judgement.verdict) != 0) {
+      const Cause cause = row.judgement.reason.cause;
+      json["cause"] =
+          cause == Cause::other ? to_string(row.judgement.verdict) : cause_names.at(static_cast<std::size_t>(cause));
+    }
     if (row.successor) json["successor"] = test_json(*row.successor);
     if (row.judgement.reason.cause == Cause::fail_fast) json["skipped"] = true;
   }

@@ -246,9 +246,10 @@ std::string summary_of(const Report& report) {
     if (job.verdict) ++jobs[*job.verdict];
   }
   const std::string summary = count_of(report.rows.size(), "test") + tally(tests);
-  return jobs.empty() || jobs == tests
-             ? summary
-             : fmt::format("{}; {}{}", summary, count_of(report.jobs.size(), "job"), tally(jobs));
+  const auto unproved =
+      std::ranges::count_if(report.rows, [](const Row& row) { return !row.proof.empty() && row.proof != "undo"; });
+  return summary + (unproved == 0 ? "" : fmt::format(", {} without an undo", unproved)) +
+         (jobs.empty() || jobs == tests ? "" : fmt::format("; {}{}", count_of(report.jobs.size(), "job"), tally(jobs)));
 }
 
 void write_report(Page& page, const Report& report, bool verbose) {
@@ -269,6 +270,7 @@ void write_report(Page& page, const Report& report, bool verbose) {
         row->id + (row->target.empty() ? "" : "  " + row->target) + "  " + (repeats_title ? "" : row->title);
     const std::string about = about_fix(row->subject, row->refs);
     Strings lines = repeats_title ? Strings{title + reason, about} : Strings{title, about, reason};
+    if (verbose) append(lines, row->steps);
     std::erase(lines, "");
     page.line(to_string(row->judgement.verdict), tone_of(row->judgement.verdict), width, join(lines, "\n"));
   }

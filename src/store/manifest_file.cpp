@@ -38,12 +38,22 @@ Receipt read_receipt(const Json& json) {
 
 constexpr std::array scope_names{"lines", "added_file", "removed_file"};
 
+constexpr std::array<std::pair<const char*, Strings Hunk::*>, 4> hunk_lines{
+    {{"above", &Hunk::above}, {"fixed", &Hunk::fixed}, {"buggy", &Hunk::buggy}, {"below", &Hunk::below}}};
+
 Json undo_json(const Undo& undo) {
   Json list = Json::array();
   for (const auto& hunk : undo) {
     Json& json = list.emplace_back(Json{{"file", hunk.file}});
+    if (hunk.part > 0) json["part"] = hunk.part;
     if (hunk.scope != Hunk::Scope::lines) json["scope"] = scope_names.at(static_cast<std::size_t>(hunk.scope));
-    json.update({{"above", hunk.above}, {"fixed", hunk.fixed}, {"buggy", hunk.buggy}, {"below", hunk.below}});
+    for (const auto& [name, lines] : hunk_lines) json[name] = hunk.*lines;
+    // JSON holds only UTF-8, and other bytes would come back changed.
+    if (Json::parse(compact_json(json)) == json) continue;
+    json["encoding"] = "base64";
+    for (const auto& [name, lines] : hunk_lines) {
+      for (Json& line : json[name]) line = to_base64(line.get<std::string>());
+    }
   }
   return list;
 }
@@ -53,10 +63,35 @@ Undo read_undo(const Json& list) {
   for (const Json& json : list) {
     const auto* scope = std::ranges::find(scope_names, json.value("scope", "lines"));
     if (scope == scope_names.end()) throw std::invalid_argument("a hunk of its undo has an unknown scope");
-    undo.push_back({json.at("file"), json.at("fixed"), json.at("buggy"), json.at("above"), json.at("below"),
-                    static_cast<Hunk::Scope>(scope - scope_names.begin())});
+    Hunk& hunk = undo.emplace_back(Hunk{.file = json.at("file"),
+                                        .scope = static_cast<Hunk::Scope>(scope - scope_names.begin()),
+                                        .part = json.value("part", 0)});
+    for (const auto& [name, lines] : hunk_lines) {
+      for (const std::string line : json.at(name))
+        (hunk.*lines).push_back(json.contains("encoding") ? from_base64(line).value() : line);
+    }
   }
   return undo;
+}
+
+Json symptoms_json(const Symptoms& symptoms) {
+  Json list = Json::array();
+  for (const auto& symptom : symptoms) {
+    Json& json = list.emplace_back(Json{{"case", symptom.test_case}});
+    if (symptom.part > 0) json["part"] = symptom.part;
+    if (symptom.is_check) json.update({{"check", symptom.check}, {"value", text_or_null(symptom.value)}});
+    json["failure"] = signature_json(symptom.failure);
+  }
+  return list;
+}
+
+Symptoms read_symptoms(const Json& list) {
+  Symptoms symptoms;
+  for (const Json& json : list) {
+    symptoms.push_back({json.at("case"), read_signature(json.at("failure")), json.contains("check"),
+                        optional_text(json, "check"), optional_text(json, "value"), json.value("part", 0)});
+  }
+  return symptoms;
 }
 
 Json controls_json(const std::vector<Control>& controls) {
@@ -87,7 +122,7 @@ Manifest read_manifest(const Json& json) {
       .rendered = optional_text(json, "rendered"),
       .receipt = read_receipt(json.at("receipt")),
       .proof = {optional_text(proof, "commit"), proof.at("on_commit"), optional_text(proof, "fix"),
-                read_undo(proof.value("undo", Json::array()))},
+                read_undo(proof.value("undo", Json::array())), read_symptoms(proof.value("symptoms", Json::array()))},
       .time_limit = json.value("time_limit", 0),
       .subject = optional_text(json, "subject"),
       .refs = json.value("refs", Strings())};
@@ -130,6 +165,9 @@ void validate(const Manifest& manifest) {
   if (!manifest.signature.file.empty()) require_relative(manifest.signature.file);
   for (const auto& [file, hash] : manifest.binding.files) require_relative(file);
   for (const auto& site : manifest.receipt.entries) require_relative(site.file);
+  for (const auto& symptom : manifest.proof.symptoms) {
+    if (!symptom.failure.file.empty()) require_relative(symptom.failure.file);
+  }
 }
 
 }  // namespace
@@ -155,7 +193,6 @@ Signature read_signature(const Json& json) {
 }
 
 bool can_be_stored(const Undo& undo) {
-  // JSON holds only UTF-8, and other bytes would come back changed.
   const std::string text = compact_json(undo_json(undo));
   return text.size() <= max_stored_undo && read_undo(Json::parse(text)) == undo;
 }
@@ -190,6 +227,7 @@ std::string manifest_text(const Manifest& manifest) {
   json["proof"] = {{"commit", text_or_null(manifest.proof.commit)}, {"on_commit", manifest.proof.on_commit}};
   if (!manifest.proof.fix.empty()) json["proof"]["fix"] = manifest.proof.fix;
   if (!manifest.proof.undo.empty()) json["proof"]["undo"] = undo_json(manifest.proof.undo);
+  if (!manifest.proof.symptoms.empty()) json["proof"]["symptoms"] = symptoms_json(manifest.proof.symptoms);
   json["controls"] = controls_json(manifest.controls);
   if (manifest.original)
     json["original"] = {{"sha256", manifest.original->sha256}, {"base64", manifest.original->base64}};

@@ -5,6 +5,7 @@
 #include "frameworks/native/frameworks.hpp"
 #include "frameworks/pytest/pytest_framework.hpp"
 #include "frameworks/script/script_framework.hpp"
+#include "frameworks/symptoms.hpp"
 #include "frameworks/tools/frameworks.hpp"
 #include "inputs/command/command_kind.hpp"
 #include "inputs/native/native_kind.hpp"
@@ -189,6 +190,7 @@ std::vector<TestRun> Toolbox::run_until_interrupted(const Workspace& tree, const
     }
     for (std::size_t i = 0; i < positions.size(); ++i) {
       runs[positions[i]] = judge(*jobs[positions[i]].regression, std::move(facts[i]), tree.config.layout);
+      runs[positions[i]].symptoms = read_symptoms(tree, *jobs[positions[i]].regression, runs[positions[i]]);
       stop = stop || (options.fail_fast && runs[positions[i]].failure);
     }
   }

@@ -8,11 +8,14 @@
 #include "check/integrity.hpp"
 #include "check/receipts.hpp"
 #include "git/diff.hpp"
-#include "proof/undo.hpp"
 #include "store/bundles.hpp"
 #include "store/manifest_file.hpp"
+#include "undo/patch.hpp"
+#include "undo/undo.hpp"
 #include "upkeep/rewriting.hpp"
+#include "verify/claims.hpp"
 #include "verify/drift.hpp"
+#include "verify/ruling.hpp"
 #include "verify/successors.hpp"
 
 namespace pawl {
@@ -63,14 +66,31 @@ class Rebinder {
   void prove() {
     for (auto& update : updates_) update.unproven = options_.unproven;
     if (options_.original) return;
-    std::vector<Claim> claims;
+    std::vector<Inspected> after;
+    after.reserve(updates_.size());
+    std::vector<const Inspected*> entries;
     for (const auto& update : updates_) {
-      Claim& claim = claims.emplace_back(Claim{update.after, update.before.signature, update.before.proof});
-      if (!inspection_.base.empty()) claim.earlier = {inspection_.base, update.before};
+      Inspected& entry = after.emplace_back(*update.entry);
+      entry.today = update.after.same_guard(update.before) ? std::nullopt : std::optional(update.after);
+      const bool is_at_base =
+          !inspection_.base.empty() && services_.history.git()->blob_at(inspection_.base, entry.file);
+      entry.since = is_at_base ? inspection_.base : "";
+      entries.push_back(&entry);
+    }
+    std::vector<Claim> claims = claims_for({staged_, services_.tools, services_.history, services_.prover}, entries);
+    for (Claim& claim : claims) {
+      claim.may_stay_unproved = options_.all && !claim.is_edited;
+      if (options_.undo.empty()) continue;
+      claim.proof.undo = read_patch(staged_, read_file(options_.undo), options_.undo);
+      claim.proof.on_commit = false;  // Only the patch is in question.
+      for (auto& symptom : claim.proof.symptoms) symptom.part = 0;
+      if (!can_be_stored(claim.proof.undo))
+        throw Error(options_.undo + " is too large for a manifest", "keep only the lines that bring the bug back");
     }
     const bool needs_proof = options_.unproven.empty();
     const auto evidence = services_.prover.prove(
-        staged_, claims, {.by_undo = needs_proof, .by_commits = needs_proof, .wants_undo = true});
+        staged_, claims,
+        {.by_undo = needs_proof, .by_commits = needs_proof && options_.undo.empty(), .wants_undo = true});
     for (std::size_t i = 0; i < claims.size(); ++i) weigh(updates_[i], claims[i], evidence[i]);
     drop_refused();
     check_receipts();
@@ -117,7 +137,9 @@ class Rebinder {
         return was.file == now.hunk.file && was.fixed == now.hunk.fixed;
       });
     };
-    return !manifest.proof.undo.empty() && placement.is_exact() && std::ranges::all_of(placement.placed, is_in_place);
+    // Only a run can tell whether the wrong values of a hand-written test have moved on.
+    return !manifest.adopted() && !manifest.proof.undo.empty() && placement.is_exact() &&
+           std::ranges::all_of(placement.placed, is_in_place);
   }
 
   [[nodiscard]] std::optional<Binding> bind(Manifest manifest) const {
@@ -138,7 +160,7 @@ class Rebinder {
     const Inspected& entry = *update.entry;
     Manifest& after = update.after;
     after.test = options_.test.empty() ? entry.current().test : parse_test_name(services_, options_.test);
-    if (options_.test.empty() && after.adopted()) after.test = entry.row.successor.value_or(after.test);
+    after.framework = entry.current().framework;
     after.witness = entry.current().witness;
     if (after.witness && (!workspace_.read(after.witness->file) || !workspace_.target_of(after.kind, after.target)))
       return false;
@@ -208,19 +230,47 @@ class Rebinder {
     if (is_unfixed) evidence.red = evidence.green;
     if (is_unfixed && !after.proof.on_commit && update.unproven.empty())
       update.unproven = "the bug was never committed; the test was seen to fail in the working tree";
-    const bool only_refreshes = options_.all && update.entry->intact();
-    if (only_refreshes && (!evidence.holds() || evidence.pair != Evidence::Pair::undo)) {
-      update.entry = nullptr;  // It is as it was accepted, and only gains no undo.
-    } else if (only_refreshes) {
-      const Receipt accepted = after.receipt;
+    const auto refutation = find_refutation(claim, evidence, services_.layout());
+    if (options_.all && update.entry->intact() && !refutation) return refresh(update, evidence);
+    // A patch that only breaks the code in some other way is not this bug's undo.
+    const bool has_bug = options_.undo.empty() || claim.is_edited ||
+                         unmatched(claim.proof.symptoms, evidence.proof.symptoms).size() <
+                             std::max<std::size_t>(claim.proof.symptoms.size(), 1);
+    const bool gives_up_symptom = evidence.outcome == Evidence::Outcome::symptom_lost && !options_.all;
+    if ((has_bug && !evidence.recurring && (evidence.holds() || gives_up_symptom)) || is_unfixed ||
+        !options_.unproven.empty()) {
+      for (const auto& symptom : gives_up_symptom ? evidence.lost : Symptoms())
+        inspection_.report.warnings.push_back(after.id + " no longer guards this: " + symptom.describe());
       take_evidence(services_, evidence, after);
-      after.receipt = accepted;
-      after.binding = update.before.binding;
-    } else if (evidence.holds() || is_unfixed || !options_.unproven.empty()) {
-      take_evidence(services_, evidence, after);
+    } else if (!has_bug && evidence.red.failure) {
+      refuse(update,
+             {Verdict::not_proven,
+              {fmt::format("with {} the test fails, but not with its bug\nexpected: {}\nseen: {}", options_.undo,
+                           claim.proof.symptoms.front().describe(), evidence.red.symptoms.front().describe()),
+               "make the patch bring that symptom back"}});
+    } else if (!options_.undo.empty() && evidence.outcome == Evidence::Outcome::passes_without_fix) {
+      refuse(update, {Verdict::not_proven,
+                      {"the test passes with " + options_.undo, "make the patch bring the bug back",
+                       Cause::passes_without_fix}});
     } else {
-      refuse(update, verdict_of(claim, evidence, services_.layout()));
+      refuse(update, refutation ? Judgement{Verdict::not_proven, *refutation}
+                                : verdict_of(claim, evidence, services_.layout()));
     }
+  }
+
+  /// For a test that is as it was accepted, takes only what its manifest lacks or has out of date.
+  void refresh(Update& update, const Evidence& evidence) const {
+    Manifest fresh = update.before;
+    if (evidence.holds()) take_evidence(services_, evidence, fresh);
+    const Proof& old = update.before.proof;
+    const auto lines = [](const Hunk& hunk) { return std::tie(hunk.file, hunk.fixed, hunk.buggy); };
+    const bool has_same_undo = std::ranges::equal(old.undo, fresh.proof.undo, {}, lines, lines);
+    const bool has_same_symptoms = old.symptoms.empty() == fresh.proof.symptoms.empty() &&
+                                   unmatched(old.symptoms, fresh.proof.symptoms, match, Match::certain).empty();
+    update.after = update.before;
+    update.after.proof = fresh.proof;
+    update.after.subject = fresh.subject;
+    if (has_same_undo && has_same_symptoms) update.entry = nullptr;
   }
 
   /// What was accepted has to hold up in a run like that of `verify --ci`.
@@ -240,11 +290,13 @@ class Rebinder {
   }
 
   static void refuse(Update& update, const Judgement& judgement) {
-    const std::string hint =
-        std::string(judgement.verdict == Verdict::not_proven
-                        ? "make the test fail without the fix, or `pawl retire` it if this is no bug any more"
-                        : "remove that obstacle") +
-        "; or accept it anyway with --unproven --reason ...";
+    const std::string& id = update.after.id;
+    const std::string hint = judgement.verdict == Verdict::not_proven
+                                 ? "make the test fail without the fix, or `pawl retire` it if this is no bug any more"
+                                 : fmt::format(
+                                       "put the bug back in a patch, and run `pawl rebind {} --undo PATCH`; if no "
+                                       "patch can, add --unproven --reason ...",
+                                       id);
     update.entry->judge(judgement.verdict, judgement.reason.within("not rebound: ", hint));
     update.entry = nullptr;
   }
@@ -289,6 +341,7 @@ Report rebind_regressions(const Services& services, const Strings& names, const 
   const Strings files = options.all ? manifest_paths(workspace.root, workspace.config)
                                     : manifests_named(workspace, with_targets_as_ids(services, names));
   inspection.entries = inspect_manifests(services, files, inspection.base);
+  if (!options.undo.empty() && inspection.entries.size() > 1) throw Error("--undo puts one bug back", "name one ID");
   if (!options.test.empty() && inspection.entries.size() > 1)
     throw Error("--test says where one test went", "name one ID");
   if (options.all || (options.test.empty() && options.unproven.empty() && workspace.config.on_edit == OnEdit::prove))

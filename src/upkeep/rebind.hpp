@@ -11,6 +11,7 @@ struct RebindOptions {
   bool pin = false;
   bool original = false;
   std::string unproven;  ///< The reason for accepting the change without proof.
+  std::string undo;      ///< The file of a patch that puts the bug back.
   std::string test;      ///< FILE::TEST, for a test that was both moved and edited.
 };
 

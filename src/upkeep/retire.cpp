@@ -3,13 +3,35 @@
 #include <fmt/format.h>
 
 #include "base/hash.hpp"
+#include "check/base_commit.hpp"
 #include "check/hand_written.hpp"
 #include "check/inspection.hpp"
+#include "check/manifest_history.hpp"
 #include "store/bundles.hpp"
 #include "store/manifest_file.hpp"
 
 namespace pawl {
 namespace {
+
+/// One that was deleted, as by a revert, comes back from the history.
+Manifest find_manifest(const Services& services, const std::string& prefix) {
+  const Workspace& workspace = services.workspace;
+  const std::string& folder = workspace.config.manifests;
+  Strings ids = manifest_paths(workspace.root, workspace.config);
+  std::map<std::string, LostManifest> lost;
+  const Git* git = services.history.git();
+  if (const auto head = git == nullptr ? std::nullopt : git->resolve("HEAD")) {
+    for (const auto& start : {find_base(*git, "").commit.value_or(*head), *head}) {
+      lost.merge(find_lost_manifests(*git, start, folder));
+      for (const auto& [file, blob] : git->files(start, folder)) lost[fs::path(file).stem()] = {start, file, blob};
+    }
+  }
+  for (auto& id : ids) id = fs::path(id).stem();
+  append(ids, keys_of(lost));
+  const std::string id = resolve_id(prefix, ids);
+  if (auto manifest = load_manifest(workspace.root, workspace.config, id)) return *manifest;
+  return parse_manifest(git->read_blob(lost.at(id).blob).value_or(""), lost.at(id).file);
+}
 
 Manifest find_successor(const Services& services, const std::string& name) {
   if (contains(name, "::")) return bind_hand_written(services, {name}).at(0);
@@ -68,9 +90,9 @@ Report retire_regression(const Services& services, const std::string& prefix, co
   if (trim(reason).empty())
     throw Error("retiring a regression needs a reason", "say why it is no longer needed, with --reason");
   finish_interrupted_write(workspace.root);
-  const std::string file = manifests_named(workspace, {prefix}).front();
-  const std::string id = fs::path(file).stem();
-  Manifest manifest = load_manifest(workspace.root, workspace.config, id).value();
+  Manifest manifest = find_manifest(services, prefix);
+  const std::string id = manifest.id;
+  const std::string file = manifest_path(workspace.config, id);
   Report report{.command = "retire"};
   Retirement retirement{std::string(trim(reason)), timestamp(), ""};
   if (!superseded_by.empty() && !manifest.retired) {
@@ -88,7 +110,7 @@ Report retire_regression(const Services& services, const std::string& prefix, co
   Transaction transaction(workspace.root);
   const bool is_edited = !manifest.adopted() && has_uncommitted_edit(services, manifest);
   const bool keeps_test = manifest.adopted() || is_edited || is_shared(services, manifest);
-  manifest = load_manifest(workspace.root, workspace.config, id).value();
+  manifest = load_manifest(workspace.root, workspace.config, id).value_or(manifest);
   FindingStore store(workspace.root);
   if (!manifest.retired) {
     manifest.retired = retirement;
@@ -97,7 +119,7 @@ Report retire_regression(const Services& services, const std::string& prefix, co
     for (const auto& own : keeps_test ? Strings() : Strings{manifest.test.file, manifest.witness.value().file}) {
       if (contains(own, id.substr(4))) transaction.remove(own);
     }
-    if (keeps_test)
+    if (keeps_test && fs::exists(workspace.root / manifest.test.file))
       report.notes.push_back(manifest.test.label() + " stays where it is, unguarded" +
                              (is_edited ? ", because it has edits that no commit holds" : ""));
     store.record(transaction, id, "retire", {Verdict::retired, retirement.reason});

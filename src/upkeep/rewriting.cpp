@@ -1,7 +1,7 @@
 #include "upkeep/rewriting.hpp"
 
 #include "base/hash.hpp"
-#include "proof/undo.hpp"
+#include "undo/undo.hpp"
 
 namespace pawl {
 namespace {

@@ -30,16 +30,20 @@ Report prove_regressions(const Services& services, const Strings& prefixes, bool
     if (entries[i]->today ? today[i].passed == 0 || today[i].failure : entries[i]->verdict() != Verdict::passed)
       continue;
     passing.push_back(entries[i]);
-    claims.push_back({regression, regression.signature, regression.proof});
+    claims.push_back({.test = regression,
+                      .bug = regression.signature,
+                      .proof = regression.proof,
+                      .is_edited = entries[i]->today.has_value()});
   }
   const std::vector<Evidence> evidence =
       services.prover.prove(workspace, claims, {.by_undo = revert, .by_commits = !revert});
   for (std::size_t i = 0; i < claims.size(); ++i) {
     Judgement& judgement = passing[i]->row.judgement = verdict_of(claims[i], evidence[i], services.layout());
+    passing[i]->row.steps = evidence[i].steps;
     if (!revert || !judgement.reason.next.empty()) continue;
     if (judgement.verdict == Verdict::inconclusive) judgement.reason.next = "use plain `pawl prove`";
     if (judgement.verdict != Verdict::not_proven || evidence[i].pair != Evidence::Pair::undo) continue;
-    judgement.reason.text += ": later changes have made it blind";
+
     judgement.reason.next = claims[i].test.adopted()
                                 ? "make the test reach the bug again, or retire it if the bug cannot return"
                                 : "save an input that reaches the bug today, or try `pawl rebind --original`";

@@ -4,16 +4,17 @@
 
 #include "base/grouping.hpp"
 #include "check/receipts.hpp"
+#include "verify/claims.hpp"
 #include "verify/ruling.hpp"
-#include "verify/surroundings.hpp"
 
 namespace pawl {
 namespace {
 
+/// Names are left out, since a search and replace over the whole repository reaches manifests too.
 bool guards_same_bug(const Manifest& today, const Manifest& old) {
   const auto bug = [](const Manifest& m) {
-    return std::tie(m.kind, m.framework, m.target, m.call, m.signature.key, m.signature.kind, m.signature.type,
-                    m.signature.file, m.signature.function, m.receipt.detector);
+    return std::tie(m.kind, m.framework, m.target, m.call.property, m.signature.key, m.signature.kind,
+                    m.receipt.detector);
   };
   return bug(today) == bug(old) && today.adopted() == old.adopted();
 }
@@ -44,114 +45,129 @@ bool only_swapped_in_original(const Services& services, const Manifest& today, c
          });
 }
 
-bool only_undo_differs(Manifest today, const Manifest& old) {
-  today.proof.undo = old.proof.undo;
-  return today.same_guard(old);
-}
-
 class Review {
  public:
-  Review(const Services& services, Inspection& inspection)
-      : services_(services), inspection_(inspection), surroundings_(services) {}
+  Review(const Services& services, Inspection& inspection, std::vector<Inspected*> entries)
+      : services_(services),
+        inspection_(inspection),
+        entries_(std::move(entries)),
+        claims_(claims_for(services, {entries_.begin(), entries_.end()})) {}
 
-  void consider(Inspected& entry) {
-    const Manifest& manifest = entry.manifest.value();
-    bool rebound = was_rebound(entry);
-    // What to look for, and where, comes from the version that the change cannot have touched.
-    const Manifest& recorded = rebound ? entry.earlier.front().test : manifest;
-    if (!guards_same_bug(manifest, recorded)) {
-      return entry.judge(
-          Verdict::weakened,
-          {entry.file + " now describes another bug or detector than it did at the base", "undo the change"});
-    }
-    const bool has_new_undo = rebound && manifest.proof.undo != recorded.proof.undo && !manifest.proof.undo.empty();
-    if (has_new_undo) ask(entry, Doubt::new_undo, {entry.current(), recorded.signature, manifest.proof});
-    rebound = rebound && !(has_new_undo && only_undo_differs(manifest, recorded)) &&
-              !only_swapped_in_original(services_, manifest, recorded);
-
-    Claim claim{entry.current(), recorded.signature, recorded.proof};
-    const std::string since = rebound ? entry.earlier.front().commit : accepted_at(entry);
-    if (!since.empty()) claim.earlier = {since, recorded};
-    if (!since.empty() && entry.loaded)
-      claim.surroundings = surroundings_.changed_for(claim.test, *entry.loaded, since);
-    claim.is_edited = entry.today || rebound;
-    if (entry.today) {
-      ask(entry, Doubt::edited, claim);
-    } else if (rebound) {
-      ask(entry, Doubt::rebound, claim);
-    } else if (entry.verdict() == Verdict::redirected) {
-      claim.earlier.reset();
-      ask(entry, Doubt::rerouted, claim);
-    } else if (entry.is_new && inspection_.strict) {
-      ask(entry, Doubt::is_new, claim);
-    } else if (!claim.surroundings.empty() && entry.row.unproven.empty()) {
-      ask(entry, Doubt::surroundings, claim);
-    }
-  }
-
-  void decide() {
-    // Old code cannot say where today's test goes, nor whether an undo is sound.
-    const auto needs_undo = [](const Question& one) {
-      return one.doubt == Doubt::rerouted || one.doubt == Doubt::new_undo;
-    };
-    for (const auto& [only_undo, positions] : group_by(questions_, needs_undo)) {
-      const auto evidence =
-          services_.prover.prove(services_.workspace, pick(claims_, positions), {.by_commits = !only_undo});
-      for (std::size_t i = 0; i < positions.size(); ++i)
-        apply(questions_[positions[i]], claims_[positions[i]], evidence[i]);
-    }
+  void run() {
+    for (std::size_t i = 0; i < entries_.size(); ++i) adjust(*entries_[i], claims_[i]);
+    const bool has_rebind =
+        std::ranges::any_of(entries_, [](const Inspected* entry) { return !entry->earlier.empty(); });
+    const std::vector<Evidence> evidence =
+        services_.prover.prove(services_.workspace, claims_, {.observes = has_rebind});
+    for (std::size_t i = 0; i < entries_.size(); ++i) apply(*entries_[i], claims_[i], evidence[i]);
+    point_out_dropped_symptoms();
+    ask_for_undos(evidence);
   }
 
  private:
-  struct Question {
-    Inspected* entry;
-    Doubt doubt;
-    Reason edit;  ///< What the static check said.
-  };
-
-  void ask(Inspected& entry, Doubt doubt, const Claim& claim) {
-    questions_.push_back({&entry, doubt, entry.row.judgement.reason});
-    claims_.push_back(claim);
+  void adjust(const Inspected& entry, Claim& claim) const {
+    if (entry.is_new && inspection_.strict && claim.proof.on_commit) claim.may_stay_unproved = false;
+    if (entry.earlier.empty()) return;
+    claim.green = {};  // The receipt of a new run has to be compared with the manifest's.
+    if (!only_swapped_in_original(services_, entry.manifest.value(), entry.earlier.front().test)) return;
+    claim.earlier.clear();
+    claim.is_touched = false;
+    claim.may_stay_unproved = true;
   }
 
-  /// The commit since which changes are in question: the base, or for a new regression the one that brought it.
-  std::string accepted_at(const Inspected& entry) {
-    if (!entry.is_new || inspection_.base.empty()) return inspection_.base;
-    return services_.history.commit_that_added(entry.manifest.value()).value_or("");
-  }
-
-  void apply(const Question& question, const Claim& claim, const Evidence& evidence) {
-    Inspected& entry = *question.entry;
-    if (exit_code(entry.verdict()) != 0 && question.doubt != Doubt::rerouted) return;
-    Ruling ruling = rule_on(question.doubt, claim, evidence, services_.layout());
-    if (evidence.holds() && question.doubt != Doubt::new_undo && was_rebound(entry) &&
-        is_laxer(entry.manifest.value().receipt, entry.earlier.front().test.receipt,
-                 receipt_from(services_, claim.test, evidence)))
+  void apply(Inspected& entry, const Claim& claim, const Evidence& evidence) {
+    Ruling ruling = rule_on(claim, evidence, services_.layout());
+    const bool is_by_undo = evidence.holds() && evidence.pair == Evidence::Pair::undo;
+    const Receipt& receipt = entry.manifest.value().receipt;
+    if (!entry.earlier.empty() && !ruling.refusal && receipt != entry.earlier.front().test.receipt &&
+        is_laxer(receipt, entry.earlier.front().test.receipt, receipt_from(services_, claim.test, evidence)))
       ruling.refusal = {Verdict::weakened,
                         {"the receipt in " + entry.file + " asks for less than it did", "undo the change"}};
-    if (ruling.remark) inspection_.report.warnings.push_back(ruling.remark->describe());
-    // Where the proof is the only receipt, a test that cannot be proved has none.
-    const bool has_no_receipt =
-        question.doubt == Doubt::surroundings &&
-        services_.tools.framework(claim.test).evidence(services_.config(), claim.test) == PassEvidence::proof;
-    if (ruling.unsettled && !has_no_receipt) inspection_.complain(*ruling.unsettled);
-    if (ruling.unsettled && (inspection_.strict || has_no_receipt))
-      entry.judge(Verdict::inconclusive, *ruling.unsettled);
-    const auto after_edit = [&](Reason reason) {
-      if (question.edit.empty() || question.doubt == Doubt::new_undo) return reason;
-      return reason.within(question.edit.text + (question.edit.diff.empty() ? "" : "\n" + question.edit.diff) + "\n");
+    entry.row.steps = evidence.steps;
+    // Old code cannot say where today's test goes.
+    if (entry.verdict() == Verdict::redirected && (!is_by_undo || ruling.refusal)) {
+      entry.row.judgement.reason.text += ruling.refusal ? "\n" + ruling.refusal->reason.text : "";
+      if (ruling.refusal)
+        std::tie(entry.row.judgement.reason.next, entry.row.judgement.reason.cause) =
+            std::tie(ruling.refusal->reason.next, ruling.refusal->reason.cause);
+      return;
+    }
+    const Reason edit = entry.row.judgement.reason;
+    const auto after_edit = [&](const Reason& reason) {
+      return edit.empty() ? reason : reason.within(edit.text + (edit.diff.empty() ? "" : "\n" + edit.diff) + "\n");
     };
     if (ruling.refusal) return entry.judge(ruling.refusal->verdict, after_edit(ruling.refusal->reason));
-    if (!evidence.holds() || question.doubt == Doubt::is_new || question.doubt == Doubt::new_undo) return;
-    entry.row.reproved = true;
-    if (question.doubt == Doubt::edited || question.doubt == Doubt::rerouted)
-      entry.judge(Verdict::passed, after_edit(explain(claim, evidence, services_.layout()).within("proved again: ")));
+    if (ruling.remark) inspection_.report.warnings.push_back(ruling.remark->describe());
+    if (ruling.unsettled) inspection_.complain(*ruling.unsettled);
+    if (ruling.unsettled && inspection_.strict) return entry.judge(Verdict::inconclusive, *ruling.unsettled);
+    if (entry.is_new && inspection_.strict && !evidence.holds() && !claim.proof.on_commit)
+      inspection_.report.warnings.push_back(
+          claim.test.id +
+          " cannot be proven: its bug was never committed, so the failure seen when it was saved has to do");
+    entry.row.proof = is_by_undo ? "undo" : evidence.holds() ? "commits" : "none";
+    entry.row.reproved =
+        evidence.holds() && (claim.is_edited || !claim.changed.empty() || entry.verdict() == Verdict::redirected);
+    if (entry.verdict() != Verdict::edited && entry.verdict() != Verdict::redirected) return;
+    const bool is_news = entry.today || services_.config().on_edit == OnEdit::prove;
+    entry.judge(
+        Verdict::passed,
+        !is_news ? Reason()
+                 : after_edit(evidence.holds() ? explain(claim, evidence, services_.layout()).within("proved again: ")
+                                               : "the edit is older than the base"));
+  }
+
+  /// `rebind ID` may give up a symptom, but never in silence.
+  void point_out_dropped_symptoms() {
+    std::vector<Claim> claims;
+    for (std::size_t i = 0; i < entries_.size(); ++i) {
+      if (entries_[i]->earlier.empty() || exit_code(entries_[i]->verdict()) != 0) continue;
+      const Proof& old = entries_[i]->earlier.front().test.proof;
+      if (!unmatched(old.symptoms, claims_[i].proof.symptoms).empty()) claims.emplace_back(claims_[i]).proof = old;
+    }
+    const std::vector<Evidence> evidence =
+        claims.empty() ? std::vector<Evidence>() : services_.prover.prove(services_.workspace, claims, {});
+    for (std::size_t k = 0; k < claims.size(); ++k) {
+      const Symptoms& lost =
+          evidence[k].outcome == Evidence::Outcome::passes_without_fix ? claims[k].proof.symptoms : evidence[k].lost;
+      if (evidence[k].holds() || lost.empty()) continue;
+      const Reason reason(
+          fmt::format("{} was rebound, and no longer guards this: {}", claims[k].test.id, lost.front().describe()),
+          inspection_.strict ? "have the change reviewed, and land it without --strict"
+                             : "review whether that is wanted",
+          Cause::symptom_lost);
+      inspection_.strict ? inspection_.entry(claims[k].test.id).judge(Verdict::weakened, reason)
+                         : inspection_.complain(reason);
+    }
+  }
+
+  void ask_for_undos(const std::vector<Evidence>& evidence) {
+    Strings unstored;
+    Strings without;
+    for (std::size_t i = 0; i < entries_.size(); ++i) {
+      const Manifest& manifest = entries_[i]->manifest.value();
+      if (entries_[i]->row.proof.empty()) continue;
+      const bool is_incomplete = manifest.proof.undo.empty() ||
+                                 (manifest.adopted() && manifest.proof.symptoms.empty()) ||
+                                 !evidence[i].has_compared_symptoms;
+      if (entries_[i]->row.proof != "undo") without.push_back(manifest.id);
+      if (entries_[i]->row.proof == "undo" && is_incomplete) unstored.push_back(manifest.id);
+    }
+    const auto note = [&](const Strings& ids, const char* problem, const char* step) {
+      if (!ids.empty())
+        inspection_.report.notes.push_back(
+            Reason(fmt::format("{} {}: {}", count_of(ids.size(), "regression"), problem, shorten(join(ids, ", "), 100)),
+                   step)
+                .describe());
+    };
+    note(unstored, "proved with an undo or symptoms that no manifest holds",
+         "run `pawl rebind --all`, which stores them");
+    note(without, "with no undo that fits today's code",
+         "run `pawl rebind --all`; for what that leaves, `pawl rebind ID --undo PATCH`");
   }
 
   const Services& services_;
   Inspection& inspection_;
-  Surroundings surroundings_;
-  std::vector<Question> questions_;
+  std::vector<Inspected*> entries_;
   std::vector<Claim> claims_;
 };
 
@@ -167,14 +183,27 @@ bool was_rebound(const Inspected& entry) {
   return control == nullptr || control->unproven.empty() || std::ranges::any_of(entry.earlier, knows_control);
 }
 
-void review_changes(const Services& services, Inspection& inspection, const std::set<std::string>& elsewhere) {
-  Review review(services, inspection);
+void prove_passes(const Services& services, Inspection& inspection, const std::set<std::string>& elsewhere) {
+  std::vector<Inspected*> entries;
   for (auto& entry : inspection.entries) {
-    const bool is_rerouted = entry.verdict() == Verdict::redirected && services.config().on_edit == OnEdit::prove;
-    const bool is_green = entry.can_run() || entry.verdict() == Verdict::passed;
-    if ((is_green || is_rerouted) && !elsewhere.contains(entry.row.id)) review.consider(entry);
+    const Verdict verdict = entry.verdict();
+    // Which functions a test entered matters only where no undo shows that it reaches its bug.
+    const bool is_rerouted = verdict == Verdict::redirected &&
+                             (entry.manifest.value().adopted() || services.config().on_edit == OnEdit::prove);
+    // One that was left out of the run is proved only if it changed.
+    const bool is_in_doubt = verdict == Verdict::edited || (entry.intact() && was_rebound(entry));
+    if ((verdict != Verdict::passed && !is_rerouted && !is_in_doubt) || elsewhere.contains(entry.row.id)) continue;
+    if (!entry.earlier.empty() && !guards_same_bug(entry.manifest.value(), entry.earlier.front().test)) {
+      entry.judge(Verdict::weakened,
+                  {entry.file + " now describes another bug or detector than it did at the base", "undo the change"});
+    } else if (const bool is_excused = !entry.earlier.empty() && !was_rebound(entry);
+               is_excused && verdict == Verdict::passed) {
+      entry.row.proof = "none";
+    } else {
+      entries.push_back(&entry);
+    }
   }
-  review.decide();
+  if (!entries.empty()) Review(services, inspection, entries).run();
 }
 
 }  // namespace pawl

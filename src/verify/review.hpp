@@ -7,8 +7,8 @@ namespace pawl {
 /// Whether the manifest differs from the base's or HEAD's in a way that needs a new proof.
 bool was_rebound(const Inspected& entry);
 
-/// Proves each green regression that is in doubt, and takes the pass from those that no longer catch their bugs.
+/// Proves each regression whose test passed, and takes the pass from those that no longer catch their bugs.
 /// Those in `elsewhere` are another shard's to prove.
-void review_changes(const Services& services, Inspection& inspection, const std::set<std::string>& elsewhere = {});
+void prove_passes(const Services& services, Inspection& inspection, const std::set<std::string>& elsewhere = {});
 
 }  // namespace pawl

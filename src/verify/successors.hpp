@@ -4,8 +4,9 @@
 
 namespace pawl {
 
-/// For each regression whose test is gone, looks for one that was added or edited since `base` and is proved for its
-/// bug, and names that in its row.
+/// For each regression whose test is gone, looks for one that was added or edited since, and is proved for its
+/// symptoms. That successor takes the place of a hand-written test as an edit would; for a generated one it is only
+/// named.
 void find_successors(const Services& services, const std::string& base, std::vector<Inspected>& entries);
 
 }  // namespace pawl

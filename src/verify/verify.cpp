@@ -10,7 +10,6 @@
 #include "verify/drift.hpp"
 #include "verify/review.hpp"
 #include "verify/successors.hpp"
-#include "verify/surroundings.hpp"
 
 namespace pawl {
 namespace {
@@ -89,9 +88,7 @@ class JobRunner {
   JobRunner(const Services& services, const VerifyOptions& options, Inspection& inspection)
       : services_(services), workspace_(services.workspace), options_(options), inspection_(inspection) {
     if (options.record_coverage) coverage_.emplace(CoverageCache::load(workspace_)).begin(workspace_);
-    how_ = {.coverage = options.record_coverage,
-            .fail_fast = options.fail_fast,
-            .note_reads = !inspection.base.empty() && Surroundings(services).has_changed_data(inspection.base)};
+    how_ = {.coverage = options.record_coverage, .fail_fast = options.fail_fast};
   }
 
   /// Seed-major jobs run in rounds, so that no kind of target starts its second seed before another had its first.
@@ -133,8 +130,10 @@ class JobRunner {
   void run_round(const std::vector<Slot>& slots) {
     std::vector<TestJob> jobs;
     jobs.reserve(slots.size());
-    for (const auto& slot : slots)
-      jobs.push_back({&slot.entry->current(), slot.seed, time_limit(workspace_.config, slot.entry->current())});
+    for (const auto& slot : slots) {
+      const Manifest& test = slot.entry->current();
+      jobs.push_back({&test, slot.seed, time_limit(workspace_.config, test), test.proof.undo.empty()});
+    }
     const std::vector<TestRun> runs = stopped_ || interrupted()
                                           ? std::vector<TestRun>(jobs.size())
                                           : services_.tools.run_until_interrupted(workspace_, jobs, how_);
@@ -155,7 +154,7 @@ class JobRunner {
     }
     Inspected& entry = *slot.entry;
     entry.row.seconds += run.seconds;
-    if (run.ended_green() && !entry.loaded) entry.loaded = run.loaded;
+    if (run.ended_green() && !entry.green) entry.green = run;
     // An edited test stays so until it is proved.
     if (!entry.today || !run.ended_green()) entry.row.worsen(judgement);
     if (run.failure && run.failure->line > 0 && fs::exists(workspace_.root / run.failure->file)) {
@@ -183,8 +182,7 @@ void update_jobs(Inspection& inspection) {
     const bool refutes_pass =
         verdict == Verdict::weakened || verdict == Verdict::inconclusive || verdict == Verdict::not_proven;
     const bool was_green = job.verdict == Verdict::passed || job.verdict == Verdict::redirected;
-    if (was_green ? refutes_pass || (entry.row.reproved && verdict == Verdict::passed) : verdict == Verdict::drifted)
-      job.verdict = verdict;
+    if (was_green ? refutes_pass || verdict == Verdict::passed : verdict == Verdict::drifted) job.verdict = verdict;
   }
 }
 
@@ -211,13 +209,14 @@ Report plan_all(const Services& services, const VerifyOptions& options) {
 
 Report verify_all(const Services& services, const VerifyOptions& options) {
   Inspection inspection = inspect(services, options.check, true);
+  if (services.config().on_edit == OnEdit::prove) find_successors(services, inspection.base, inspection.entries);
   const Planned planned = plan_jobs(services, options, inspection);
   JobRunner(services, options, inspection).run(planned);
   try {
     throw_if_interrupted();
     mark_drifted(services, inspection.entries);
-    review_changes(services, inspection, planned.elsewhere);
-    if (services.config().on_edit == OnEdit::prove) find_successors(services, inspection.base, inspection.entries);
+    prove_passes(services, inspection, planned.elsewhere);
+
   } catch (const Interrupted&) {
     inspection.report.errors.emplace_back("the run was interrupted");
   }

@@ -2,7 +2,7 @@
 
 #include "check/receipts.hpp"
 #include "frameworks/judge.hpp"
-#include "verify/review.hpp"
+#include "tree/role.hpp"
 #include "verify/ruling.hpp"
 
 namespace pawl {
@@ -18,98 +18,53 @@ Manifest regression_with(const std::string& bug) {
   return regression;
 }
 
-Evidence evidence_of(Shown outcome) { return {.outcome = outcome, .obstacle = "no history"}; }
-
-/// The verdict, or "unsettled" or "stands".
-std::string ruled(Doubt doubt, const Evidence& evidence) {
+/// The cause of the stop, or "unsettled" or "stands".
+std::string ruled(
+    Shown outcome, const std::function<void(Claim&, Evidence&)>& change = [](Claim&, Evidence&) {}) {
   const Manifest test = regression_with("KeyError");
-  const Ruling ruling = rule_on(doubt, {test, test.signature, test.proof, {"conftest.py"}}, evidence, {});
-  if (ruling.refusal) return std::string(to_string(ruling.refusal->verdict));
-  return ruling.unsettled ? "unsettled" : "stands";
+  Claim claim{.test = test, .bug = test.signature, .proof = test.proof, .changed = {"conftest.py"}};
+  Evidence evidence;
+  evidence.outcome = outcome;
+  evidence.obstacle = {"no history", "", outcome == Shown::flaky ? Cause::flaky : Cause::other};
+  evidence.red.symptoms = {{"", test.signature}};
+  change(claim, evidence);
+  const Ruling ruling = rule_on(claim, evidence, {});
+  if (!ruling.refusal) return ruling.unsettled ? "unsettled" : "stands";
+  EXPECT_EQ(ruling.refusal->verdict, Verdict::weakened);
+  EXPECT_FALSE(contains(ruling.refusal->reason.describe(), "--unproven"));
+  return cause_names.at(static_cast<std::size_t>(ruling.refusal->reason.cause));
 }
 
-/// Gives every claim the same outcome, and keeps what it was asked.
-class FakeProver : public Prover {
- public:
-  std::vector<Evidence> prove(const Workspace& /*tree*/, const std::vector<Claim>& claims,
-                              const ProofOptions& /*options*/) override {
-    append(asked, claims);
-    return {claims.size(), evidence_of(outcome)};
-  }
-  std::vector<TestRun> run_on(const Workspace& /*tree*/, const std::string& /*commit*/,
-                              const std::vector<Claim>& claims) override {
-    return std::vector<TestRun>(claims.size());
-  }
-  [[nodiscard]] bool shows(const Workspace& /*tree*/, const Claim& /*claim*/, const TestRun& /*run*/) const override {
-    return false;
-  }
-
-  Shown outcome = Shown::proved;
-  std::vector<Claim> asked;
-};
-
-/// One regression that has just passed.
-struct Reviewed : testing::Test {
-  TempDir root;
-  Workspace workspace{root.path(), root.path(), {}};
-  Toolbox tools{workspace};
-  History history{workspace};
-  FakeProver prover;
-  Inspection inspection{{{"manifest.json", regression_with("KeyError"), {"fnd_000000000001", {Verdict::passed}}}}};
-  Inspected& entry = inspection.entries.front();
-
-  Verdict review() {
-    review_changes({workspace, tools, history, prover}, inspection);
-    return entry.verdict();
-  }
-};
-
-TEST(Rulings, OnlyAProofLetsAPassStand) {
-  for (const Doubt doubt :
-       {Doubt::edited, Doubt::rebound, Doubt::rerouted, Doubt::is_new, Doubt::surroundings, Doubt::new_undo}) {
-    EXPECT_EQ(ruled(doubt, evidence_of(Shown::proved)), "stands");
-    for (const auto outcome : {Shown::passes_without_fix, Shown::fails_with_fix, Shown::another_bug, Shown::new_api,
-                               Shown::fails_today, Shown::cannot_tell})
-      EXPECT_NE(ruled(doubt, evidence_of(outcome)), "stands");
-  }
+TEST(Rulings, AProofThatFailedStopsWithItsCause) {
+  EXPECT_EQ(ruled(Shown::proved), "stands");
+  EXPECT_EQ(ruled(Shown::passes_without_fix), "passes_without_fix");
+  EXPECT_EQ(ruled(Shown::symptom_lost), "symptom_lost");
+  EXPECT_EQ(ruled(Shown::fix_reverted), "fix_reverted");
+  EXPECT_EQ(ruled(Shown::flaky), "flaky");
+  EXPECT_EQ(ruled(Shown::proved,
+                  [](Claim& claim, Evidence& evidence) {
+                    evidence.recurring = {"", claim.bug};
+                  }),
+            "bug_is_back");
 }
 
-TEST(Rulings, SurroundingsStopOnlyForAProofThatWasLost) {
-  Evidence blind = evidence_of(Shown::passes_without_fix);
-  EXPECT_EQ(ruled(Doubt::surroundings, blind), "weakened");
-  blind.held_before = false;
-  EXPECT_EQ(ruled(Doubt::surroundings, blind), "unsettled");
-  EXPECT_EQ(ruled(Doubt::surroundings, evidence_of(Shown::cannot_tell)), "unsettled");
-  EXPECT_EQ(ruled(Doubt::edited, evidence_of(Shown::cannot_tell)), "weakened");
-  EXPECT_EQ(ruled(Doubt::rebound, evidence_of(Shown::cannot_tell)), "inconclusive");
+TEST(Rulings, WithoutAProofOnlyAnEditStops) {
+  EXPECT_EQ(ruled(Shown::cannot_tell), "unsettled");
+  EXPECT_EQ(ruled(Shown::cannot_tell, [](Claim& claim, Evidence&) { claim.is_touched = true; }), "cannot_prove");
+  EXPECT_EQ(ruled(Shown::cannot_tell, [](Claim& claim, Evidence&) { claim.may_stay_unproved = true; }), "stands");
 }
 
-TEST_F(Reviewed, WhatHasNotChangedCostsNoProof) {
-  EXPECT_EQ(review(), Verdict::passed);
-  EXPECT_TRUE(prover.asked.empty());
-}
-
-TEST_F(Reviewed, AnEditPassesOnlyWithItsProof) {
-  entry.today = entry.manifest;
-  entry.judge(Verdict::edited, "test changed");
-  EXPECT_EQ(review(), Verdict::passed);
-  EXPECT_TRUE(entry.row.reproved);
-  prover.outcome = Shown::passes_without_fix;
-  EXPECT_EQ(review(), Verdict::weakened);
-}
-
-TEST_F(Reviewed, ARebindIsJudgedByTheUndoOfTheBase) {
-  entry.earlier = {{"base", entry.manifest.value()}};
-  entry.manifest.value().binding.parts["test"] = "recomputed";
-  entry.manifest.value().proof.undo.front().buggy = {"raise KeyError"};
-  review();
-  const auto has_undo_of_base = [](const Claim& claim) { return claim.proof.undo.front().buggy == Strings{"buggy"}; };
-  EXPECT_EQ(std::ranges::count_if(prover.asked, has_undo_of_base), 1);
-}
-
-TEST_F(Reviewed, AManifestMayNotTurnToAnotherBug) {
-  entry.earlier = {{"base", regression_with("IndexError")}};
-  EXPECT_EQ(review(), Verdict::weakened);
+TEST(Roles, WhatIsNotKnownIsNotProduct) {
+  const std::map<std::string, Role> roles{{"src/a.c", Role::product},
+                                          {"tests/a.py", Role::test},
+                                          {"tests/case.md", Role::test},
+                                          {"docs/a.md", Role::prose},
+                                          {"LICENSE", Role::prose},
+                                          {"CMakeLists.txt", Role::other},
+                                          {"golden/ten.txt", Role::other},
+                                          {"scripts/run.sh", Role::other},
+                                          {"tests/regressions/manifests/fnd_000000000001.json", Role::pawl}};
+  for (const auto& [file, role] : roles) EXPECT_EQ(role_of({}, file), role) << file;
 }
 
 TEST(Receipts, MayNotAskForLessThanEitherRunShowed) {

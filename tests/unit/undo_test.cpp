@@ -1,7 +1,8 @@
-#include "proof/undo.hpp"
+#include "undo/undo.hpp"
 
 #include "generate.hpp"
 #include "proof/boundaries.hpp"
+#include "undo/patch.hpp"
 
 namespace pawl {
 namespace {
@@ -61,8 +62,53 @@ TEST(Undo, FollowsIndentationAndNewNames) {
             "class A:\n  def f(n):\n    return total > limit(n)\n");
   const Undone renamed = undo_in("a.py", "def f(n):\n  return total >= bound(n)\n", undo);
   EXPECT_EQ(renamed.text, "def f(n):\n  return total > bound(n)\n");
-  EXPECT_FALSE(renamed.is_exact);
+  EXPECT_TRUE(renamed.is_exact);
   EXPECT_FALSE(undo_in("a.py", "something_else()\n", undo).is_exact);
+}
+
+TEST(Undo, FollowsTheCodeThroughWhatMaintainersDo) {
+  const std::string head = "def clean(name, limit):\n    check(name)\n";
+  const std::string tail = "\ndef other():\n    return 1\n";
+  const Undo undo = hunks_between("a.py", {head + "    return name.strip()\n" + tail},
+                                  {head + "    return name.strip().replace('/', '_')\n" + tail})
+                        .value();
+  const auto undone = [&](const std::string& text, bool is_exact) {
+    const Undone result = undo_in("a.py", text + tail, undo);
+    EXPECT_EQ(result.is_exact, is_exact) << text;
+    return result.text.substr(0, result.text.size() - tail.size());
+  };
+  EXPECT_EQ(undone("def tidy(text, limit):\n    check(text)\n    return text.strip().replace('/', '_')\n", true),
+            "def tidy(text, limit):\n    check(text)\n    return text.strip()\n");
+  EXPECT_EQ(
+      terms_of(undone(head + "    return (\n        name.strip()\n        .replace(\"/\", \"_\")\n    )\n", true)),
+      terms_of(head + "return (name.strip())"));
+  EXPECT_EQ(undone(head + "    return name.strip().replace('/', '_').lower()\n", false),
+            head + "    return name.strip().lower()\n");
+}
+
+TEST(Undo, SeesThatAnAddedGuardWasTakenOutAgain) {
+  const std::string buggy = "def share(total, people):\n    return total // people\n";
+  const Undo undo =
+      hunks_between("a.py", {buggy}, {replace_all(buggy, ":\n", ":\n    if not people:\n        return 0\n")}).value();
+  const TempDir root;
+  const Placement placement = place_undo(Workspace{root.path(), root.path(), {}}.trial({{"a.py", {buggy}}}), undo);
+  EXPECT_TRUE(placement.is_exact() && placement.placed.front().is_undone());
+}
+
+TEST(Undo, ComesFromAPatchWhereverItsLinesStandNow) {
+  const TempDir root;
+  const std::string patch =
+      "diff --git a/a.py b/a.py\nindex 1111111..2222222 100644\n--- a/a.py\n+++ b/a.py\n@@ -1,2 +1,2 @@\n "
+      "first\n-fixed\n+buggy\n";
+  for (const std::string above : {"", "added\nlater\n"}) {
+    const Workspace tree = Workspace{root.path(), root.path(), {}}.trial({{"a.py", {above + "first\nfixed\n"}}});
+    for (const auto& saved : {patch, "\xEF\xBB\xBF" + replace_all(patch, "\n", "\r\n")}) {
+      const Undo undo = read_patch(tree, saved, "undo.patch");
+      EXPECT_EQ(std::pair(undo.at(0).fixed, undo.at(0).buggy), std::pair(Strings{"fixed"}, Strings{"buggy"}));
+    }
+    EXPECT_THROW(read_patch(tree, replace_all(patch, "-fixed", "-other"), "undo.patch"), Error);
+    EXPECT_THROW(read_patch(tree, "no patch", "undo.patch"), Error);
+  }
 }
 
 TEST(Boundaries, AreFoundAroundCommitsThatCannotBeTold) {

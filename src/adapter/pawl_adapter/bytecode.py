@@ -9,9 +9,10 @@ import importlib.util
 import marshal
 import os
 import warnings
-from typing import Any
+from typing import Any, Callable
 
 CHECKSUM_SIZE = 32
+FOLDER = os.environ.get("PAWL_BYTECODE", "")
 # Git-ignored files and folders, which may be secret.
 private: list[str] = []
 
@@ -33,23 +34,29 @@ def store(file: str, code: Any) -> None:
             stored.write(hashlib.sha256(body).digest() + body)
 
 
-def install(folder: str) -> None:
+def compile_once(data: bytes, path: str, way: bytes, compile_source: Callable[[], Any]) -> Any:
+    if os.path.abspath(path).startswith(tuple(private)):
+        return compile_source()
+    file = os.path.join(FOLDER, hashlib.sha256(importlib.util.MAGIC_NUMBER + way + data).hexdigest())
+    if code := load(file):
+        getattr(_imp, "_fix_co_filename")(code, path)
+        return code
+    with warnings.catch_warnings(record=True) as raised:
+        warnings.simplefilter("always")
+        code = compile_source()
+    if raised:  # The project may turn these into errors, so they have to come on every run.
+        return compile_source()
+    store(file, code)
+    return code
+
+
+def install() -> None:
     loader: Any = importlib.machinery.SourceFileLoader
     compile_source = loader.source_to_code
 
     def source_to_code(self: Any, data: Any, path: str, *more: Any, **options: Any) -> Any:
-        if options or not isinstance(data, bytes) or os.path.abspath(path).startswith(tuple(private)):
+        if options or not isinstance(data, bytes):
             return compile_source(self, data, path, *more, **options)
-        file = os.path.join(folder, hashlib.sha256(importlib.util.MAGIC_NUMBER + data).hexdigest())
-        if code := load(file):
-            getattr(_imp, "_fix_co_filename")(code, path)
-            return code
-        with warnings.catch_warnings(record=True) as raised:
-            warnings.simplefilter("always")
-            code = compile_source(self, data, path, *more)
-        if raised:  # The project may turn these into errors, so they have to come on every run.
-            return compile_source(self, data, path, *more)
-        store(file, code)
-        return code
+        return compile_once(data, path, b"", lambda: compile_source(self, data, path, *more))
 
     loader.source_to_code = source_to_code

@@ -11,6 +11,7 @@ import traceback
 import types
 from typing import Any, Callable
 
+from . import assertions, bytecode
 from .channel import Json
 from .syntax import index_of
 
@@ -37,6 +38,7 @@ class Places:
         self.test_side = re.compile(settings["test_side"])
         self._relative: dict[str, str] = {}
         self._in_repository: dict[str, str] = {}
+        self.imported: set[str] = set()
 
     def relative(self, filename: str) -> str:
         """The path from the project root; for a target that is installed, from site-packages/; else ""."""
@@ -103,7 +105,7 @@ class Places:
         return [{"file": self.relative(file), "line": line or 0, "function": index_of(file).function_at(line),
                  "statement": index_of(file).statement_at(line)} for file, line in frames]
 
-    def import_from_source(self, importing: Callable[[str], None] = lambda path: None,
+    def import_from_source(self, is_test_code: Callable[[str], bool] = lambda path: False,
                            imported: Callable[[types.ModuleType], None] = lambda module: None) -> None:
         """Makes the project's modules ignore .pyc files, which an edit within the same second leaves stale."""
         loader: Any = importlib.machinery.SourceFileLoader
@@ -112,10 +114,14 @@ class Places:
         def compile_source(self_: Any, name: str) -> Any:
             if not self.relative(self_.path) and not self.in_repository(self_.path):
                 return get_code(self_, name)
-            return self_.source_to_code(self_.get_data(self_.path), self_.path)
+            source, path = self_.get_data(self_.path), self_.path
+            if b"assert" in source and is_test_code(self.relative(path)):
+                return bytecode.compile_once(source, path, b"\0operands",
+                                             lambda: assertions.compile_keeping_operands(source, path))
+            return self_.source_to_code(source, path)
 
         def execute(self_: Any, module: types.ModuleType) -> None:
-            importing(self_.path)
+            self.imported.add(self.in_repository(self_.path))
             exec_module(self_, module)
             if self.relative(self_.path):
                 imported(module)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import resource
 import sys
 import time
 import unittest
@@ -10,6 +11,7 @@ from typing import Any, Generator
 
 import pytest
 
+from .assertions import seen_by
 from .channel import Json
 from .events import Events
 from .places import Places
@@ -54,6 +56,10 @@ class Receipts:
         self._events.emit(**self._case, seconds=time.monotonic() - began)
         return "failure" not in self._case
 
+    def has_spawned(self) -> bool:
+        """Whether a child of this process may have run code that this one did not import."""
+        return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss > 0
+
     def _has_own_extension(self) -> bool:
         files = (vars(module).get("__file__") for module in list(sys.modules.values()) if type(module) is type(sys))
         return any(str(file).endswith(".so") and self._places.relative(str(file)) for file in files)
@@ -62,7 +68,8 @@ class Receipts:
         if isinstance(error, (*SKIPS, pytest.exit.Exception)):
             self._case.setdefault("skipped", f"{type(error).__name__}: {error}")
         elif error is not None and "failure" not in self._case:
-            self._case["failure"] = {**self._places.located(self._places.failure_of(error)), "phase": phase}
+            self._case["failure"] = {**self._places.located(self._places.failure_of(error)), **seen_by(error),
+                                     "phase": phase}
 
     def _phase(self, name: str) -> Wrapper:
         if self._recorder:

@@ -20,7 +20,6 @@ import pytest
 
 from .channel import Json
 from .events import Events, leave
-from .loading import Loading
 from .places import Places
 from .receipts import Receipts
 from .residue import Residue
@@ -48,10 +47,10 @@ class Sessions:
     def __init__(self, settings: Json, events: Events) -> None:
         self._settings, self._events, self._places = settings, events, Places(settings)
         self._tests: list[Json] = settings["tests"]
-        generated = {test["file"] for test in self._tests if test["generated"]}
-        self._loading = Loading(self._places, settings["note_reads"], generated)
+        self._generated = {test["file"] for test in self._tests if test["generated"]}
+        self._bound = {file for test in self._tests for file in test["files"]}
         snapshots = Snapshots(self._places)
-        self._places.import_from_source(self._loading.note_import, snapshots.take)
+        self._places.import_from_source(self._is_hand_written, snapshots.take)
         self.receipts = Receipts(settings, events, self._places, snapshots)
         self._unit: list[int] = []
         self._numbers: dict[tuple[str, str], list[int]] = {}
@@ -60,6 +59,9 @@ class Sessions:
         self._names = {part for test in self._tests for part in test["name"].split("::")}
         self._deselected: set[int] = set()
         self._is_fork = False
+
+    def _is_hand_written(self, file: str) -> bool:
+        return file not in self._generated and (file in self._bound or bool(self._places.test_side.search(file)))
 
     def _numbers_of(self, item: Any) -> list[int]:
         owners = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
@@ -133,7 +135,6 @@ class Sessions:
             if is_left_out(session.config, Path(os.path.abspath(self._tests[number]["file"]))):
                 self._deselected.add(number)
                 cases[number] = []
-        self._loading.note_plugins(session.config)
         goes_on = self._run_apart(cases) if self._settings["fork"] else self._run_together(cases)
         self._events.deadline(self._settings["start_limit"])
         if not goes_on:
@@ -191,6 +192,7 @@ class Sessions:
     def _run(self, number: int, items: list[Any], following: Any) -> bool:
         self._events.emit(running=number)
         passed = all([self.receipts.run(number, item, after) for item, after in zip(items, [*items[1:], following])])
-        self._events.emit(finished=number, loaded=self._loading.used_by(self._tests[number]["file"]),
+        loaded = sorted(self._places.imported - self._generated - {""})
+        self._events.emit(finished=number, loaded=loaded, has_spawned=self.receipts.has_spawned(),
                           deselected=self._settings["selects_tests"] and number in self._deselected and not items)
         return passed or not self._settings["fail_fast"]

@@ -65,7 +65,7 @@ RunFacts read_pytest_cases(const Manifest& regression, const std::vector<Json>& 
       while (!regression.adopted() && !frames.empty() && frames.back().at("file") == regression.test.file)
         frames.erase(frames.size() - 1);
       const Signature seen = sign_exception(failure, regression.call, skip_frames);
-      facts.failed_cases.push_back({one.value("name", ""), seen, failure.value("saw", seen.message)});
+      facts.failed_cases.push_back({one.value("name", ""), seen, failure.value("saw", seen.message), true});
       const auto likeness = [&](const Signature& other) {
         return std::pair(other.key == regression.signature.key, regression.is_bug(other, layout));
       };

@@ -107,7 +107,7 @@ class PytestRunner {
                     {"start_limit", start_limit},
                     {"coverage", options_.coverage},
                     {"fail_fast", options_.fail_fast},
-                    {"note_reads", options_.note_reads},
+
                     {"selects_tests", options_.choice != Choice::tests},
                     {"selects_files", options_.choice == Choice::folders},
                     {"fork", forks()}});
@@ -191,7 +191,8 @@ class PytestRunner {
         continue;
       }
       if (test.finished) {
-        facts.loaded = test.finished->at("loaded");
+        for (const std::string file : test.finished->at("loaded")) facts.loaded[file] = "";
+        facts.loaded_nothing_else = !test.finished->at("has_spawned");
         if (test.finished->at("deselected"))
           facts.obstacle = Reason("the project's settings deselect it", "", Cause::deselected);
       }

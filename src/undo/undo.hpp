@@ -15,6 +15,10 @@ struct PlacedHunk {
   Hunk hunk;  ///< As it would be written for that tree.
   std::size_t start = 0;
   bool is_exact = false;
+
+  /// Whether the code there already reads as the undo would leave it.
+  [[nodiscard]] bool is_undone() const;
+  [[nodiscard]] bool overlaps(const PlacedHunk& other) const;
 };
 
 struct Placement {
@@ -24,8 +28,16 @@ struct Placement {
   [[nodiscard]] bool is_exact() const;
 };
 
+/// What becomes of later edits to the fixed lines.
+enum class LaterEdits { keep, undo };
+
 /// Finds each hunk by the lines that it replaces: in its file, else in any other file of the product of that type.
-Placement place_undo(const Workspace& tree, const Undo& undo);
+Placement place_undo(const Workspace& tree, const Undo& undo, LaterEdits later = LaterEdits::keep);
+
+Undo undo_of(const std::vector<PlacedHunk>& hunks);
+
+/// The hunks in the notation of a diff, in at most `limit` lines.
+std::string show_undo(const Undo& undo, std::size_t limit);
 
 /// The files of `tree` with the hunks undone. Line ends and a BOM stay as they are.
 Overlay apply_undo(const Workspace& tree, const std::vector<PlacedHunk>& hunks);

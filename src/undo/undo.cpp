@@ -1,8 +1,11 @@
-#include "proof/undo.hpp"
+#include "undo/undo.hpp"
 
 #include "base/paths.hpp"
 #include "git/diff.hpp"
-#include "proof/hunk_matching.hpp"
+#include "model/symptom.hpp"
+#include "tree/role.hpp"
+#include "undo/alignment.hpp"
+#include "undo/hunk_matching.hpp"
 
 namespace pawl {
 namespace {
@@ -25,22 +28,36 @@ Hunk hunk_at(const std::string& file, const Strings& lines, std::size_t start, s
 
 class Placer {
  public:
-  explicit Placer(const Workspace& tree) : tree_(tree) {}
+  Placer(const Workspace& tree, LaterEdits later) : tree_(tree), later_(later) {}
 
   std::optional<PlacedHunk> place(const Hunk& hunk) {
     if (hunk.scope != Scope::lines) {
       const bool exists = state_of(hunk.file).is_file();
       return exists == (hunk.scope == Scope::added_file) ? std::optional(PlacedHunk{hunk, 0, true}) : std::nullopt;
     }
-    auto placed = place_in(hunk.file, hunk, match_lines);
-    if (!placed || !placed->is_exact) {
-      if (auto other = place_in(hunk.file, hunk, match_tokens); other && (!placed || other->is_exact)) placed = other;
-    }
-    if (!placed) placed = place_elsewhere(hunk);
-    return placed ? placed : place_in(hunk.file, hunk, match_edges);
+    auto by_lines = place_in(hunk.file, hunk, match_lines);
+    if (by_lines && by_lines->is_exact && !uses_lost_name(*by_lines, hunk)) return by_lines;
+    auto by_words = place_in(hunk.file, hunk, match_words);
+    if (by_words && by_words->is_exact) return by_words;
+    if (by_lines && (by_lines->is_exact || !by_words)) return by_lines;
+    if (later_ == LaterEdits::keep && by_words && weight_of(hunk.fixed) > 0 &&
+        !place_in(hunk.file, hunk, match_removal))
+      return by_words;
+    if (auto moved = place_elsewhere(hunk)) return moved;
+    if (auto removed = place_in(hunk.file, hunk, match_removal)) return removed;
+    auto by_edges = place_in(hunk.file, hunk, match_edges);
+    return by_edges ? by_edges : by_words;
   }
 
  private:
+  /// Whether the buggy lines use a name that their neighbours had, and that was renamed since.
+  bool uses_lost_name(const PlacedHunk& placed, const Hunk& hunk) {
+    const Strings then = terms_of(join(hunk.above, " ") + " " + join(hunk.below, " "));
+    return std::ranges::any_of(terms_of(join(placed.hunk.buggy, " ")), [&](const std::string& name) {
+      return is_in(name, then) && !contains(state_of(hunk.file).bytes, name);
+    });
+  }
+
   const FileState& state_of(const std::string& file) {
     const auto [entry, is_new] = states_.try_emplace(file, FileState::absent());
     try {
@@ -56,31 +73,44 @@ class Placer {
     const Strings lines = lines_of(state_of(file));
     const auto match = find(hunk, lines);
     if (!match) return std::nullopt;
-    return PlacedHunk{hunk_at(file, lines, match->start, match->count, match->replacement), match->start,
+    PlacedHunk placed{hunk_at(file, lines, match->start, match->count, match->replacement), match->start,
                       match->is_exact};
+    placed.hunk.part = hunk.part;
+    return placed;
   }
 
   std::optional<PlacedHunk> place_elsewhere(const Hunk& hunk) {
-    const Strings& clues = hunk.fixed.empty() ? hunk.above : hunk.fixed;
-    if (clues.empty() || is_document(hunk.file)) return std::nullopt;
-    const std::string clue(
-        trim(std::ranges::max(clues, {}, [](const std::string& line) { return weight_of({line}); })));
-    std::optional<PlacedHunk> found;
+    if (role_of(tree_.config, hunk.file) == Role::prose) return std::nullopt;
+    const Strings terms = terms_of(join(hunk.above, " ") + " " + join(hunk.fixed, " ") + " " + join(hunk.below, " "));
+    const std::set<std::string> names(terms.begin(), terms.end());
+    // The files that have most of the hunk's words, those of the same name first.
+    std::vector<std::pair<std::ptrdiff_t, std::string>> likely;
     for (const auto& file : tree_.files()) {
-      if (file == hunk.file || extension_of(file) != extension_of(hunk.file) ||
-          tree_.config.layout.is_test_side(file) || !contains(state_of(file).bytes, clue))
+      if (file == hunk.file || extension_of(file) != extension_of(hunk.file) || tree_.config.layout.is_test_side(file))
         continue;
-      const auto placed = place_in(file, hunk, match_lines);
-      if (!placed || !placed->is_exact) continue;
-      const bool is_only_one = !found;
-      if (!found || fs::path(file).filename() == fs::path(hunk.file).filename()) found = placed;
-      // While its own file is there, the same lines in another may be a twin.
-      found->is_exact = is_only_one && !state_of(hunk.file).is_file();
+      const auto count =
+          std::ranges::count_if(names, [&](const std::string& name) { return contains(state_of(file).bytes, name); });
+      if (2 * count >= std::ssize(names))
+        likely.emplace_back(2 * count + (fs::path(file).filename() == fs::path(hunk.file).filename() ? 1 : 0), file);
     }
-    return found;
+    std::ranges::sort(likely, std::greater());
+    for (const auto& [find, most] : {std::pair{&match_lines, likely.size()}, {&match_words, 3}}) {
+      std::vector<PlacedHunk> found;
+      for (std::size_t i = 0; i < std::min(most, likely.size()); ++i) {
+        const auto placed = place_in(likely[i].second, hunk, find);
+        if (placed && placed->is_exact && (!placed->is_undone() || !state_of(hunk.file).is_file()))
+          found.push_back(*placed);
+      }
+      if (found.empty()) continue;
+      // While its own file is there, the same lines in another may be a twin.
+      found.front().is_exact = found.size() == 1 && !state_of(hunk.file).is_file();
+      return found.front();
+    }
+    return std::nullopt;
   }
 
   const Workspace& tree_;
+  LaterEdits later_;
   std::map<std::string, FileState> states_;
 };
 
@@ -114,10 +144,38 @@ std::optional<Undo> hunks_between(const std::string& file, const FileState& bugg
   return undo;
 }
 
+bool PlacedHunk::is_undone() const { return hunk.scope == Scope::lines && hunk.fixed == hunk.buggy; }
+
+bool PlacedHunk::overlaps(const PlacedHunk& other) const {
+  return other.hunk.file == hunk.file &&
+         (other.hunk.scope != Scope::lines || hunk.scope != Scope::lines || other.start == start ||
+          (other.start < start + hunk.fixed.size() && start < other.start + other.hunk.fixed.size()));
+}
+
+Undo undo_of(const std::vector<PlacedHunk>& hunks) {
+  Undo undo;
+  for (const auto& placed : hunks) undo.push_back(placed.hunk);
+  return undo;
+}
+
+std::string show_undo(const Undo& undo, std::size_t limit) {
+  Strings lines;
+  for (const auto& hunk : undo) {
+    if (&hunk == undo.data() || hunk.file != (&hunk - 1)->file) lines.push_back("the undo, in " + hunk.file + ":");
+    for (const auto& line : hunk.fixed) lines.push_back("- " + std::string(trim(line)));
+    for (const auto& line : hunk.buggy) lines.push_back("+ " + std::string(trim(line)));
+  }
+  if (lines.size() > limit) {
+    lines.resize(limit);
+    lines.emplace_back("...");
+  }
+  return join(lines, "\n");
+}
+
 bool Placement::is_exact() const { return lost.empty() && std::ranges::all_of(placed, &PlacedHunk::is_exact); }
 
-Placement place_undo(const Workspace& tree, const Undo& undo) {
-  Placer placer(tree);
+Placement place_undo(const Workspace& tree, const Undo& undo, LaterEdits later) {
+  Placer placer(tree, later);
   Placement result;
   std::vector<PlacedHunk> found;
   for (const auto& hunk : undo) {
@@ -130,11 +188,8 @@ Placement place_undo(const Workspace& tree, const Undo& undo) {
   // Where two claim the same lines, the surer one has them.
   std::ranges::stable_sort(found, std::greater(), &PlacedHunk::is_exact);
   for (auto& one : found) {
-    const bool collides = std::ranges::any_of(result.placed, [&](const PlacedHunk& other) {
-      return other.hunk.file == one.hunk.file &&
-             (other.hunk.scope != Scope::lines || one.hunk.scope != Scope::lines || other.start == one.start ||
-              (other.start < one.start + one.hunk.fixed.size() && one.start < other.start + other.hunk.fixed.size()));
-    });
+    const bool collides =
+        std::ranges::any_of(result.placed, [&](const PlacedHunk& other) { return one.overlaps(other); });
     if (collides) result.lost.push_back(one.hunk.file);
     if (!collides) result.placed.push_back(std::move(one));
   }

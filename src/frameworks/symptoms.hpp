@@ -1,0 +1,11 @@
+#pragma once
+
+#include "frameworks/test_run.hpp"
+#include "tree/workspace.hpp"
+
+namespace pawl {
+
+/// The symptoms of a run in `tree`, in a form that is the same in any copy and is fit to be committed.
+Symptoms read_symptoms(const Workspace& tree, const Manifest& regression, const RunFacts& run);
+
+}  // namespace pawl

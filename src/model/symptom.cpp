@@ -1,0 +1,82 @@
+#include "model/symptom.hpp"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+namespace pawl {
+
+std::string Symptom::describe() const {
+  const std::string place = is_check && !check.empty() ? "`" + check + "`" : failure.headline();
+  const std::string name = test_case.empty() || test_case == failure.function ? "" : test_case + ": ";
+  return name + place + (!value.empty() ? " sees " + value : is_check && !check.empty() ? " fails" : "");
+}
+
+Strings terms_of(std::string_view text) {
+  static const RE2 term(R"((-?\d[\w.]*|[\w\x80-\xff]+|[^\s,]))", RE2::Latin1);
+  Strings terms;
+  re2::StringPiece rest(text.data(), text.size());
+  for (std::string one; RE2::FindAndConsume(&rest, term, &one);) terms.push_back(one == "'" ? "\"" : one);
+  return terms;
+}
+
+bool is_commonplace(const std::string& value) {
+  static const RE2 usual(
+      R"((?i)\W*(true|false|none|null|nil|nothing|undefined|[012]|DID NOT RAISE.*|\w+ not raised.*)?\W*)", RE2::Latin1);
+  return RE2::FullMatch(value, usual);
+}
+
+Match match(const Symptom& recorded, const Symptom& seen) {
+  if (recorded.is_check != seen.is_check) return Match::none;
+  const Likeness likeness = compare(recorded.failure, seen.failure);
+  if (!recorded.is_check) {
+    return likeness >= Likeness::same_statement  ? Match::certain
+           : likeness == Likeness::same_function ? Match::likely
+                                                 : Match::none;
+  }
+  if (likeness == Likeness::none && (recorded.failure.kind != "assertion" || seen.failure.kind != "assertion"))
+    return Match::none;
+  const bool is_same_check =
+      recorded.check.empty() ? likeness >= Likeness::same_statement : terms_of(recorded.check) == terms_of(seen.check);
+  if (recorded.value.empty() || recorded.value == seen.value) return is_same_check ? Match::certain : Match::likely;
+  const Strings whole = terms_of(seen.value);
+  const Strings part = terms_of(recorded.value);
+  const bool is_within = std::search(whole.begin(), whole.end(), part.begin(), part.end()) != whole.end();
+  return is_within && !is_same_check ? Match::likely : Match::none;
+}
+
+Symptoms unmatched(const Symptoms& recorded, const Symptoms& seen,
+                   const std::function<Match(const Symptom&, const Symptom&)>& how, Match least) {
+  Symptoms left = recorded;
+  std::vector<bool> is_taken(seen.size());
+  // The surest pairs first, so that a loose one cannot take another's place.
+  for (const auto& round : {std::pair{Match::certain, true}, {Match::certain, false}, {least, false}}) {
+    std::erase_if(left, [&](const Symptom& one) {
+      for (std::size_t i = 0; i < seen.size(); ++i) {
+        if (is_taken[i] || (round.second && seen[i].test_case != one.test_case) || how(one, seen[i]) < round.first)
+          continue;
+        is_taken[i] = one.value.empty() || seen[i].value.size() <= one.value.size();
+        return true;
+      }
+      return false;
+    });
+  }
+  return left;
+}
+
+const Symptom* find_recurring(const Symptoms& recorded, const Symptoms& seen) {
+  for (const auto& one : recorded) {
+    for (const auto& other : seen) {
+      const Match found = match(one, other);
+      if (found == Match::none) continue;
+      if (!one.is_check) return &one;
+      const bool is_telling = !is_commonplace(one.value);
+      // Without its check, this is only a signature, which any change of behaviour would match.
+      if (found == Match::certain && !one.check.empty() && (is_telling || one.test_case == other.test_case))
+        return &one;
+      if (is_telling && one.value == other.value && one.test_case == other.test_case) return &one;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace pawl

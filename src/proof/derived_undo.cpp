@@ -1,0 +1,219 @@
+#include "proof/derived_undo.hpp"
+
+#include <fmt/format.h>
+
+#include "frameworks/judge.hpp"
+#include "proof/fix_search.hpp"
+#include "proof/stored_undo.hpp"
+#include "proof/undo_search.hpp"
+#include "tree/role.hpp"
+
+namespace pawl {
+namespace {
+
+using Outcome = Attempt::Outcome;
+
+/// A change in reverse, without what it did to the tests.
+struct Reversal {
+  Undo code;
+  /// A build file often gains the test along with the fix, and prose is hardly ever read, so both are undone only if
+  /// nothing else does it.
+  Undo rest;
+  Strings binary;
+};
+
+Reversal reverse(const Trials& trials, const Change& fix, const Claims& claims) {
+  const Workspace& tree = trials.tree;
+  Reversal reversal;
+  for (const auto& file : trials.history.files_of(fix)) {
+    const Role role = role_of(tree.config, file);
+    if (role == Role::test || role == Role::pawl || file == config_file) continue;
+    FileState before = trials.history.state(fix.before, file);
+    FileState after = trials.history.state(fix.after, file);
+    if (const auto product = trials.tools.product_in(file, after.bytes)) {
+      before.bytes = trials.tools.product_in(file, before.bytes).value_or("");
+      after.bytes = *product;
+    } else if (std::ranges::any_of(claims,
+                                   [&](const Claim* claim) { return claim->test.binding.files.contains(file); })) {
+      continue;
+    }
+    const bool is_code =
+        role != Role::prose && !trials.framework(*claims.front()).is_build_file(tree, claims.front()->test, file);
+    const auto hunks = hunks_between(file, before, after);
+    if (hunks) append(is_code ? reversal.code : reversal.rest, *hunks);
+    if (!hunks && is_code) reversal.binary.push_back(file);
+  }
+  return reversal;
+}
+
+/// Says what a run without the fix means that did not show the bug.
+void explain_miss(const Trials& trials, const Reversal& reversal, const Placement& placement, Attempt& attempt) {
+  // Where the fix changed code, lines that are lost in other files are most likely a changelog's.
+  const auto is_code = [&](const std::string& file) { return trials.tools.language_of(file) != nullptr; };
+  Strings doubts = placement.lost;
+  append(doubts, reversal.binary);
+  for (const auto& placed : placement.placed) {
+    if (!placed.is_exact) doubts.push_back(placed.hunk.file);
+  }
+  if (std::ranges::any_of(reversal.code, is_code, &Hunk::file)) doubts = where(doubts, is_code);
+  const TestRun& run = attempt.red;
+  if (!doubts.empty()) {
+    attempt.obstacle = fmt::format("the fix cannot be undone, because its lines in {} were rewritten", doubts.front());
+  } else if (placement.placed.empty()) {
+    attempt.obstacle = "the fix changed no file of the product, so there is nothing to undo";
+  } else if (run.ended_green()) {
+    const bool is_reverted = std::ranges::all_of(placement.placed, &PlacedHunk::is_undone);
+    attempt.outcome = is_reverted ? Outcome::fix_reverted : Outcome::passes_without_fix;
+    attempt.proof.undo = is_reverted ? reversal.code : undo_of(placement.placed);
+  } else {
+    attempt.obstacle = with_refused_write(run.failure ? "it fails with " + run.failure->headline() : run.reason, run)
+                           .within("with the fix undone: ");
+  }
+}
+
+/// The recorded fix, else the first change after the buggy commit to the file in which the bug showed.
+std::optional<Change> likely_fix(const Trials& trials, const Claim& claim) {
+  auto recorded = recorded_change(trials.history, claim.proof);
+  if (!recorded || !recorded->after.empty()) return recorded;
+  Strings line = trials.history.line_from(recorded->before);
+  line.emplace_back();
+  const bool has_place = !claim.bug.file.empty() && role_of(trials.tree.config, claim.bug.file) == Role::product;
+  for (std::size_t i = 1; i < line.size(); ++i) {
+    const Change change{line[i - 1], line[i]};
+    const bool fits = has_place ? trials.history.state(change.before, claim.bug.file) !=
+                                      trials.history.state(change.after, claim.bug.file)
+                                : !reverse(trials, change, {&claim}).code.empty();
+    if (fits) return change;
+  }
+  return std::nullopt;
+}
+
+/// The versions of the undo's files in which the bug was last seen, youngest first.
+std::vector<Overlay> buggy_versions(const Trials& trials, const Claim& claim) {
+  const auto files_at = [&](const std::string& commit) {
+    Overlay files;
+    for (const auto& hunk : claim.proof.undo) files[hunk.file] = trials.history.state(commit, hunk.file);
+    std::erase_if(files, [](const auto& file) { return !file.second.is_file(); });
+    return files;
+  };
+  std::vector<Overlay> versions;
+  if (!claim.earlier.empty()) {
+    const Workspace then = trials.tree.trial(files_at(claim.earlier.back().commit));
+    const Placement placement = place_undo(then, claim.proof.undo);
+    if (placement.is_exact()) versions.push_back(apply_undo(then, placement.placed));
+  }
+  if (const auto recorded = recorded_change(trials.history, claim.proof))
+    versions.push_back(files_at(recorded->before));
+  return versions;
+}
+
+}  // namespace
+
+Attempts try_undoing(const Trials& trials, const Change& fix, const Claims& claims) {
+  const Reversal reversal = reverse(trials, fix, claims);
+  Undo all = reversal.code;
+  append(all, reversal.rest);
+  Attempts attempts(claims.size());
+  std::vector<Undo> tried;
+  for (const auto& [undo, later] :
+       {std::pair{reversal.code, LaterEdits::keep}, {reversal.code, LaterEdits::undo}, {all, LaterEdits::keep}}) {
+    const Placement placement = place_undo(trials.tree, undo, later);
+    if (is_in(undo_of(placement.placed), tried)) continue;
+    const bool is_first = tried.empty() || (tried.size() == 1 && reversal.code.empty());
+    tried.push_back(undo_of(placement.placed));
+    const Positions open = where(all_positions(claims.size()), [&](std::size_t i) { return !attempts[i].holds(); });
+    Attempts made = search_undo(trials, placement.placed, likely_sets(placement.placed), pick(claims, open));
+    for (std::size_t k = 0; k < open.size(); ++k) {
+      if (!made[k].holds()) explain_miss(trials, reversal, placement, made[k]);
+      if (made[k].holds() || is_first) attempts[open[k]] = std::move(made[k]);
+    }
+  }
+  for (Attempt& attempt : attempts)
+    std::tie(attempt.proof.commit, attempt.proof.on_commit, attempt.proof.fix) =
+        std::tuple(fix.before, true, fix.after);
+  return attempts;
+}
+
+Attempts derive_undo(const Trials& trials, const Claims& claims) {
+  const auto recorded = recorded_change(trials.history, claims.front()->proof);
+  if (recorded && !recorded->after.empty()) return try_undoing(trials, *recorded, claims);
+  Attempts attempts = try_commits(trials, claims);
+  const Positions located = where(all_positions(claims.size()), [&](std::size_t i) { return attempts[i].holds(); });
+  // What the commits show is not this strategy's to say.
+  for (Attempt& attempt : attempts) attempt.outcome = Outcome::cannot_tell;
+  for (const auto& [change, members] : group_by(located, [&](std::size_t i) {
+         return Change{attempts[i].proof.commit, attempts[i].proof.fix};
+       })) {
+    const Positions group = pick(located, members);
+    const std::vector<Change> fixes = change.after.empty() ? find_fixes(trials, change.before, pick(claims, group))
+                                                           : std::vector(group.size(), change);
+    for (const auto& [fix, sharing] : group_by(fixes, [](const Change& one) { return one; })) {
+      Attempts made = try_undoing(trials, fix, pick(claims, pick(group, sharing)));
+      for (std::size_t k = 0; k < sharing.size(); ++k) attempts[group[sharing[k]]] = std::move(made[k]);
+    }
+  }
+  return attempts;
+}
+
+Attempts try_likely_fixes(const Trials& trials, const Claims& claims) {
+  std::vector<UndoneRun> runs;
+  Positions owners;
+  for (const auto& [key, members] :
+       group_by(claims, [](const Claim* claim) { return std::pair(same_fix(*claim), claim->bug.file); })) {
+    try {
+      const auto fix = likely_fix(trials, *claims[members.front()]);
+      Hunks hunks = fix ? place_undo(trials.tree, reverse(trials, *fix, pick(claims, members)).code).placed : Hunks();
+      std::erase_if(hunks, [](const PlacedHunk& placed) { return placed.is_undone(); });
+      if (hunks.empty()) continue;
+      for (const std::size_t i : members) runs.push_back({claims[i], hunks, symptoms_of(trials, *claims[i])});
+      append(owners, members);
+    } catch (const Error&) {
+      continue;  // The next strategy meets the same obstacle, and reports it.
+    }
+  }
+  Attempts attempts(claims.size());
+  std::vector<TestRun> results = run_undone(trials, runs);
+  for (std::size_t k = 0; k < runs.size(); ++k) {
+    const Claim& claim = *runs[k].claim;
+    if (trials.shows_bug(claim, results[k], Likeness::same_statement))
+      attempts[owners[k]] =
+          proved_by(claim, Attempt::Pair::undo, {claim.proof.commit, claim.proof.on_commit, claim.proof.fix},
+                    std::move(results[k]));
+  }
+  return attempts;
+}
+
+Attempts try_second_defence(const Trials& trials, const Claims& claims) {
+  const Claim& first = *claims.front();
+  const Hunks own = place_undo(trials.tree, first.proof.undo).placed;
+  std::vector<Undo> tried{undo_of(own)};
+  Attempts attempts(claims.size());
+  for (const Overlay& version :
+       trials.history.git() == nullptr ? std::vector<Overlay>() : buggy_versions(trials, first)) {
+    Undo wider;
+    for (const auto& [file, buggy] : version) {
+      const FileState today = trials.tree.state(file);
+      const std::string text =
+          trials.framework(first).with_tests_of(file, buggy.bytes, today.bytes).value_or(buggy.bytes);
+      append(wider, today.is_file() ? hunks_between(file, {text}, today).value_or(Undo()) : Undo());
+    }
+    const Hunks hunks = place_undo(trials.tree, wider).placed;
+    if (hunks.empty() || is_in(undo_of(hunks), tried)) continue;
+    tried.push_back(undo_of(hunks));
+    // The whole of an old file may not fit today's others, so each later change is also tried alone with the undo.
+    std::vector<Positions> starts{all_positions(hunks.size())};
+    for (std::size_t later = 0; later < hunks.size(); ++later) {
+      const Positions set = where(starts.front(), [&](std::size_t i) {
+        return i == later ||
+               std::ranges::any_of(own, [&](const PlacedHunk& placed) { return placed.overlaps(hunks[i]); });
+      });
+      if (!is_in(set, starts)) starts.push_back(set);
+    }
+    const Positions open = where(all_positions(claims.size()), [&](std::size_t i) { return !attempts[i].holds(); });
+    Attempts made = search_undo(trials, hunks, starts, pick(claims, open));
+    for (std::size_t k = 0; k < open.size(); ++k) attempts[open[k]] = std::move(made[k]);
+  }
+  return attempts;
+}
+
+}  // namespace pawl

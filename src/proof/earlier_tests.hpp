@@ -1,0 +1,42 @@
+#pragma once
+
+#include "proof/trials.hpp"
+
+namespace pawl {
+
+/// What turns `tree` into today's product with the tests, data, settings and build files of `commit`. Whatever a fix
+/// changed counts as product. Throws if this clone lacks one of those files.
+Overlay earlier_tests(const Workspace& tree, const Toolbox& tools, History& history, const std::string& commit,
+                      const std::set<std::string>& fixed_files);
+
+/// Runs the earlier versions of tests. It keeps the tree of each commit.
+class EarlierTests {
+ public:
+  EarlierTests(const Trials& trials, const Claims& claims);
+
+  /// Runs the version number `version` of each test on today's product, and notes what it shows in the evidence.
+  void look_for_bugs(std::size_t version, const Claims& claims, const std::vector<Evidence*>& evidence);
+  /// For manifests that have no symptoms: those of the base's test on the base's code without the fix.
+  [[nodiscard]] std::vector<Symptoms> learn_symptoms(const Claims& claims) const;
+
+  enum class Finding { shows_it, moved_on, cannot_run };
+  /// Whether an earlier version still has a symptom that the attempt lost, with the bug put back in the same way.
+  Finding ask_about_lost(const Claim& claim, const Attempt& attempt);
+  /// Whether the base's version passes on the buggy commit too, so that the change is not to blame.
+  bool was_blind(const Claim& claim, const Attempt& attempt);
+
+ private:
+  const Trials& at(const std::string& commit);
+  /// The claim for an earlier version, under the name that it has in `tree`; nothing if it is not there.
+  [[nodiscard]] std::optional<Claim> claim_then(const Workspace& tree, const Claim& claim,
+                                                const Claim::Earlier& earlier) const;
+  /// Today's product may need today's build files, as when it has gained a source.
+  [[nodiscard]] std::vector<TestRun> run_today(const Trials& then, const Claims& claims,
+                                               const Overlay& undone = {}) const;
+
+  const Trials& trials_;
+  std::set<std::string> fixed_files_;
+  std::map<std::string, Trials> trees_;
+};
+
+}  // namespace pawl

@@ -1,0 +1,197 @@
+#include "proof/undo_search.hpp"
+
+namespace pawl {
+namespace {
+
+/// A test, some hunks, and its run with those undone.
+struct Found {
+  std::size_t claim;
+  Positions set;
+  TestRun red;
+};
+
+/// Tests share a run while they agree.
+class UndoSearch {
+ public:
+  UndoSearch(const Trials& trials, const Hunks& hunks, const Claims& claims)
+      : trials_(trials), hunks_(hunks), claims_(claims) {
+    // A whole suite can take minutes.
+    const bool is_slow = std::ranges::any_of(claims, [](const Claim* claim) { return claim->green.seconds > 30; });
+    budget_ = is_slow ? 1 : trials.builds(*claims.front()) ? 8 : 32;
+  }
+
+  Attempts run(const std::vector<Positions>& starts) {
+    Attempts attempts(claims_.size(), {.pair = Attempt::Pair::undo});
+    Positions open = all_positions(claims_.size());
+    for (std::size_t turn = 0; turn < std::min(starts.size(), budget_) && !open.empty(); ++turn) {
+      const Positions& start = starts[turn];
+      const bool is_exact = std::ranges::all_of(pick(hunks_, start), &PlacedHunk::is_exact);
+      std::vector<Found> red;
+      for (Found& one : run_with(start, open, turn == 0 ? Trials::Limit::usual : Trials::Limit::short_unless_hang)) {
+        if (turn == 0) attempts[one.claim].red = one.red;
+        // A guess at a hunk's place may undo later changes too, which another assertion could see.
+        if (trials_.shows_bug(*claims_[one.claim], one.red,
+                              is_exact ? Likeness::same_function : Likeness::same_statement))
+          red.push_back(std::move(one));
+      }
+      std::vector<Found> small =
+          trials_.options.wants_undo ? shrink(std::move(red), pieces_of(start), budget_) : std::move(red);
+      std::erase_if(small, [&](const Found& one) { return trials_.options.wants_undo && is_broken(one); });
+      for (const Found& one : small) {
+        Proof proof = claims_[one.claim]->proof;
+        proof.undo = undo_of(pick(hunks_, one.set));
+        attempts[one.claim] = proved_by(*claims_[one.claim], Attempt::Pair::undo, proof, one.red);
+      }
+      if (trials_.options.wants_undo) add_parts(start, small, attempts);
+      // Undoing less helps a test that broke, but not one that passed.
+      const bool has_more = turn == 0 && start.size() < hunks_.size();
+      std::erase_if(open,
+                    [&](std::size_t i) { return attempts[i].holds() || (attempts[i].red.ended_green() && !has_more); });
+    }
+    return attempts;
+  }
+
+ private:
+  /// What to try without, in order: the additions of each file, which define what its other hunks use, then those.
+  [[nodiscard]] std::vector<Positions> pieces_of(const Positions& set) const {
+    std::vector<Positions> pieces;
+    for (const auto& [key, members] :
+         group_by(set, [&](std::size_t i) { return std::pair(!hunks_[i].hunk.buggy.empty(), hunks_[i].hunk.file); }))
+      pieces.push_back(pick(set, members));
+    return pieces;
+  }
+
+  [[nodiscard]] std::vector<Found> run_with(const Positions& set, const Positions& open,
+                                            Trials::Limit limit = Trials::Limit::short_unless_hang) const {
+    std::vector<TestRun> runs =
+        set.empty()
+            ? std::vector<TestRun>(open.size())
+            : trials_.run(trials_.tree.trial(apply_undo(trials_.tree, pick(hunks_, set))), pick(claims_, open), limit);
+    std::vector<Found> found;
+    for (std::size_t i = 0; i < open.size(); ++i) found.push_back({open[i], set, std::move(runs[i])});
+    return found;
+  }
+
+  static Positions claims_of(const std::vector<Found>& found) {
+    Positions claims;
+    for (const Found& one : found) claims.push_back(one.claim);
+    return claims;
+  }
+
+  /// A test may swallow the error from a name that is gone, and fail just as it does with its bug.
+  [[nodiscard]] bool leaves_name_undefined(const Positions& set) const {
+    for (const auto& [file, undone] : apply_undo(trials_.tree, pick(hunks_, set))) {
+      Language* language = undone.is_file() ? trials_.tools.language_of(file) : nullptr;
+      if (language == nullptr) continue;
+      const std::set<std::string> names = language->undefined_names(undone.bytes);
+      if (!names.empty() && !std::ranges::includes(language->undefined_names(trials_.tree.state(file).bytes), names))
+        return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] bool is_broken(const Found& one) const {
+    return !is_one_of(claims_[one.claim]->bug.type, {"NameError", "UnboundLocalError"}) &&
+           leaves_name_undefined(one.set);
+  }
+
+  /// All of `red` have the same set. A smaller one has to give the very failure, or it would be some other bug.
+  [[nodiscard]] std::vector<Found> shrink(std::vector<Found> red, std::vector<Positions> pieces,
+                                          std::size_t budget) const {
+    if (red.empty() || pieces.empty() || budget <= 1 || red.front().set.size() == 1) return red;
+    const Positions piece = pieces.front();
+    pieces.erase(pieces.begin());
+    const Positions set = red.front().set;
+    const Positions smaller = where(set, [&](std::size_t i) { return !is_in(i, piece); });
+    std::vector<Found> runs = run_with(smaller, claims_of(red));
+    const bool breaks = std::ranges::any_of(runs, [](const Found& one) { return one.red.failure.has_value(); }) &&
+                        leaves_name_undefined(smaller) && !leaves_name_undefined(set);
+    std::vector<Found> still_red;
+    std::vector<Found> others;
+    for (std::size_t i = 0; i < red.size(); ++i) {
+      const bool is_same = !breaks && runs[i].red.failure &&
+                           unmatched(runs[i].red.symptoms, red[i].red.symptoms, match, Match::certain).empty() &&
+                           runs[i].red.failure->key == red[i].red.failure.value().key;
+      is_same ? still_red.push_back(std::move(runs[i])) : others.push_back(std::move(red[i]));
+    }
+    std::vector<Found> found = shrink(std::move(still_red), pieces, budget - 1);
+    if (const auto middle = piece.begin() + static_cast<std::ptrdiff_t>(piece.size() / 2); piece.size() > 1)
+      pieces.insert(pieces.begin(), {{piece.begin(), middle}, {middle, piece.end()}});
+    append(found, shrink(std::move(others), pieces, budget - 1));
+    return found;
+  }
+
+  /// Whether the run shows a further effect of the fix, and not just code that is half undone.
+  [[nodiscard]] bool is_further_effect(const Found& one, const Attempt& known) const {
+    const Symptoms& seen = one.red.symptoms;
+    const auto is_plausible = [&](const Symptom& symptom) {
+      return (symptom.is_check && symptom.failure.kind == "assertion") ||
+             symptom.failure.type == known.red.failure.value().type;
+    };
+    // Two inputs may crash in one place, while one check that sees one value has nothing more to say.
+    const bool is_news = !unmatched(seen, known.proof.symptoms, match, Match::certain).empty() ||
+                         std::ranges::none_of(seen, &Symptom::is_check);
+    return !seen.empty() && std::ranges::all_of(seen, is_plausible) && is_news && !is_broken(one);
+  }
+
+  /// A first failure hides the checks after it, so each further part of the fix has to be undone by itself.
+  void add_parts(const Positions& whole, const std::vector<Found>& found, Attempts& attempts, int part = 1) const {
+    constexpr int most_parts = 6;
+    const auto hand_written = where(found, [&](const Found& one) { return claims_[one.claim]->test.adopted(); });
+    for (const auto& group : group_by(hand_written, [](const Found& one) { return one.set; })) {
+      const Positions rest = where(whole, [&](std::size_t i) { return !is_in(i, group.first) && hunks_[i].is_exact; });
+      Positions open = claims_of(pick(hand_written, group.second));
+      std::vector<Positions> sets{rest};
+      for (const std::size_t i : rest.size() > 1 ? rest : Positions()) sets.push_back({i});
+      for (std::size_t turn = 0;
+           turn < std::min(sets.size(), budget_ / 2) && !rest.empty() && part < most_parts && !open.empty(); ++turn) {
+        std::vector<Found> red;
+        for (Found& one : run_with(sets[turn], open)) {
+          const bool is_effect = is_further_effect(one, attempts[one.claim]);
+          if (is_effect || (turn == 0 && one.red.ended_green())) std::erase(open, one.claim);
+          if (is_effect) red.push_back(std::move(one));
+        }
+        red = shrink(std::move(red), pieces_of(sets[turn]), budget_ / 2);
+        for (const Found& one : red) {
+          Proof& proof = attempts[one.claim].proof;
+          for (const std::size_t i : one.set) proof.undo.emplace_back(hunks_[i].hunk).part = part;
+          for (const auto& symptom : one.red.symptoms) proof.symptoms.emplace_back(symptom).part = part;
+        }
+        add_parts(rest, red, attempts, part + 1);
+      }
+    }
+  }
+
+  const Trials& trials_;
+  const Hunks& hunks_;
+  const Claims& claims_;
+  std::size_t budget_;
+};
+
+}  // namespace
+
+Attempts search_undo(const Trials& trials, const Hunks& hunks, const std::vector<Positions>& starts,
+                     const Claims& claims) {
+  return claims.empty() ? Attempts() : UndoSearch(trials, hunks, claims).run(starts);
+}
+
+std::vector<Positions> likely_sets(const Hunks& hunks) {
+  constexpr std::size_t enough = 32;
+  std::vector<Positions> sets;
+  const auto add = [&](const std::function<bool(std::size_t)>& test) {
+    if (sets.size() == enough) return;
+    if (const Positions set = where(all_positions(hunks.size()), test); !set.empty() && !is_in(set, sets))
+      sets.push_back(set);
+  };
+  // Later code often needs what the fix added, so the sets that leave additions alone come early.
+  add([&](std::size_t i) { return hunks[i].hunk.scope != Hunk::Scope::added_file; });
+  add([](std::size_t) { return true; });
+  add([&](std::size_t i) { return hunks[i].is_exact && hunks[i].hunk.scope != Hunk::Scope::added_file; });
+  add([&](std::size_t i) { return !hunks[i].hunk.buggy.empty(); });
+  for (const auto& one : hunks) add([&](std::size_t i) { return hunks[i].hunk.file == one.hunk.file; });
+  for (std::size_t k = 0; k < hunks.size(); ++k) add([&](std::size_t i) { return i == k; });
+  for (std::size_t k = 0; k < hunks.size(); ++k) add([&](std::size_t i) { return i != k; });
+  return sets;
+}
+
+}  // namespace pawl

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "store/config.hpp"
+
+namespace pawl {
+
+/// What a file is for, as far as its name tells. A role may save work or word a message, but never gives a pass.
+enum class Role {
+  product,  ///< Source code that is not the tests'.
+  test,     ///< Tests, their helpers and their data.
+  prose,
+  pawl,   ///< A manifest, a generated test or its witness.
+  other,  ///< Build files, settings, scripts, data, and whatever else pawl does not know.
+};
+
+Role role_of(const Config& config, const std::string& file);
+
+}  // namespace pawl

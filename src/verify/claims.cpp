@@ -1,0 +1,111 @@
+#include "verify/claims.hpp"
+
+#include "base/grouping.hpp"
+#include "check/manifest_history.hpp"
+#include "proof/earlier_tests.hpp"
+
+namespace pawl {
+namespace {
+
+/// The parts of each test's binding on the code of `commit`; none where it is not there.
+std::vector<Binding::Hashes> parts_at(const Services& services, const std::string& commit,
+                                      std::vector<Manifest> tests) {
+  std::vector<Binding::Hashes> parts(tests.size());
+  Overlay then;
+  try {
+    for (auto& test : tests) {
+      for (const auto& file : keys_of(test.binding.files)) {
+        if (!then.contains(file)) then[file] = services.history.state(commit, file);
+      }
+      test.binding.files.clear();
+    }
+  } catch (const Error&) {
+    return parts;  // A clone that lacks them cannot say that anything is as it was.
+  }
+  const auto bound = services.tools.bind(services.workspace.trial(then), addresses_of(tests));
+  for (std::size_t i = 0; i < tests.size(); ++i) parts[i] = bound[i].binding.value_or(Binding()).parts;
+  return parts;
+}
+
+/// Whether the tests at `positions` are bound at their commits as their manifests say.
+std::set<std::size_t> find_same(const Services& services, const Positions& positions,
+                                const std::function<Claim::Earlier(std::size_t)>& version) {
+  std::set<std::size_t> same;
+  for (const auto& [commit, members] : group_by(positions, [&](std::size_t i) { return version(i).commit; })) {
+    std::vector<Manifest> tests;
+    for (const std::size_t k : commit.empty() ? Positions() : members) tests.push_back(version(positions[k]).test);
+    const auto parts = parts_at(services, commit, tests);
+    for (std::size_t k = 0; k < tests.size(); ++k) {
+      if (tests[k].binding.differences({parts[k]}).empty()) same.insert(positions[members[k]]);
+    }
+  }
+  return same;
+}
+
+}  // namespace
+
+std::map<std::string, std::string> accepting_commits(const Services& services,
+                                                     const std::vector<const Inspected*>& entries) {
+  GitFiles blobs;
+  for (const Inspected* entry : entries) blobs[entry->file] = entry->blob;
+  try {
+    const Git* git = services.history.git();
+    if (git != nullptr) return find_accepting_commits(*git, services.config().manifests, blobs);
+  } catch (const Error&) {
+    return {};  // The static check has said why the repository cannot be read.
+  }
+  return {};
+}
+
+std::vector<Claim> claims_for(const Services& services, const std::vector<const Inspected*>& entries) {
+  auto accepted = accepting_commits(services, entries);
+  const Positions edited =
+      where(all_positions(entries.size()), [&](std::size_t i) { return entries[i]->today.has_value(); });
+  // In a shallow clone, the oldest commit may have an edit already.
+  const auto as_accepted = find_same(services, edited, [&](std::size_t i) {
+    return Claim::Earlier{accepted[entries[i]->file], entries[i]->manifest.value()};
+  });
+  const auto as_at_base = find_same(services, edited, [&](std::size_t i) {
+    return Claim::Earlier{entries[i]->since, entries[i]->current()};
+  });
+  std::set<std::string> fixed_files;
+  for (const Inspected* entry : entries) {
+    for (const auto& hunk : entry->current().proof.undo) fixed_files.insert(hunk.file);
+  }
+  std::map<std::string, Strings> changes;
+  std::vector<Claim> claims;
+  claims.reserve(entries.size());
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const Inspected& entry = *entries[i];
+    const Manifest& manifest = entry.manifest.value();
+    const Manifest& recorded = entry.earlier.empty() ? manifest : entry.earlier.front().test;
+    Claim& claim = claims.emplace_back(Claim{entry.current(), recorded.signature, manifest.proof});
+    if (claim.proof.undo.empty()) claim.proof.undo = recorded.proof.undo;
+    if (claim.proof.symptoms.empty()) claim.proof.symptoms = recorded.proof.symptoms;
+    const bool is_rebound = recorded.binding.parts != manifest.binding.parts || recorded.test != manifest.test ||
+                            recorded.witness != manifest.witness;
+    claim.is_edited = entry.today || is_rebound;
+    if (!entry.earlier.empty()) claim.earlier.push_back(entry.earlier.front());
+    if (claim.earlier.empty() && !entry.since.empty()) claim.earlier.push_back({entry.since, manifest});
+    if (const std::string& commit = accepted[entry.file];
+        !commit.empty() && commit != entry.since && (!entry.today || as_accepted.contains(i)))
+      claim.earlier.push_back({commit, manifest});
+    if (!claim.earlier.empty()) {
+      const auto [files, is_new] = changes.try_emplace(claim.earlier.front().commit);
+      try {
+        if (is_new)
+          files->second =
+              keys_of(earlier_tests(services.workspace, services.tools, services.history, files->first, fixed_files));
+      } catch (const Error&) {
+        files->second = {claim.test.test.file};  // What cannot be read counts as changed.
+      }
+      claim.changed = files->second;
+    }
+    claim.is_touched = is_rebound || (entry.today && !as_at_base.contains(i));
+    claim.may_stay_unproved = !claim.is_touched && claim.changed.empty();
+    if (entry.green) claim.green = *entry.green;
+  }
+  return claims;
+}
+
+}  // namespace pawl

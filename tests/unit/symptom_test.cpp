@@ -1,0 +1,80 @@
+#include "model/symptom.hpp"
+#include "failure/wrong_value.hpp"
+#include "generate.hpp"
+#include "tree/secrets.hpp"
+
+namespace pawl {
+namespace {
+
+Symptom check_that_saw(const std::string& check, const std::string& value, const std::string& row = "") {
+  return {row, {"assertion", "AssertionError", "", "tests/a.py", 1, "test_a", check}, true, check, value};
+}
+
+TEST(Symptoms, AValueCountsAloneOrWithinALargerOne) {
+  const Symptom recorded = check_that_saw("assert price(10) == 90", "100");
+  EXPECT_EQ(match(recorded, check_that_saw("assert price( 10 )==90", "100")), Match::certain);
+  EXPECT_EQ(match(recorded, check_that_saw("assert prices == expected", "[90, 100, 99]")), Match::likely);
+  for (const char* other : {"1000", "-100", "100.5", "110"})
+    EXPECT_EQ(match(recorded, check_that_saw("assert cost == 90", other)), Match::none) << other;
+}
+
+TEST(Symptoms, RowsThatSeeTheSameValueAreCounted) {
+  for_seeds(100, [](Dice& dice) {
+    Symptoms recorded;
+    for (std::size_t n = 0, count = 1 + dice.below(10); n < count; ++n)
+      recorded.push_back(check_that_saw("assert valid(row)", dice.below(2) == 0 ? "False" : "None", std::to_string(n)));
+    Symptoms seen(recorded.rbegin(), recorded.rend());
+    EXPECT_EQ(unmatched(recorded, seen), Symptoms());
+    const auto dropped = seen.begin() + static_cast<std::ptrdiff_t>(dice.below(seen.size()));
+    const Symptoms lost{*dropped};
+    seen.erase(dropped);
+    EXPECT_EQ(unmatched(recorded, seen), lost);
+  });
+}
+
+TEST(Symptoms, OnlyTheRecordedCheckCanSayThatACommonplaceValueIsTheBug) {
+  const Symptoms recorded{check_that_saw("assert valid('a')", "False")};
+  EXPECT_NE(find_recurring(recorded, recorded), nullptr);
+  EXPECT_EQ(find_recurring(recorded, {check_that_saw("assert valid('b')", "False")}), nullptr);
+  EXPECT_EQ(find_recurring(recorded, {check_that_saw("assert valid('a')", "None")}), nullptr);
+}
+
+TEST(WrongValues, AreFoundInTheMessagesOfCommonFrameworks) {
+  const std::vector<std::array<const char*, 2>> said{
+      {"got 100", R"(t.Errorf("got %d", got))"},
+      {"got 100, want 90", "t.Errorf(format, got, want)"},
+      {"Price(10) = 100; want 90", "t.Errorf(format, got, want)"},
+      {"Expected equality of these values:   price(10)     Which is: 100   90", "EXPECT_EQ(price(10), 90);"},
+      {"Value of: price(10) Expected: is equal to 90   Actual: 100", "EXPECT_THAT(price(10), Eq(90));"},
+      {"price(10) == 90, which is 100 == 90", "CHECK(price(10) == 90);"},
+      {"assertion `left == right` failed\n  left: 90\n right: 100", "assert_eq!(90, price(10));"},
+      {"Expected values to be strictly equal:\n\n100 !== 90\n", "assert.strictEqual(price(10), 90);"},
+      {"expect(received).toBe(expected)\n\nExpected: 90\nReceived: 100", "expect(price(10)).toBe(90);"},
+      {"expected 100 to be 90 // Object.is equality", "expect(price(10)).toBe(90);"},
+      {"Expected 90 Was 100", "TEST_ASSERT_EQUAL(90, price(10));"}};
+  for (const auto& [message, check] : said) EXPECT_EQ(wrong_value_in(message, check), "100") << message;
+  EXPECT_EQ(wrong_value_in("100 == 90", "assert.equal(cost, wanted)"), "100, 90");
+  EXPECT_EQ(wrong_value_in(" no discount\n", "fail()"), "no discount");
+}
+
+TEST(WrongValues, AStatementEndsWhereItsBracketsClose) {
+  const Strings lines{"  assert (  # why", "    f(\"(\") == 1", "  )", "  assert other"};
+  EXPECT_EQ(statement_on(lines, 1), "assert ( f(\"(\") == 1 )");
+  EXPECT_EQ(statement_on(lines, 0) + statement_on(lines, 5), "");
+}
+
+TEST(Secrets, NoValueSurvivesWhereverItStandsOrIsCutShort) {
+  for_seeds(200, [](Dice& dice) {
+    std::string token = "tok-";
+    for (std::size_t n = 0, count = 16 + dice.below(40); n < count; ++n)
+      token += static_cast<char>('g' + dice.below(20));
+    const Secrets secrets({"export API='" + token + "'", "CI=true", "DB=postgres://me:hunter2@host/db"});
+    EXPECT_EQ(secrets.hide("bad " + token + "; true"), "bad *; true");
+    EXPECT_EQ(secrets.hide("bad " + token.substr(0, 16 + dice.below(4)) + "..."), "bad *...");
+    EXPECT_EQ(secrets.hide("wrong password hunter2"), "wrong password *");
+  });
+}
+
+}  // namespace
+
+}  // namespace pawl
