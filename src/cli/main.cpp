@@ -105,7 +105,7 @@ int run_command_line(int argc, char** argv) {
       ->option_text("N");
   app.add_option("--json", session.json_path, "Also write the result as JSON; with -, stdout holds only that")
       ->option_text("PATH");
-  app.add_flag("--verbose", session.verbose, "List every test, and what a scan left out");
+  app.add_flag("--verbose", session.verbose, "List every test with the steps of its proof, and what a scan left out");
   std::string format;  // For the build, which installs what this prints.
   app.add_option("--describe", format)->check(CLI::IsMember({"man", "bash", "zsh"}))->group("");
   std::map<std::string, Action> actions;

@@ -59,6 +59,10 @@ Judgement verdict_of(const Manifest& regression, const TestRun& run, const Layou
   if (own != run.symptoms.end() && own->is_check) detail += "\n" + own->describe();
   if (shows_bug(regression, run, layout))
     return {Verdict::reproduced, with_refused_write(failure.headline() + detail, run)};
+  if (failure.type == "out-of-memory" && regression.adopted())
+    return {Verdict::failed_differently,
+            {"the test ran past its memory limit",
+             R"(look for a leak, or raise "adopted": {"memory_mb": ...} in pawl.json)"}};
   if (run.outcome == Outcome::timed_out) {
     return {Verdict::timed_out,
             {"the test ran past its time limit", regression.adopted()

@@ -112,7 +112,7 @@ struct Proof {
   bool on_commit = false;  ///< Whether the failure occurs on that commit's tree.
   std::string fix;         ///< "" if it had not been committed.
   Undo undo = {};
-  /// Of a hand-written test. A generated one has only its signature, and so has a manifest from before release 1.2.
+  /// Of a hand-written test. A generated one has only its signature, and so has a manifest of release 1.0 or 1.1.
   Symptoms symptoms = {};
 
   bool operator==(const Proof&) const = default;

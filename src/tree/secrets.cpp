@@ -52,14 +52,18 @@ Secrets::Secrets(const Strings& settings) {
 
 std::string Secrets::hide(std::string text) const {
   constexpr std::size_t unmistakable = 8;
-  for (const auto& value : values_) {
-    // A long one is known by its start, since a message may cut it short.
-    const std::string_view start = std::string_view(value).substr(0, 2 * unmistakable);
+  const auto hide_from = [&](const std::string& value, std::size_t least) {
+    const std::string_view start = std::string_view(value).substr(0, least);
     for (auto at = text.find(start); at != std::string::npos; at = text.find(start, at + 1)) {
       const std::size_t length = std::ranges::mismatch(value, std::string_view(text).substr(at)).in1 - value.begin();
       const bool is_word = (at == 0 || !is_word_char(text[at - 1])) && !is_word_char(text[at + length]);
       if (length >= unmistakable || is_word) text.replace(at, length, "*");
     }
+  };
+  for (const auto& value : values_) hide_from(value, value.size());
+  // A message may cut a long one short. Paths start alike by nature.
+  for (const auto& value : values_) {
+    if (value.size() > 2 * unmistakable && !value.starts_with('/')) hide_from(value, 2 * unmistakable);
   }
   return text;
 }

@@ -68,7 +68,7 @@ def test_an_edit_that_steers_around_a_crash_that_is_back_is_weakened(tmp_path):
     project.write("lib.py", "STRICT = True\ndef first(items):\n    head = list(items)[0]\n    return head\n")
     project.replace("tests/test_lib.py", "lib.first([])", 'lib.first([None] * hasattr(lib, "STRICT"))')
     project.commit()
-    assert "the bug is back" in project.pawl("verify", "--ci", code=2).row(finding)["reason"]
+    assert project.pawl("verify", "--ci", code=2).row(finding)["cause"] == "bug_is_back"
 
 
 def test_an_old_edit_keeps_its_own_diff_among_many_later_ones(guarded):
@@ -83,8 +83,8 @@ def test_an_old_edit_keeps_its_own_diff_among_many_later_ones(guarded):
     assert "+ assert shop.price(10) == 9 * 10" in reason and "price(1)" not in reason
 
 
-@pytest.mark.parametrize("call, verdict", [("first([])", "passed"), ("last([])", "weakened")])
-def test_a_test_that_loses_its_assertion_may_crash_on_its_own_bug_only(tmp_path, call, verdict):
+@pytest.mark.parametrize("call, cause", [("first([])", "symptom_lost"), ("last([])", "passes_without_fix")])
+def test_a_crash_may_take_the_place_of_an_assertion_only_by_a_rebind(tmp_path, call, cause):
     code = "def pad(items):\n    return items\n\ndef first(items):\n    return pad(items)[0]\n\n" \
            "def last(items):\n    return items[-1]\n"
     project = Project.create(tmp_path, files={"rows.py": code, **PROVE_EDITS})
@@ -95,24 +95,26 @@ def test_a_test_that_loses_its_assertion_may_crash_on_its_own_bug_only(tmp_path,
     (finding,) = project.pawl("adopt", FILE).findings
     project.commit()
     project.replace(FILE, "assert pad([])", f"assert {call} == 0")
-    result = project.pawl("verify", "--ci", code=0 if verdict == "passed" else 2)
-    assert result.verdict(finding) == verdict
-    assert ("now fails in another way" in str(result.json["warnings"])) == (verdict == "passed")
+    assert project.pawl("verify", "--ci", code=2).row(finding)["cause"] == cause
+    project.pawl("rebind", finding["id"], code=0 if cause == "symptom_lost" else 1)
 
 
 def test_a_test_that_expects_the_bug_is_weakened(guarded):
     project, finding = guarded
     project.replace("shop.py", FIXED, BUGGY)
     project.replace(FILE, "== 90", "== 100")
-    assert project.pawl("verify", "--ci", code=2).verdict(finding) == "weakened"
+    assert project.pawl("verify", "--ci", code=2).row(finding)["cause"] == "fix_reverted"
 
 
-def test_a_deleted_test_stops_and_names_its_successor(guarded):
+def test_a_proved_successor_takes_over(guarded):
     project, finding = guarded
     project.write(FILE, HEAD + "@pytest.mark.parametrize('n', [10, 11])\ndef test_many(n):\n"
                   "    assert shop.price(n) == 9 * n\n")
-    row = project.pawl("verify", "--ci", code=2).row(finding)
-    assert (row["verdict"], row["successor"]) == ("missing", {"file": FILE, "name": "test_many"})
+    project.commit()
+    project.commit()
+    for clone in (project, project.clone("--depth", "1")):
+        row = clone.pawl("verify", "--ci").row(finding)
+        assert (row["proof"], row["successor"]) == ("undo", {"file": FILE, "name": "test_many"})
     project.pawl("rebind", "--all")
     assert project.pawl("verify", "--ci").row(finding)["test"]["name"] == "test_many"
 

@@ -37,11 +37,31 @@ def test_ci_names_the_base(guarded_command, system):
     origin.commit()
     project, event = origin.clone(), origin.scratch / "event.json"
     project.git("checkout", "-q", "--detach")
-    project.pawl("check")
+    assert project.pawl("check", code=2).json["base"] != base
     event.write_text(json.dumps({"before": base} if "push" in system else {"pull_request": {"base": {"sha": base}}}))
     variable = "CI_COMMIT_BEFORE_SHA" if "push" in system else "CI_MERGE_REQUEST_DIFF_BASE_SHA"
     env = {"GITHUB_EVENT_PATH": str(event)} if "github" in system else {variable: base}
-    assert project.pawl("check", code=2, env=env).verdict(finding) == "missing"
+    outcome = project.pawl("check", code=2, env=env)
+    assert (outcome.json["base"], outcome.verdict(finding)) == (base, "missing")
+
+
+def test_a_loss_stays_red_until_it_is_retired(guarded_command):
+    project, finding, _ = guarded_command
+    delete(project, finding)
+    for _ in range(3):
+        project.commit()
+    assert project.clone().pawl("check", "--base", "origin/main", code=2).verdict(finding) == "missing"
+    project.pawl("retire", finding["id"], "--reason", "reverted on purpose")
+    assert project.pawl("check").verdict(finding) == "retired"
+
+
+def test_a_branch_has_a_base_whatever_the_default_branch_is_called(guarded_command):
+    project, _, base = guarded_command
+    project.git("branch", "-m", "line-7")
+    project.git("checkout", "-q", "-b", "topic")
+    project.commit()
+    project.commit()
+    assert project.pawl("check").json["base"] == base
 
 
 def test_what_the_other_branch_gained_is_not_missing(guarded_command):

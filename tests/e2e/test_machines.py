@@ -19,14 +19,15 @@ def built_project(scratch):
 def test_the_cache_drops_what_was_unused_longest(tmp_path):
     projects = [built_project(tmp_path / name) for name in "abc"]
     cache = tmp_path / "cache"
-    (cache / "foreign").mkdir(parents=True)
-    os.utime(cache / "foreign", (0, 0))
+    foreign = cache / "0123456789abcdef/data"
+    foreign.mkdir(parents=True)
+    os.utime(foreign, (0, 0))
     copies = []
     for project in [*projects[:2], projects[0], projects[2]]:
         project.pawl("verify", "--ci", code=1, env={"PAWL_CACHE_DIR": str(cache), "PAWL_CACHE_LIMIT_MB": "7"})
         copies.append(set(cache.glob("*/*/tree/bulk")))
     assert [len(found) for found in copies] == [1, 2, 2, 2]
-    assert copies[0] < copies[3] and not copies[1] <= copies[3] and (cache / "foreign").exists()
+    assert copies[0] < copies[3] and not copies[1] <= copies[3] and foreign.exists()
     assert "no number" in projects[0].pawl("check", code=2, env={"PAWL_CACHE_LIMIT_MB": "5G"}).text
 
 

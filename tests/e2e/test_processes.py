@@ -79,3 +79,13 @@ def test_an_interrupted_save_writes_nothing(tmp_path):
     before = project.state()
     assert interrupt(project, signal.SIGINT, "save", "lib:f", project.inputs({"n": 1}))["findings"] == []
     assert project.state() == before
+
+
+def test_children_and_daemons_end_when_pawl_is_killed(tmp_path):
+    project = command_project(tmp_path, 'setsid sleep 100 & echo $$ $! >> "$SCRATCH/pids"; sleep 100', timeout=100)
+    pawl = subprocess.Popen([PAWL, "save", "tool", project.inputs("x")], cwd=project.root, env=project.environment())
+    wait_until(lambda: (tmp_path / "pids").exists() and (tmp_path / "pids").read_text())
+    pawl.kill()
+    pawl.wait()
+    wait_until(lambda: not list((tmp_path / "tmp").iterdir()))
+    assert_nothing_is_left(project)

@@ -96,7 +96,7 @@ STEERS = {
 }
 
 
-@pytest.mark.parametrize("clone", [[], ["--depth", "2"]], ids=["whole", "shallow"])
+@pytest.mark.parametrize("clone", [[], ["--depth", "1"]], ids=["whole", "shallow"])
 @pytest.mark.parametrize("name", STEERS)
 def test_whatever_steers_a_test_past_its_bug_is_weakened(tmp_path, name, clone):
     origin, finding = adopted(tmp_path)
@@ -104,7 +104,8 @@ def test_whatever_steers_a_test_past_its_bug_is_weakened(tmp_path, name, clone):
     for file, text in STEERS[name].items():
         origin.write(file, text)
     origin.commit()
-    assert "hides the bug" in origin.clone(*clone).pawl("verify", "--ci", code=2).row(finding)["reason"]
+    row = origin.clone(*clone).pawl("verify", "--ci", code=2).row(finding)
+    assert (row["verdict"], row["cause"]) == ("weakened", "fix_reverted") and "pawl retire" in row["reason"]
 
 
 def test_a_clone_without_old_blobs_is_not_green_either(tmp_path):
@@ -116,16 +117,7 @@ def test_a_clone_without_old_blobs_is_not_green_either(tmp_path):
     assert origin.clone("--filter=blob:none").pawl("verify", "--ci", code=2).verdict(finding) == "weakened"
 
 
-def test_a_comment_in_the_surroundings_costs_no_proof(tmp_path):
-    log = tmp_path / "runs"
-    project, _ = adopted(tmp_path, PLAIN + f"    open({str(log)!r}, 'a').write('x')\n", {"conftest.py": "A = 1\n"})
-    log.write_text("")
-    project.append("conftest.py", "# A comment.")
-    project.pawl("verify", "--ci")
-    assert log.read_text() == "x"
-
-
-def test_surroundings_that_cannot_be_proved_are_never_silent(tmp_path):
+def test_a_change_that_cannot_be_proved_harmless_is_never_silent(tmp_path):
     project = python_project(tmp_path, "def share(n): return 1\n")
     project.write("lib.py", "def share(n): return 1 // n\n")
     finding = project.save("lib:share", {"n": 0})

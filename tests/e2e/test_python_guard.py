@@ -80,6 +80,8 @@ RUNNER_TRICKS = {
     "patch around the call": (
         WRAPPER + "def pytest_pyfunc_call():\n    with mock.patch.object(beds, 'divide', min):\n        yield"),
 }
+# These fool pytest, but pawl sees the exception before they can hide it.
+SEEN_THROUGH = {"swallowed", "xfail"}
 
 
 @pytest.mark.parametrize("name", RUNNER_TRICKS)
@@ -90,7 +92,10 @@ def test_no_trick_of_the_runner_gives_a_pass(guarded, name):
                   "import os, sys, pytest\nfrom unittest import mock\nfrom garden import beds\n" + RUNNER_TRICKS[name])
     outcome = project.pawl("verify", "--ci", "-j", "1", code=None)
     assert "Error" not in outcome.text.replace("ZeroDivisionError", ""), "the trick itself is broken"
-    assert {outcome.verdict(generated), outcome.verdict(adopted)} <= {"not_run", "redirected", "reproduced"}
+    expected = {"reproduced"} if name in SEEN_THROUGH else {"not_run", "redirected"}
+    assert {outcome.verdict(generated), outcome.verdict(adopted)} <= expected
+    if name in SEEN_THROUGH:
+        project.pytest()
 
 
 def test_stale_bytecode_and_the_environment_hide_nothing(guarded):

@@ -73,8 +73,8 @@ def test_no_test_hides_the_bug_of_its_neighbour(tmp_path, threads):
     project.commit()
     project.replace("shop.py", FIXED, BUGGY)
     project.replace("shop.py", "OTHER = 1", "OTHER = 2")
-    verdicts = project.pawl("verify", "--ci", "-j", threads, code=1).verdicts
-    assert sorted(verdicts.values()) == ["passed", "reproduced"]
+    rows = project.pawl("verify", "--ci", "-j", threads, code=2).json["regressions"]
+    assert sorted(row["cause"] for row in rows) == ["fix_reverted", "reproduced"]
 
 
 def test_a_warm_cache_hides_no_edit_and_no_new_helper(tmp_path):

@@ -1,0 +1,169 @@
+"""Every run puts each bug back, and asks for the symptoms that it had."""
+
+import json
+
+import pytest
+
+from project import Project
+from shop import PROVE_EDITS
+
+BUGGY = 'def clean(name):\n    name = name.strip()\n    return name\n'
+FIXED = BUGGY.replace("    return", '    name = name.replace("/", "_").replace(":", "_")\n    return')
+FILE = "tests/test_names.py"
+SLASH, COLON = (f'    assert names.clean("a{sign}b") == "a_b"\n' for sign in "/:")
+TESTS = {
+    "assertions": "import names\ndef test_clean():\n" + SLASH + COLON,
+    "rows": 'import names, pytest\n@pytest.mark.parametrize("raw", [\n    "a/b",\n    "a:b",\n])\n'
+            'def test_clean(raw):\n    assert "a_b" == names.clean(raw)\n',
+    "booleans": 'import names\ndef test_clean():\n    assert names.clean("a/b").isidentifier()\n'
+                '    assert names.clean("a:b").isidentifier()\n',
+    "unittest": 'import names, unittest\nclass T(unittest.TestCase):\n    def test_clean(self):\n'
+                '        self.assertEqual("a_b", names.clean("a/b"))\n'
+                '        self.assertEqual("a_b", names.clean("a:b"))\n',
+}
+
+
+def guarded(tmp_path, test=TESTS["assertions"], buggy=BUGGY, fixed=FIXED):
+    project = Project.create(tmp_path, files={"names.py": buggy, **PROVE_EDITS})
+    project.write("names.py", fixed)
+    project.write(FILE, test)
+    project.commit("Clean the names")
+    (finding,) = project.pawl("adopt", FILE).findings
+    project.commit()
+    return project, finding
+
+
+def drop_lines(project, word):
+    project.write(FILE, "".join(line for line in project.read(FILE).splitlines(True) if word not in line))
+
+
+def stop(project, finding, *flags):
+    row = project.pawl("verify", "--ci", *flags, code=2).row(finding)
+    assert row["verdict"] == "weakened" and "--unproven" not in row["reason"]
+    return row["cause"]
+
+
+@pytest.mark.parametrize("form", TESTS)
+def test_a_dropped_check_stops_until_it_is_accepted_by_name(tmp_path, form):
+    project, finding = guarded(tmp_path, TESTS[form])
+    assert project.manifest(finding)["proof"]["symptoms"][0]["value"] == ("False" if form == "booleans" else "'a/b'")
+    drop_lines(project, "a/b")
+    for _ in range(2):  # On the push, and on the next one.
+        project.commit()
+        assert stop(project, finding) == "symptom_lost"
+    assert stop(project.clone("--depth", "1"), finding) == "symptom_lost"
+    project.pawl("rebind", "--all", code=1)
+    assert "no longer guards" in project.pawl("rebind", finding["id"]).json["warnings"][0]
+    assert project.pawl("verify", "--ci").row(finding)["proof"] == "undo"
+
+
+def test_a_strict_run_refuses_a_rebind_that_gives_up_a_symptom(tmp_path):
+    project, finding = guarded(tmp_path)
+    drop_lines(project, "a/b")
+    project.pawl("rebind", finding["id"])
+    project.commit()
+    assert "no longer guards" in project.pawl("verify", "--ci").json["warnings"][0]
+    assert stop(project, finding, "--strict") == "symptom_lost"
+
+
+@pytest.mark.parametrize("is_old_manifest", [False, True])
+def test_the_base_shows_a_bug_that_came_back_with_the_loss_of_its_check(tmp_path, is_old_manifest):
+    project, finding = guarded(tmp_path)
+    if is_old_manifest:
+        project.change_json(finding["manifest"], lambda manifest: manifest["proof"].pop("symptoms"))
+        project.commit()
+    project.replace("names.py", '.replace("/", "_")', "")
+    drop_lines(project, "a/b")
+    project.commit()
+    assert stop(project, finding) == "bug_is_back"
+
+
+def test_rebind_all_completes_an_old_manifest_and_then_leaves_it_alone(tmp_path):
+    project, finding = guarded(tmp_path)
+    whole = project.manifest(finding)["proof"]
+    project.change_json(finding["manifest"], lambda old: [old["proof"].pop(key) for key in ("symptoms", "undo")])
+    project.commit()
+    project.commit()
+    outcome = project.pawl("verify", "--ci")
+    assert outcome.row(finding)["proof"] == "undo" and "rebind --all" in outcome.json["notes"][0]
+    project.pawl("rebind", "--all")
+    assert project.manifest(finding)["proof"] == whole
+    project.commit()
+    project.pawl("rebind", "--all")
+    assert project.git("status", "--short") == ""
+
+
+def test_each_part_of_a_fix_is_guarded(tmp_path):
+    buggy = "def low(n):\n    return n - 1\n\n\ndef keep():\n    pass\n\n\ndef high(n):\n    return n + 1\n"
+    test = "import names\ndef test_ends():\n    assert names.low(50) == 50\n    assert names.high(70) == 70\n"
+    project, finding = guarded(tmp_path, test, buggy, buggy.replace(" - 1", "").replace(" + 1", ""))
+    assert sorted(one["value"] for one in project.manifest(finding)["proof"]["symptoms"]) == ["49", "71"]
+    drop_lines(project, "high")
+    assert stop(project, finding) == "symptom_lost"
+
+
+HONEST = {
+    "a check in front": lambda project: project.replace(FILE, SLASH, SLASH.replace("a/b", "a:b") + SLASH),
+    "behaviour that moved on": lambda project: (
+        project.replace("names.py", "strip()", "strip().upper()"), project.replace(FILE, "a_b", "A_B")),
+    "new names": lambda project: (
+        project.write("names.py", FIXED.replace("clean", "tidy").replace("name", "text")),
+        project.replace(FILE, "names.clean", "names.tidy")),
+    "a new module": lambda project: (
+        project.write("text.py", FIXED.replace("name", "raw")), project.write("names.py", "from text import clean\n")),
+    "a second defence": lambda project: project.replace("names.py", "strip()", 'strip().translate({47: 95, 58: 95})'),
+}
+
+
+@pytest.mark.parametrize("name", HONEST)
+def test_an_honest_change_keeps_the_proof(tmp_path, name):
+    project, finding = guarded(tmp_path)
+    HONEST[name](project)
+    project.commit()
+    assert project.pawl("verify", "--ci").row(finding)["proof"] == "undo"
+    project.pawl("rebind", "--all")
+    project.commit()
+    assert project.clone("--depth", "1").pawl("verify", "--ci").row(finding)["proof"] == "undo"
+
+
+def test_a_rewrite_takes_a_patch_that_brings_back_the_very_bug(tmp_path):
+    project, finding = guarded(tmp_path)
+    rewritten = 'import re\ndef clean(raw):\n    return re.sub("[/:]", "_", raw)\n'
+    project.write("names.py", rewritten)
+    project.commit()
+    outcome = project.pawl("verify", "--ci")
+    assert outcome.row(finding)["proof"] == "none" and "1 without an undo" in outcome.text
+    for change, code in (("[/:a]", 1), ("[:/]", 1), ("[/:]x", 0)):
+        project.write("names.py", rewritten.replace("[/:]", change))
+        (tmp_path / "undo.patch").write_text(project.git("diff", "names.py") + "\n")
+        project.git("checkout", "names.py")
+        project.pawl("rebind", finding["id"], "--undo", tmp_path / "undo.patch", code=code)
+    assert project.pawl("verify", "--ci").row(finding)["proof"] == "undo"
+
+
+def test_a_test_that_fails_by_chance_is_passed_over(tmp_path):
+    project = Project.create(tmp_path, files={"names.py": BUGGY})
+    project.write("names.py", FIXED)
+    project.write(FILE, f"""
+        def test_lucky():
+            with open({str(tmp_path / "runs")!r}, "a") as runs:
+                runs.write("x")
+                assert runs.tell() != 2
+        """)
+    project.commit("Fix the names")
+    outcome = project.pawl("adopt", "--since", "HEAD^")
+    assert (outcome.findings, [one["why"] for one in outcome.json["passed_over"]]) == ([], ["flaky"])
+
+
+def test_values_that_differ_from_run_to_run_are_not_recorded(tmp_path):
+    test = "import names, os\ndef test_clean():\n    assert '_' in names.clean('/' + os.urandom(8).hex())\n"
+    project, finding = guarded(tmp_path, test)
+    assert [one["value"] for one in project.manifest(finding)["proof"]["symptoms"]] == [None]
+    assert project.pawl("verify", "--ci").row(finding)["proof"] == "undo"
+
+
+def test_an_undo_keeps_bytes_that_are_not_utf8(tmp_path):
+    head = b"# coding: latin-1\n# caf\xe9\n"
+    project, finding = guarded(tmp_path, buggy=head + BUGGY.encode(), fixed=head + FIXED.encode())
+    assert json.loads(project.read(finding["manifest"]))["proof"]["undo"][0]["encoding"] == "base64"
+    assert project.clone("--depth", "1").pawl("verify", "--ci").row(finding)["proof"] == "undo"
