@@ -84,6 +84,22 @@ std::vector<TestRun> EarlierTests::run_today(const Trials& then, const Claims& c
   return runs;
 }
 
+void EarlierTests::spare_fixes_in_other_files(const std::string& commit, const Claims& claims,
+                                              std::vector<TestRun>& runs) {
+  const Trials& then = at(commit);
+
+  Workspace only_tests = then.tree;
+  std::erase_if(only_tests.staged,
+                [&](const auto& file) { return role_of(only_tests.config, file.first) == Role::other; });
+  const Positions red = where(all_positions(claims.size()), [&](std::size_t i) { return runs[i].failure.has_value(); });
+  if (red.empty() || only_tests.staged == then.tree.staged) return;
+  const std::vector<TestRun> at_commit = then.run(then.tree.trial(then.history.overlay_of(commit)), pick(claims, red));
+  const Positions unfixed =
+      pick(red, where(all_positions(red.size()), [&](std::size_t k) { return at_commit[k].failure.has_value(); }));
+  std::vector<TestRun> again = then.run(only_tests, pick(claims, unfixed));
+  for (std::size_t k = 0; k < unfixed.size(); ++k) runs[unfixed[k]] = std::move(again[k]);
+}
+
 void EarlierTests::look_for_bugs(std::size_t version, const Claims& claims, const std::vector<Evidence*>& evidence) {
   for (const auto& [commit, members] :
        group_by(claims, [&](const Claim* claim) { return claim->earlier.at(version).commit; })) {
@@ -96,7 +112,8 @@ void EarlierTests::look_for_bugs(std::size_t version, const Claims& claims, cons
         if (auto claim = claim_then(then.tree, *claims[i], claims[i]->earlier[version]))
           present.push_back(&(old[i] = std::move(*claim)));
       }
-      const std::vector<TestRun> runs = run_today(then, present);
+      std::vector<TestRun> runs = run_today(then, present);
+      spare_fixes_in_other_files(commit, present, runs);
       auto run = runs.begin();
       for (const auto& [i, claim] : old) {
         const Symptoms recorded = symptoms_of(then, claim);
@@ -152,8 +169,10 @@ EarlierTests::Finding EarlierTests::ask_about_lost(const Claim& claim, const Att
             attempt.pair == Attempt::Pair::undo
                 ? run_today(then, {&*old}, apply_undo(then.tree, place_undo(then.tree, undo).placed)).front()
                 : run_on_commit(then, attempt.proof.commit, {&*old}).front();
-        if (unmatched(pick(attempt.lost, lost), run.symptoms, match, Match::certain).size() < lost.size())
-          return Finding::shows_it;
+        const Symptoms recorded =
+            where(claim.proof.symptoms, [number = part](const Symptom& one) { return one.part == number; });
+        const Symptoms lost_then = unmatched(recorded, run.symptoms, match, Match::certain);
+        if (!unmatched(pick(attempt.lost, lost), lost_then, match, Match::certain).empty()) return Finding::shows_it;
         if (run.ended_green() || (run.failure && !then.lacks_name(*old, run))) finding = Finding::moved_on;
       }
     } catch (const Error&) {

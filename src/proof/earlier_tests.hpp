@@ -34,6 +34,10 @@ class EarlierTests {
   [[nodiscard]] std::vector<TestRun> run_today(const Trials& then, const Claims& claims,
                                                const Overlay& undone = {}) const;
 
+  /// A test that failed on `commit` itself may have been cured since in a script or a table, which then has to be
+  /// today's.
+  void spare_fixes_in_other_files(const std::string& commit, const Claims& claims, std::vector<TestRun>& runs);
+
   const Trials& trials_;
   std::set<std::string> fixed_files_;
   std::map<std::string, Trials> trees_;

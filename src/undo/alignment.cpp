@@ -1,8 +1,11 @@
 #include "undo/alignment.hpp"
 
+#include <cmath>
 #include <map>
 #include <set>
+#include <unordered_map>
 
+#include "base/grouping.hpp"
 #include "git/diff.hpp"
 
 namespace pawl {
@@ -45,6 +48,44 @@ std::string renamed(const std::string& line, const Renames& names) {
   return result;
 }
 
+/// The few stretches of a long file that have most of the wanted words, rare ones above all. Aligning is quadratic.
+Words likely_stretches(Words words, const Words& wanted) {
+  constexpr std::size_t stretches = 3;
+  const std::size_t length = 2 * wanted.size() + 20;
+  if (words.size() <= 2 * stretches * length) return words;
+  struct Count {
+    double in_file = 0;
+    int in_stretch = 0;
+  };
+  std::unordered_map<std::string_view, Count> counts;
+  for (const Word& word : wanted) counts[word.text];
+  std::vector<Count*> count_of;
+  for (const Word& word : words) {
+    const auto found = counts.find(word.text);
+    count_of.push_back(found == counts.end() ? nullptr : &found->second);
+    if (found != counts.end()) ++found->second.in_file;
+  }
+  std::vector<double> scores;  // Of the stretch that ends at each word.
+  double score = 0;
+  for (std::size_t end = 0; end < words.size(); ++end) {
+    if (Count* added = count_of[end]; added != nullptr && added->in_stretch++ == 0)
+      score += 1 / std::sqrt(added->in_file);
+    if (Count* left = end < length ? nullptr : count_of[end - length]; left != nullptr && --left->in_stretch == 0)
+      score -= 1 / std::sqrt(left->in_file);
+    scores.push_back(score);
+  }
+  std::set<std::size_t> lines;
+  for (std::size_t turn = 0; turn < stretches; ++turn) {
+    const std::size_t end = std::ranges::max_element(scores) - scores.begin();
+    for (std::size_t at = end - std::min(end, length); at < std::min(words.size(), end + length); ++at) {
+      lines.insert(words[at].line);
+      scores[at] = 0;
+    }
+  }
+  std::erase_if(words, [&](const Word& word) { return !lines.contains(word.line); });
+  return words;
+}
+
 /// The words of a hunk, laid along those of a file so that most agree. Its neighbours may be left out.
 class Alignment {
  public:
@@ -54,6 +95,7 @@ class Alignment {
     last_ = wanted_.size();
     append(wanted_, words_of(hunk.below));
     places_.assign(wanted_.size(), nowhere);
+    words_ = likely_stretches(std::move(words_), wanted_);
     constexpr std::size_t affordable = 60'000'000;
     if (wanted_.size() * words_.size() <= affordable) align();
     learn_renames();
@@ -116,7 +158,8 @@ class Alignment {
   [[nodiscard]] bool agrees(std::size_t i) const {
     if (places_[i] == nowhere) return false;
     const auto rename = renames_.find(wanted_[i].text);
-    return words_[places_[i]].text == (rename == renames_.end() ? wanted_[i].text : rename->second);
+    const std::string& now = words_[places_[i]].text;
+    return now == wanted_[i].text || (rename != renames_.end() && now == rename->second);
   }
 
   void align() {
@@ -171,16 +214,22 @@ class Alignment {
     }
   }
 
-  /// A name was renamed if one other name stands for it wherever it stood. A neighbour that was rewritten has no say.
+  /// A name was renamed if one other name stands for it throughout the fixed words. For a name that those lack, the
+  /// nearest neighbour decides that was not rewritten, since one further off may be in another function.
   void learn_renames() {
     std::map<std::string, std::set<std::string>> successors;
     const auto is_same = [&](std::size_t i) {
       return i >= places_.size() || (places_[i] != nowhere && words_[places_[i]].text == wanted_[i].text);
     };
-    for (std::size_t i = 0; i < wanted_.size(); ++i) {
+    Positions order = all_positions(wanted_.size());
+    std::ranges::stable_sort(order, {}, [&](std::size_t i) {
+      return i < first_ ? first_ - i : i < last_ ? 0 : i + 1 - last_;
+    });
+    for (const std::size_t i : order) {
       if (places_[i] == nowhere || !wanted_[i].is_name() || !words_[places_[i]].is_name()) continue;
-      if (is_fixed(i) || is_same(i) || (is_same(i - 1) && is_same(i + 1)))
-        successors[wanted_[i].text].insert(words_[places_[i]].text);
+      const bool has_say =
+          is_fixed(i) || (!successors.contains(wanted_[i].text) && (is_same(i) || (is_same(i - 1) && is_same(i + 1))));
+      if (has_say) successors[wanted_[i].text].insert(words_[places_[i]].text);
     }
     for (const auto& [name, others] : successors) {
       if (others.size() == 1 && *others.begin() != name) renames_[name] = *others.begin();
@@ -266,6 +315,7 @@ std::optional<HunkPlace> match_words(const Hunk& hunk, const Strings& lines) {
     if (found.share(true) < 0.7 || (before == nullptr && after == nullptr)) return std::nullopt;
     return with_buggy_lines(before != nullptr ? before->line + 1 : after->line, 0);
   }
+  if (last->line - first->line > 4 * hunk.fixed.size() + 20) return std::nullopt;
   const auto at = [&](std::size_t line) { return lines.begin() + static_cast<std::ptrdiff_t>(line); };
   std::size_t end = last->line + 1;
   while (end < lines.size() && end < last->line + 4 &&

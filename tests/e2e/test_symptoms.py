@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from project import Project
+from project import Project, command_project
 from shop import PROVE_EDITS
 
 BUGGY = 'def clean(name):\n    name = name.strip()\n    return name\n'
@@ -167,3 +167,13 @@ def test_an_undo_keeps_bytes_that_are_not_utf8(tmp_path):
     project, finding = guarded(tmp_path, buggy=head + BUGGY.encode(), fixed=head + FIXED.encode())
     assert json.loads(project.read(finding["manifest"]))["proof"]["undo"][0]["encoding"] == "base64"
     assert project.clone("--depth", "1").pawl("verify", "--ci").row(finding)["proof"] == "undo"
+
+
+def test_a_fix_in_a_script_is_not_taken_for_a_change_that_hides_the_bug(tmp_path):
+    project = command_project(tmp_path)
+    finding = project.save("tool", "bad")
+    project.commit()
+    project.write("tool.sh", "echo fine\n")
+    project.commit()
+    outcome = project.pawl("verify", "--ci")
+    assert (outcome.row(finding)["proof"], outcome.json["warnings"]) == ("undo", [])

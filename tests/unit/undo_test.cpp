@@ -68,7 +68,8 @@ TEST(Undo, FollowsIndentationAndNewNames) {
 
 TEST(Undo, FollowsTheCodeThroughWhatMaintainersDo) {
   const std::string head = "def clean(name, limit):\n    check(name)\n";
-  const std::string tail = "\ndef other():\n    return 1\n";
+  std::string tail;
+  for (int n = 0; n < 200; ++n) tail += "\ndef other_" + std::to_string(n) + "(name):\n    return name.upper()\n";
   const Undo undo = hunks_between("a.py", {head + "    return name.strip()\n" + tail},
                                   {head + "    return name.strip().replace('/', '_')\n" + tail})
                         .value();
