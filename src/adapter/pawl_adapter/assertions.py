@@ -73,7 +73,8 @@ def rewrite(node: ast.AST) -> None:
 def compile_keeping_operands(source: bytes, path: str) -> types.CodeType:
     tree = ast.parse(source, path)
     rewrite(tree)
-    return compile(tree, path, "exec", dont_inherit=True)
+    code: types.CodeType = compile(tree, path, "exec", dont_inherit=True)
+    return code
 
 
 def shown(value: Any) -> str:
