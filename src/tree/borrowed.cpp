@@ -1,5 +1,7 @@
 #include "tree/borrowed.hpp"
 
+#include <array>
+
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>

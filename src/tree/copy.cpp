@@ -2,7 +2,9 @@
 
 #include <sys/stat.h>
 
+#include <array>
 #include <random>
+#include <set>
 
 #include "base/confinement.hpp"
 #include "base/paths.hpp"

@@ -1,5 +1,6 @@
 #include "tree/limits.hpp"
 
+#include <array>
 #include <cstdlib>
 
 #include "base/confinement.hpp"

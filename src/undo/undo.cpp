@@ -1,5 +1,7 @@
 #include "undo/undo.hpp"
 
+#include <set>
+
 #include "base/paths.hpp"
 #include "git/diff.hpp"
 #include "model/symptom.hpp"

@@ -78,3 +78,5 @@ TEST(Secrets, NoValueSurvivesWhereverItStandsOrIsCutShort) {
 }  // namespace
 
 }  // namespace pawl
+
+#include <array>

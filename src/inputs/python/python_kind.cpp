@@ -1,5 +1,7 @@
 #include "inputs/python/python_kind.hpp"
 
+#include <set>
+
 #include <fmt/format.h>
 #include <re2/re2.h>
 

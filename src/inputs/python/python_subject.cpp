@@ -1,5 +1,7 @@
 #include "inputs/python/python_subject.hpp"
 
+#include <set>
+
 #include <fmt/format.h>
 
 #include "base/paths.hpp"
