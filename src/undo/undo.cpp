@@ -28,6 +28,13 @@ Hunk hunk_at(const std::string& file, const Strings& lines, std::size_t start, s
           slice(lines, start + count, start + count + neighbours)};
 }
 
+/// The fixed lines may begin or end as a neighbour does. Once they are edited, their edge looks like the gap of a
+/// revert.
+bool is_edge_of(const PlacedHunk& gap, const PlacedHunk& edited, const Hunk& hunk) {
+  return (gap.start == edited.start && gap.hunk.below != hunk.below) ||
+         (gap.start == edited.start + edited.hunk.fixed.size() && gap.hunk.above != hunk.above);
+}
+
 class Placer {
  public:
   Placer(const Workspace& tree, LaterEdits later) : tree_(tree), later_(later) {}
@@ -42,11 +49,11 @@ class Placer {
     auto by_words = place_in(hunk.file, hunk, match_words);
     if (by_words && by_words->is_exact) return by_words;
     if (by_lines && (by_lines->is_exact || !by_words)) return by_lines;
-    if (later_ == LaterEdits::keep && by_words && weight_of(hunk.fixed) > 0 &&
-        !place_in(hunk.file, hunk, match_removal))
-      return by_words;
+    auto removed = place_in(hunk.file, hunk, match_removal);
+    if (removed && by_words && is_edge_of(*removed, *by_words, hunk)) removed.reset();
+    if (later_ == LaterEdits::keep && by_words && weight_of(hunk.fixed) > 0 && !removed) return by_words;
     if (auto moved = place_elsewhere(hunk)) return moved;
-    if (auto removed = place_in(hunk.file, hunk, match_removal)) return removed;
+    if (removed) return removed;
     auto by_edges = place_in(hunk.file, hunk, match_edges);
     return by_edges ? by_edges : by_words;
   }

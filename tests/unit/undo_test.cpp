@@ -96,6 +96,15 @@ TEST(Undo, SeesThatAnAddedGuardWasTakenOutAgain) {
   EXPECT_TRUE(placement.is_exact() && placement.placed.front().is_undone());
 }
 
+TEST(Undo, TakesNoEditOfAGuardForItsRevert) {
+  const std::string head = "def parse(rows):\n  if rows[at]:\n    keep(rows[at])\n    position += step\n";
+  const std::string tail = "  return finish(rows, position)\n";
+  const std::string guard = "  if is_underline(rows[position]):\n    position += step\n";
+  const Undo undo = hunks_between("a.py", {head + tail}, {head + guard + tail}).value();
+  const std::string edited = head + replace_all(guard, "if ", "if position < len(rows) and ") + tail;
+  EXPECT_EQ(undo_in("a.py", edited, undo).text, head + tail);
+}
+
 TEST(Undo, ComesFromAPatchWhereverItsLinesStandNow) {
   const TempDir root;
   const std::string patch =
