@@ -36,7 +36,8 @@ std::map<std::string, LostManifest> find_lost_manifests(const Git& git, const st
   walk_folder(git, commit, folder, [&](const std::string& older, const std::string& child, const GitFiles& files) {
     for (const auto& [file, blob] : files) {
       if (!known.emplace(file, blob).second || child.empty()) continue;
-      if (const std::string id = fs::path(file).stem(); is_finding_id(id) && file == folder + "/" + id + ".json")
+      if (const std::string id = fs::path(file).stem();
+          is_finding_id(id) && file == (fs::path(folder) / (id + ".json")).string())
         lost[id] = {older, file, blob};
     }
     return true;

@@ -152,8 +152,11 @@ class Plan {
   }
 
   void try_second_defences() {
-    const Condition passes = [](const Claim&, const Evidence& so_far) {
-      return so_far.outcome == Outcome::passes_without_fix && so_far.pair == Attempt::Pair::undo;
+    const Condition passes = [](const Claim& claim, const Evidence& so_far) {
+      // Also with an undo whose place is a guess, where the commits would have to do otherwise.
+      const bool is_guessed = so_far.outcome == Outcome::cannot_tell && !claim.may_stay_unproved &&
+                              !claim.proof.undo.empty() && so_far.red.ended_green();
+      return (so_far.outcome == Outcome::passes_without_fix || is_guessed) && so_far.pair == Attempt::Pair::undo;
     };
     for (const std::size_t i : chosen(passes)) {
       if (claims_[i].proof.undo.empty()) claims_[i].proof.undo = evidence_[i].proof.undo;

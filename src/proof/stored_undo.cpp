@@ -29,7 +29,7 @@ bool has_inputs_of(const Strings& lines, const std::string& check) {
       "\n");
   re2::StringPiece rest(check);
   for (std::string one, other, number; RE2::FindAndConsume(&rest, literal, &one, &other, &number);) {
-    if (!contains(code, one + other + number)) return false;
+    if (!contains(code, one.append(other).append(number))) return false;
   }
   return true;
 }

@@ -102,7 +102,7 @@ std::vector<Claim> claims_for(const Services& services, const std::vector<const 
       claim.changed = files->second;
     }
     claim.is_touched = is_rebound || (entry.today && !as_at_base.contains(i));
-    claim.may_stay_unproved = !claim.is_touched && claim.changed.empty();
+    claim.may_stay_unproved = !claim.is_touched && claim.changed.empty() && entry.verdict() != Verdict::redirected;
     if (entry.green) claim.green = *entry.green;
   }
   return claims;
