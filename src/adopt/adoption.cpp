@@ -10,8 +10,7 @@
 namespace pawl {
 namespace {
 
-constexpr const char* first_config =
-    "// pawl's settings.\n{\n  // An edited or moved test passes if it is proved again.\n  \"on_edit\": \"prove\"\n}\n";
+constexpr const char* first_config = "{\n  \"on_edit\": \"prove\"\n}\n";
 
 }  // namespace
 

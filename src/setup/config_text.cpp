@@ -52,6 +52,7 @@ std::string with_targets(const std::string& text, const std::vector<TargetConfig
   }
   if (open == 0) added = "\n  \"targets\": {" + added + "\n  }";
   if (tokens.at(open + 1) != "}") added += ",";
+  if (text[tokens[open].end] == '}') added += open == 0 ? "\n" : "\n  ";
   return std::string(text).insert(tokens[open].end, contains(text, "\r\n") ? replace_all(added, "\n", "\r\n") : added);
 }
 

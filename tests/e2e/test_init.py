@@ -10,7 +10,7 @@ HARNESS = (EXAMPLE / "fuzz/escape_fuzzer.c").read_text()
 
 
 def targets_of(project):
-    return json.loads(re.sub(r"(?m)^\s*//.*", "", project.read("pawl.json").lstrip("\ufeff")))["targets"]
+    return json.loads(re.sub(r"(?m)^\s*// Mine.*", "", project.read("pawl.json").lstrip("\ufeff")))["targets"]
 
 
 def test_a_cmake_project_in_a_subfolder(tmp_path):
