@@ -31,7 +31,10 @@ runs:
     - name: Fetch the history, which holds the base
       shell: bash
       run: |
-        if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
+        # In a job with `container:`, the checkout has another owner, and git refuses it.
+        git rev-parse --git-dir > /dev/null 2>&1 || git config --global --add safe.directory "$GITHUB_WORKSPACE"
+        shallow=$(git rev-parse --is-shallow-repository)
+        if [ "$shallow" = true ]; then
           git fetch --quiet --unshallow origin '+refs/heads/*:refs/remotes/origin/*' "$GITHUB_SHA"
         fi
     - uses: actions/cache@v4

@@ -39,6 +39,24 @@ std::string packages_for(const Config& config, const Toolbox& tools) {
   return packages;
 }
 
+/// GitLab runs no pipeline whose jobs are all in .post, so that is only for stages that pawl cannot see.
+std::string stage_for(const std::string& pipeline) {
+  static const RE2 comment(R"((?m)(^|[ \t])#.*$)", RE2::Latin1);
+  static const RE2 list(R"((?m)^stages:\s*(\[[^\]]*\]|(?:\s*- .*\n?)+))", RE2::Latin1);
+  static const RE2 item(R"((\.?\w[\w .:/-]*\w|\w))", RE2::Latin1);
+  std::string text = clean_text(pipeline);
+  RE2::GlobalReplace(&text, comment, "");
+  std::string listed;
+  if (!RE2::PartialMatch(text, list, &listed))
+    return RE2::PartialMatch(text, "(?m)^(include|stages):") ? ".post" : "test";
+  Strings stages;
+  std::string stage;
+  for (re2::StringPiece rest(listed); RE2::FindAndConsume(&rest, item, &stage);) {
+    if (!stage.starts_with('.')) stages.push_back(stage);
+  }
+  return is_in("test", stages) ? "test" : stages.empty() ? ".post" : compact_json(stages.front());
+}
+
 bool any_file_matches(const Workspace& workspace, const RE2& name, const RE2& content) {
   return std::ranges::any_of(workspace.repository().files, [&](const std::string& file) {
     return RE2::PartialMatch(file, name) && RE2::PartialMatch(read_state(workspace.top / file).bytes, content);
@@ -71,6 +89,7 @@ void write_ci_job(const Workspace& workspace, const Toolbox& tools, const CiOpti
       {"submodules", fs::exists(top / ".gitmodules")},
       {"lfs", any_file_matches(workspace, R"((^|/)\.gitattributes$)", "filter=lfs")},
       {"alone", file == gitlab_file},
+      {"stage", stage_for(pipeline)},
       // A job that alone asks for merge request pipelines would have GitLab merge in spite of the others.
       {"merge_requests",
        any_file_matches(
@@ -87,10 +106,10 @@ void write_ci_job(const Workspace& workspace, const Toolbox& tools, const CiOpti
   if (options.package.empty())
     result.notes.push_back("fill in PAWL_PACKAGE and PAWL_SHA256 in " + file +
                            " with the address and checksum of pawl's archive; --package URL does that");
-  result.notes.emplace_back(
-      file == gitlab_include
-          ? "add `include: .gitlab/pawl.yml` to .gitlab-ci.yml; the job needs curl, git and what your tests need"
-          : "add what your tests need to the job");
+  result.notes.emplace_back(file == gitlab_include
+                                ? "add `include: .gitlab/pawl.yml` to .gitlab-ci.yml; the job needs curl, git and what "
+                                  "your tests need, and is quicker with .pawl-cache in your cache"
+                                : "add what your tests need to the job");
 }
 
 }  // namespace pawl

@@ -107,7 +107,8 @@ def test_the_gitlab_job_fits_the_projects_pipelines(tmp_path, rules, joins):
     project.pawl("init", "--ci", "gitlab")
     text = project.read(".gitlab/pawl.yml")
     shared = yaml.safe_load(text)[".pawl"]
-    assert ("merge_request_event" in text) == joins and shared["stage"] == ".post" and "image" not in shared
+    assert ("merge_request_event" in text) == joins and shared["stage"] == "check" and "image" not in shared
+    assert "cache" not in yaml.safe_load(text)["pawl"]
     assert shared["variables"]["GIT_SUBMODULE_STRATEGY"] == "recursive" and "git lfs pull" in text
 
 

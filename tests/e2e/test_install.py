@@ -106,6 +106,15 @@ def test_the_wheel_in_a_fresh_virtualenv(machine, dist):
     run_main_job(machine, machine.root / "venv")
 
 
+def test_the_wheel_in_a_target_folder_and_behind_a_link(machine, dist):
+    wheel = next(dist.glob("*.whl"))
+    machine.run(PYTHON, "-m", "pip", "install", "--no-index", "--target", "folder", wheel)
+    machine.run(PYTHON, "-m", "zipfile", "-e", wheel, "unpacked")
+    machine.run("sh", "-c", "chmod -R +x unpacked && ln -s unpacked/*.data/scripts/pawl linked")
+    for program in ("folder/bin/pawl", "./linked"):
+        assert machine.run(program, "--version").out.startswith("pawl ")
+
+
 def test_the_manuals_pre_commit_hook_installs_pawl_itself(dist, guarded_command):
     project, finding, _ = guarded_command
     (config,) = re.findall(r"(?ms)^repos:.*?(?=^```)", (SOURCE / "docs/ci.md").read_text())
