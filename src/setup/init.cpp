@@ -41,9 +41,26 @@ void write_config(const Workspace& workspace, const Toolbox& tools, Initialized&
                    with_targets(before.value_or(std::string(embedded_files().at("init/pawl.json"))), targets));
   result.written.emplace_back(config_file);
   for (const auto& target : targets) result.targets.push_back(target.name);
-  result.notes.emplace_back(targets.empty() ? "no target was found: add one as the file's comments show, or guard the "
-                                              "tests that you have with `pawl adopt --since REV`"
-                                            : "read the file, then run `pawl scan`");
+  if (std::ranges::any_of(targets, [](const TargetConfig& target) { return !target.module.empty(); }))
+    result.notes.emplace_back(
+        "a scan calls every public function of a module; list those that it must not call under \"exclude\"");
+  result.notes.emplace_back(targets.empty()
+                                ? "no target was found: add a harness or a command under \"targets\", or guard the "
+                                  "tests that you have with `pawl adopt --since REV`"
+                                : "read the file, then run `pawl scan`");
+}
+
+/// Those that are there, and still pawl's, follow the config.
+void renew_companion_files(const Workspace& workspace, const Toolbox& tools, Initialized& result) {
+  const Config config = load_config(workspace.root);
+  for (const auto& [name, target] : config.targets) {
+    for (const auto& [file, text] : tools.kind(target.kind).companion_files(config, target)) {
+      const std::string present = workspace.read(file).value_or(text);
+      if (present == text || !contains(present, "pawl writes this file.")) continue;
+      write_atomically(resolve_inside(workspace.root, file), text);
+      result.written.push_back(file);
+    }
+  }
 }
 
 }  // namespace
@@ -53,6 +70,7 @@ Initialized initialize(const fs::path& root, const CiOptions& ci, int threads) {
   const Toolbox tools(workspace);
   Initialized result;
   if (ci.system.empty() || !workspace.read(config_file)) write_config(workspace, tools, result);
+  if (ci.system.empty()) renew_companion_files(workspace, tools, result);
   if (!ci.system.empty()) write_ci_job(workspace, tools, ci, result);
   return result;
 }

@@ -1,6 +1,7 @@
 # Instruments the project's targets and adds the programs that plan.json asks for.
 cmake_policy(VERSION 3.19)
 include("${PAWL_BUILD}/common.cmake")
+include("${PAWL_BUILD}/flags.cmake")
 
 # Sets `out` to the executable among `targets` that compiles `file`, itself or through an object library.
 function(_pawl_find_executable out file targets)

@@ -4,11 +4,13 @@
 
 #include <set>
 
+#include "base/grouping.hpp"
 #include "base/paths.hpp"
 #include "base/templates.hpp"
 #include "build/toolchain.hpp"
 #include "inputs/native/detect.hpp"
 #include "inputs/native/native_subject.hpp"
+#include "tree/file_types.hpp"
 
 namespace pawl {
 namespace {
@@ -48,8 +50,21 @@ class NativeKind : public TargetKind {
   [[nodiscard]] FileTexts companion_files(const Config& config, const TargetConfig& target) const override {
     if (!target.build.empty()) return {};
     const std::string file = config.tests + "/regressions.cmake";
+    // It holds only what the project's targets need.
+    std::set<std::string> languages;
+    Json flags;
+    for (const auto& [name, one] : config.targets) {
+      if (one.harness.empty() || !one.build.empty()) continue;
+      languages.insert(one.has_plain_tests && one.expected.empty() ? "C" : "CXX");
+      for (const auto& source : where(one.harness, is_cpp_source))
+        languages.insert(source.ends_with(".c") ? "C" : "CXX");
+      if (!one.flags.empty()) flags = embedded_files().at("native/flags.cmake");
+    }
     return {{file, render_template("native/regressions.cmake.mustache",
-                                   {{"root", way_up(file)}, {"common", embedded_files().at("native/common.cmake")}})}};
+                                   {{"root", way_up(file)},
+                                    {"languages", languages},
+                                    {"flags", flags},
+                                    {"common", embedded_files().at("native/common.cmake")}})}};
   }
 
   [[nodiscard]] std::string how_to_accept(const Manifest& regression, const Signature& failure) const override {
