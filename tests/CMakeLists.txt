@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*_test.cpp)
 add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests PRIVATE pawl_capture pawl_audit GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE pawl_gaps pawl_audit GTest::gtest_main)
 add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
 
 # pawl builds these itself, from pawl.json. Here they are compiled only to keep them in step with the code.

@@ -5,7 +5,8 @@ import os
 import sys
 import types
 
-MODES = {"syntax": "syntax_server", "subject": "subject_server", "pytest": "pytest_server", "session": "pytest_runner"}
+MODES = {"syntax": "syntax_server", "subject": "subject_server", "pytest": "pytest_server", "session": "pytest_runner",
+         "contrast": "contrast"}
 
 # multiprocessing imports this file again in each process that it spawns.
 if __name__ == "__main__":

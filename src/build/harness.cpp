@@ -1,6 +1,7 @@
 #include "build/harness.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include "base/paths.hpp"
 #include "syntax/cpp_names.hpp"
@@ -39,6 +40,15 @@ Json harness_values(const Workspace& workspace, const TargetConfig& target) {
           {"catches", !target.expected.empty()},
           {"includes", includes},
           {"initializes", initializes}};
+}
+
+TargetConfig with_harness_options(const Workspace& workspace, TargetConfig target) {
+  static const RE2 no_leaks(R"((?mi)^[ \t]*detect_leaks[ \t]*[=:][ \t]*(0|false)[ \t]*$)", RE2::Latin1);
+  for (const auto& file : target.harness) {
+    const auto options = workspace.read(fs::path(file).replace_extension(".options"));
+    if (options && RE2::PartialMatch(clean_text(*options), no_leaks)) std::erase(target.sanitizers, "leak");
+  }
+  return target;
 }
 
 }  // namespace pawl

@@ -9,4 +9,7 @@ namespace pawl {
 /// whether it `initializes`. Throws if a file of the target is missing.
 Json harness_values(const Workspace& workspace, const TargetConfig& target);
 
+/// The target without the leak check if a harness's `.options` file, as OSS-Fuzz reads it, switches that off.
+TargetConfig with_harness_options(const Workspace& workspace, TargetConfig target);
+
 }  // namespace pawl

@@ -26,6 +26,7 @@ std::optional<Card> load_card(const Workspace& workspace, const std::string& id,
 
   Finding& finding = card.finding;
   if (stored) {
+    finding.log = stored->log;
     finding.inputs = stored->inputs;
     finding.messages = stored->messages;
     finding.replays = stored->replays;
@@ -47,7 +48,7 @@ Findings list_findings(const Workspace& workspace) {
     // A list shows no contents, and thousands of them need not stay in memory.
     if (!finding.manifest) continue;
     finding.manifest->original.reset();
-    finding.witness = std::string();
+    finding.witness = finding.log = std::string();
   }
   FindingStore store(workspace.root);
   store.check_index();

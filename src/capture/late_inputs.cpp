@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <bit>
+
 #include "base/parallel.hpp"
+#include "base/paths.hpp"
 #include "base/progress.hpp"
 #include "proof/boundaries.hpp"
 
@@ -52,18 +55,34 @@ Sight sight_of(Subject& subject, const TargetConfig& target, const Input& input)
 
 class FixFinder {
  public:
-  FixFinder(const Services& services, const TargetConfig& target, const std::vector<Input>& inputs, Strings line)
-      : services_(services), target_(target), inputs_(inputs), line_(std::move(line)) {}
+  FixFinder(const Services& services, const TargetConfig& target, Subject& today, const std::vector<Input>& inputs,
+            Strings line)
+      : services_(services), target_(target), today_(today), inputs_(inputs), line_(std::move(line)) {}
 
   /// The inputs that each change cured. The line's last version is taken to pass them all.
   std::map<Change, Positions> run(Strings& warnings) {
     Positions open = all_positions(inputs_.size());
     std::map<std::size_t, Positions> failing_at;
-    for (const std::size_t position : first_guesses()) {
-      if (open.empty()) break;
-      const std::vector<Sight>& sights = look(position);
-      failing_at[position] = where(open, [&](std::size_t i) { return sights[i] == Sight::bug; });
-      std::erase_if(open, [&](std::size_t i) { return sights[i] == Sight::bug; });
+    const auto try_guesses = [&](const Positions& guesses) {
+      for (const std::size_t position : guesses) {
+        if (open.empty()) break;
+        const std::vector<Sight>& sights = look(position);
+        failing_at[position] = where(open, [&](std::size_t i) { return sights[i] == Sight::bug; });
+        std::erase_if(open, [&](std::size_t i) { return sights[i] == Sight::bug; });
+      }
+    };
+    try_guesses(first_guesses());
+    if (!open.empty()) {
+      constexpr std::size_t most = 32;
+      Positions guesses = other_versions(pick(inputs_, open));
+      const std::size_t left = guesses.size() - std::min(guesses.size(), most);
+      guesses.resize(guesses.size() - left);
+      try_guesses(guesses);
+      if (!open.empty() && left > 0)
+        warnings.push_back(
+            Error(fmt::format("{} of the code that the input runs went untried", count_of(left, "more version")),
+                  "name a later revision, or the fix with --fix")
+                .describe());
     }
     std::map<Change, Positions> cured;
     for (const auto& start : failing_at) {
@@ -101,6 +120,38 @@ class FixFinder {
     return guesses;
   }
 
+  /// One commit for each untried version of the code that the inputs reach. Each halves the longest stretch of commits
+  /// that is left, so a bug that lived for long is found soon.
+  [[nodiscard]] Positions other_versions(const std::vector<Input>& inputs) const {
+    std::optional<std::set<std::string>> reached;
+    for (const auto& input : inputs) {
+      const auto files = today_.files_run_by(input);
+      if (files && !reached) reached.emplace();
+      if (files) reached->insert(files->begin(), files->end());
+    }
+    const auto matters = [&](const std::string& file) {
+      // A file that is gone may have held the code that is elsewhere now.
+      if (reached && services_.workspace.state(file).is_file()) return reached->contains(file);
+      return !services_.layout().is_test_side(file) && !is_document(file);
+    };
+    Positions version(line_.size());
+    for (std::size_t at = 1; at < line_.size(); ++at)
+      version[at] = version[at - 1] +
+                    (std::ranges::any_of(services_.history.files_of({line_[at - 1], line_[at]}), matters) ? 1 : 0);
+    std::set<std::size_t> tried{version.back()};
+    for (const auto& [position, sights] : seen_) {
+      if (!is_in(Sight::unknown, sights)) tried.insert(version[position]);
+    }
+    Positions guesses;
+    for (std::size_t step = std::bit_ceil(line_.size()); step > 0; step /= 2) {
+      for (std::size_t back = step; back < line_.size(); back += step) {
+        const std::size_t at = line_.size() - 1 - back;
+        if (!seen_.contains(at) && tried.insert(version[at]).second) guesses.push_back(at);
+      }
+    }
+    return guesses;
+  }
+
   [[nodiscard]] std::size_t next_pass(std::size_t position, std::size_t input) const {
     const auto found = std::find_if(seen_.upper_bound(position), seen_.end(),
                                     [&](const auto& one) { return one.second[input] == Sight::no_bug; });
@@ -125,6 +176,7 @@ class FixFinder {
 
   const Services& services_;
   const TargetConfig& target_;
+  Subject& today_;
   const std::vector<Input>& inputs_;
   Strings line_;
   std::map<std::size_t, std::vector<Sight>> seen_;
@@ -153,7 +205,7 @@ Triage triage_in_history(const Services& services, const TargetConfig& target, S
   Triage result;
   std::set<std::size_t> placed;
   for (const auto& [change, members] :
-       FixFinder(services, target, inputs, line_to_search(services.history, search)).run(warnings)) {
+       FixFinder(services, target, today, inputs, line_to_search(services.history, search)).run(warnings)) {
     try {
       OldSubject before(services, target, change.before, "buggy");
       std::optional<OldSubject> after;

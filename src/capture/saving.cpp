@@ -8,6 +8,7 @@
 #include "store/bundles.hpp"
 #include "store/manifest_file.hpp"
 #include "tree/secrets.hpp"
+#include "undo/undo.hpp"
 
 namespace pawl {
 namespace {
@@ -41,7 +42,7 @@ class Drafts {
     if (target_.keep_original && original.size() <= max_embedded_original)
       manifest.original = {sha256(original), to_base64(original)};
     try {
-      const std::string test = subject.render(manifest, finding.witness, false);
+      const std::string test = subject.render(manifest, finding.witness, finding.pins);
       manifest.rendered = sha256(test);
       staged_.staged[manifest.test.file] = {test};
       staged_.staged[manifest.witness.value().file] = {finding.witness};
@@ -61,6 +62,7 @@ class Drafts {
         give_up(*findings_[i], "the generated test cannot be bound: " + bound[i].problem.describe());
     }
     fail_today(open_findings(false));
+    for (Finding* finding : open_findings(true)) learn_failure(*finding);
     prove_for_their_fixes(open_findings(true));
     std::erase_if(findings_, [](const Finding* finding) { return !finding->manifest; });
   }
@@ -90,9 +92,11 @@ class Drafts {
         give_up(*finding, obstacle.describe());
       }
     }
-    if (std::ranges::none_of(findings_,
-                             [](const Finding* finding) { return finding->regression == Regression::saved; }))
-      return;
+    const auto has_code = [](const Finding* finding) {
+      return finding->regression == Regression::saved &&
+             finding->manifest.value().test.file != finding->manifest.value().witness.value().file;
+    };
+    if (std::ranges::none_of(findings_, has_code)) return;
     const std::string attributes = workspace_.config.tests + "/.gitattributes";
     const std::string rules = workspace_.read(attributes).value_or("");
     if (!contains(clean_text(rules), git_attributes))
@@ -142,13 +146,28 @@ class Drafts {
     }
   }
 
+  /// The input of a pinned test never fails by itself, so only that test can say how the bug shows.
+  void learn_failure(Finding& finding) const {
+    if (!finding.pins) return;
+    Manifest& manifest = finding.manifest.value();
+    const Workspace undone = staged_.trial(apply_undo(staged_, place_undo(staged_, finding.fixed.value().undo).placed));
+    const TestRun run = services_.tools.run(undone, single_jobs(staged_.config, {&manifest}), {}).front();
+    if (!run.failure) return give_up(finding, "the generated test did not fail without the fix");
+    finding.signature = manifest.signature = Secrets::of(workspace_).hide(*run.failure);
+    finding.basis = manifest.basis = manifest.signature.basis();
+  }
+
   void prove_for_their_fixes(const std::vector<Finding*>& findings) const {
     const std::vector<Claim> claims = claims_of(findings);
     std::vector<Evidence> evidence = services_.prover.prove(staged_, claims, {.wants_undo = true});
     for (std::size_t i = 0; i < findings.size(); ++i) {
       // Later changes may have led the input past the fixed code. It failed on the old commit all the same.
-      if (evidence[i].outcome == Evidence::Outcome::passes_without_fix)
-        evidence[i] = services_.prover.prove(staged_, {claims[i]}, {.by_undo = false}).front();
+      const bool is_bypassed =
+          evidence[i].outcome == Evidence::Outcome::passes_without_fix && claims[i].proof.undo.empty();
+      if (is_bypassed || (findings[i]->is_partly_undone && evidence[i].holds())) {
+        Evidence on_commits = services_.prover.prove(staged_, {claims[i]}, {.by_undo = false}).front();
+        if (is_bypassed || !on_commits.holds()) evidence[i] = std::move(on_commits);
+      }
       if (!evidence[i].holds()) {
         give_up(*findings[i], explain(claims[i], evidence[i], services_.layout())
                                   .within("the generated test is not proved: ")
@@ -167,7 +186,7 @@ class Drafts {
       return;
     }
     Manifest& manifest = finding.manifest.value();
-    const Strings files{manifest.witness.value().file, manifest.test.file};
+    const std::set<std::string> files{manifest.witness.value().file, manifest.test.file};
     for (const auto& file : files) {
       const auto present = workspace_.read(file);
       if (present && *present != staged_.staged.at(file).bytes) {
@@ -176,7 +195,7 @@ class Drafts {
       }
     }
     for (const auto& file : files) transaction.write(file, staged_.staged.at(file).bytes);
-    manifest.record_control("save");
+    manifest.record_control(finding.pins ? "pin" : "save");
     transaction.write(manifest_path(workspace_.config, manifest.id), manifest_text(manifest));
     finding.regression = Regression::saved;
   }

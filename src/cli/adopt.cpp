@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "adopt/adopt.hpp"
-#include "adopt/adopt_history.hpp"
 #include "cli/commands.hpp"
+#include "gaps/accounting.hpp"
 
 namespace pawl {
 
@@ -10,6 +10,7 @@ Action define_adopt(CLI::App& command, Session& session) {
   struct Flags {
     Strings tests;
     AdoptOptions options;
+    RangeFlags range;
     std::size_t min_proven = 0;
   };
   const auto flags = std::make_shared<Flags>();
@@ -19,11 +20,12 @@ Action define_adopt(CLI::App& command, Session& session) {
       command
           .add_option("--fix", options.fix, "The commit that fixed the bug; by default, the one that added the test")
           ->option_text("REV");
-  auto* since =
-      command
-          .add_option("--since", options.since, "Adopt the tests that each change after this revision added or edited")
-          ->excludes(fix)
-          ->option_text("REV");
+  auto* since = command
+                    .add_option("--since", options.since,
+                                "Find a test for each change after this revision, and list the fixes that have none")
+                    ->excludes(fix)
+                    ->option_text("REV");
+  add_range_flags(command, since, flags->range);
   command.add_flag("--dry-run", options.dry_run, "Say which tests are proved, and write nothing");
   command.add_option("--min-proven", flags->min_proven, "Exit with 1 if fewer tests are proved (default 0)")
       ->check(CLI::NonNegativeNumber)
@@ -38,7 +40,9 @@ Action define_adopt(CLI::App& command, Session& session) {
     const bool walks = !flags->options.since.empty();
     if (!walks && flags->tests.empty())
       throw Error("adopt needs a test, or --since", "`pawl adopt --since REV` guards every fix after REV");
-    Findings result = (walks ? adopt_history : adopt_tests)(session.services(), flags->tests, flags->options);
+    Findings result = walks ? adopt_and_account(session.services(), flags->tests, flags->options, flags->range.grep)
+                            : adopt_tests(session.services(), flags->tests, flags->options);
+    write_range_page(session, flags->range, result);
     const std::size_t proved = std::ranges::count_if(
         result.findings, [](const Finding& one) { return one.manifest && !one.manifest->retired; });
     if (proved < flags->min_proven)

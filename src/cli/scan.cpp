@@ -1,11 +1,14 @@
 #include "capture/capture.hpp"
 #include "cli/commands.hpp"
+#include "gaps/gap_search.hpp"
 
 namespace pawl {
 
 Action define_scan(CLI::App& command, Session& session) {
   struct Flags {
     Strings targets;
+    std::string since;
+    RangeFlags range;
     ScanOptions scan;
     CaptureOptions capture;
   };
@@ -15,7 +18,12 @@ Action define_scan(CLI::App& command, Session& session) {
       "Leave out those that must not be called with --exclude, or with \"exclude\" in pawl.json.");
   command.add_option("TARGET", flags->targets,
                      "Targets, Python modules, or either as NAME:callable; all targets by default");
-  command.add_option("--time", flags->scan.time, "Seconds to search each target (default 10)")
+  auto* since =
+      command.add_option("--since", flags->since, "Search for a test for each fix after this revision that has none")
+          ->option_text("REV");
+  add_range_flags(command, since, flags->range);
+  command
+      .add_option("--time", flags->scan.time, "Seconds to search each target, with --since for each fix (default 10)")
       ->check(CLI::Range(0.01, 1e7))
       ->option_text("S");
   command.add_option("--seed", flags->scan.seed, "Seed for generating inputs (default 1)")->option_text("N");
@@ -31,12 +39,16 @@ Action define_scan(CLI::App& command, Session& session) {
       ->option_text("S");
   return [flags, &session] {
     flags->scan.lists_left_out = session.verbose;
-    Findings result = scan_targets(session.services(), flags->targets, flags->scan, flags->capture);
+    const bool looks_back = !flags->since.empty();
+    Findings result = looks_back ? search_gaps(session.services(), flags->targets, flags->since, flags->range.grep,
+                                               flags->scan, flags->capture)
+                                 : scan_targets(session.services(), flags->targets, flags->scan, flags->capture);
+    write_range_page(session, flags->range, result);
     const bool found =
         std::ranges::any_of(result.findings, [](const Finding& one) { return one.status == Status::supported; });
     if (found && !flags->scan.save)
       result.notes.emplace_back("nothing was written; add --save-artifacts to get a test for each supported finding");
-    return session.show(result, found);
+    return session.show(result, found && !looks_back);
   };
 }
 

@@ -66,7 +66,7 @@ void Session::show(const std::function<void(Page&)>& write, const std::function<
 int Session::show(const Findings& findings, bool found) const {
   show([&](Page& page) { write_findings(page, findings, verbose); },
        [&] { return findings_json(findings, workspace_.value().config); });
-  if (findings.survey) add_to_step_summary(github_summary(findings));
+  if (findings.ledger) add_to_step_summary(github_summary(findings));
   return findings.errors.empty() ? static_cast<int>(found) : 2;
 }
 

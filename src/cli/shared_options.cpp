@@ -1,6 +1,7 @@
 #include <re2/re2.h>
 
 #include "cli/commands.hpp"
+#include "report/html.hpp"
 
 namespace pawl {
 
@@ -49,6 +50,25 @@ void add_suite_options(CLI::App& command, VerifyOptions& options) {
       .add_option("--changed-since", options.changed_since,
                   "Keep only the tests that changes since this revision can affect")
       ->option_text("REV");
+}
+
+void add_range_flags(CLI::App& command, CLI::Option* since, RangeFlags& flags) {
+  command.add_option("--grep", flags.grep, "Take a change for a fix if its message matches this")
+      ->needs(since)
+      ->option_text("REGEX");
+  command.add_option("--html", flags.html, "Write the table of fixes and the regressions as one HTML page")
+      ->needs(since)
+      ->option_text("PATH");
+}
+
+void write_range_page(Session& session, const RangeFlags& flags, const Findings& result) {
+  if (flags.html.empty()) return;
+  session.write_page(flags.html, html_page(session.workspace(), session.services().tools,
+                                           {.command = result.survey ? "adopt" : "scan",
+                                            .notes = result.notes,
+                                            .warnings = result.warnings,
+                                            .errors = result.errors},
+                                           Json(), result));
 }
 
 }  // namespace pawl

@@ -1,6 +1,7 @@
 #include "git/git.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <functional>
 
@@ -94,11 +95,41 @@ bool Git::is_ancestor(const std::string& older, const std::string& newer) const 
   return merge_base(older, newer) == older;
 }
 
+std::string Git::message(const std::string& commit) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = find_commit(repository_, commit);
+  const char* text = found ? git_commit_message(found.get()) : nullptr;
+  return text == nullptr ? "" : clean_text(text);
+}
+
 std::string Git::subject(const std::string& commit) const {
   const std::scoped_lock lock(mutex_);
   const auto found = find_commit(repository_, commit);
   const char* summary = found ? git_commit_summary(found.get()) : nullptr;
-  return summary == nullptr ? "" : shorten(printable(summary), 200);
+  std::string title = summary == nullptr ? "" : summary;
+  static const RE2 stock(
+      R"(^Merge(?:d in | pull request (#\d+)| (?:remote-tracking )?branch | commit | [0-9a-f]{7,} into ))");
+  if (std::string number; RE2::PartialMatch(title, stock, &number)) {
+    static const RE2 body(R"(\n\n+([^#\n][^\n]*))", RE2::Latin1);
+    const Strings merged = parents(commit);
+    const bool has_title = RE2::PartialMatch(message(commit), body, &title) && !title.starts_with("Conflicts:") &&
+                           !title.starts_with("* ");
+    if (!has_title) title = merged.size() > 1 ? subject(merged[1]) : summary;
+    if (!number.empty() && !contains(title, number)) title += " (" + number + ")";
+  }
+  return shorten(printable(title), 200);
+}
+
+std::string Git::public_address() const {
+  const std::scoped_lock lock(mutex_);
+  git_remote* remote = nullptr;
+  if (git_remote_lookup(&remote, repository_, "origin") != 0) return "";
+  const std::string address = git_remote_url(remote) == nullptr ? "" : git_remote_url(remote);
+  git_remote_free(remote);
+  static const RE2 form(R"((?:(?:https?|ssh|git)://)?(?:[^/]*@)?([\w-]+(?:\.[\w-]+)+)(?::\d+)?[:/]([^?#]+).*)");
+  std::string host;
+  std::string path;
+  return RE2::FullMatch(address, form, &host, &path) ? "https://" + host + "/" + path : "";
 }
 
 std::map<std::string, std::string> Git::tags() const {

@@ -41,9 +41,10 @@ class Git {
   [[nodiscard]] std::optional<std::string> merge_base(const std::string& one, const std::string& other) const;
   [[nodiscard]] bool is_ancestor(const std::string& older, const std::string& newer) const;
 
-  /// The first line of the commit's message.
+  /// What the commit is called: the first line of its message, or for a merge the title of what was merged.
   [[nodiscard]] std::string subject(const std::string& commit) const;
 
+  [[nodiscard]] std::string message(const std::string& commit) const;
   /// The commit of each tag.
   [[nodiscard]] std::map<std::string, std::string> tags() const;
 
@@ -52,6 +53,8 @@ class Git {
   /// The full names of the local and the remote ones.
   [[nodiscard]] Strings branches() const;
   [[nodiscard]] Strings remotes() const;
+  /// Where `origin` is on the web, without any user or password; "" if it is nowhere or on this machine.
+  [[nodiscard]] std::string public_address() const;
   [[nodiscard]] bool is_shallow() const;
 
   /// The files of `commit` below `folder`; "" is the whole project. A submodule is one entry.

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "inputs/aim.hpp"
 #include "model/finding.hpp"
 #include "model/reason.hpp"
 #include "tree/workspace.hpp"
@@ -85,6 +86,15 @@ class Subject {
 
   virtual SearchResult search(const SearchOptions& options) = 0;
 
+  /// False only if the target is known to run none of these files.
+  virtual bool may_reach(const Strings& /*files*/) { return true; }
+
+  /// The project's files in which an input runs code, where that can be seen.
+  virtual std::optional<Strings> files_run_by(const Input& /*input*/) { return std::nullopt; }
+
+  /// On code with a fix undone: searches for inputs that tell it from `today`, which is the same target.
+  virtual Contrast contrast(Subject& today, const Aim& aim, const SearchOptions& options) = 0;
+
   /// Fills in where the regression's test and witness go, and what runs them.
   virtual void place(Manifest& manifest, const std::string& witness) = 0;
 
@@ -136,6 +146,12 @@ class TargetKind {
   /// Whether a search starts from inputs in files, and whether it cannot start without any.
   [[nodiscard]] virtual bool takes_corpus() const { return true; }
   [[nodiscard]] virtual bool needs_corpus() const { return false; }
+
+  /// The targets that need no config and that hold some of these files.
+  [[nodiscard]] virtual std::vector<TargetConfig> implied_by(const Workspace& /*tree*/,
+                                                             const Strings& /*files*/) const {
+    return {};
+  }
 
   /// The targets that `init` adds to those of the config. What keeps others out goes in `notes`.
   virtual std::vector<TargetConfig> detect(const Workspace& /*tree*/, Strings& /*notes*/) const { return {}; }

@@ -17,6 +17,15 @@ std::string_view to_string(PassedOver::Why why) {
       static_cast<std::size_t>(why));
 }
 
+std::string_view to_string(Account::State state) {
+  return std::array{"guarded", "unguarded", "rewritten", "inconclusive", "not_tried"}.at(
+      static_cast<std::size_t>(state));
+}
+
+std::string_view to_string(Account::Guard guard) {
+  return std::array{"", "own_test", "other_test", "generated_test"}.at(static_cast<std::size_t>(guard));
+}
+
 Finding finding_of(const Manifest& manifest) {
   return {.id = manifest.id,
           .kind = manifest.kind,

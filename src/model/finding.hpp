@@ -45,8 +45,34 @@ struct Finding {
   std::string witness;
   Strings originals;
   std::string log;
-  std::optional<Proof> fixed;  ///< The commits around the fix, for an input that fails no more.
+  std::optional<Proof> fixed;     ///< The commits around the fix, for an input that fails no more.
+  bool pins = false;              ///< Nothing fails without the fix, so the test has to assert today's result.
+  bool is_partly_undone = false;  ///< Some lines of the fix are gone, so its commits have to confirm the failure.
   std::optional<Manifest> manifest;
+};
+
+/// Whether the bug of one change could come back unnoticed.
+struct Account {
+  enum class State { guarded, unguarded, rewritten, inconclusive, not_tried };
+  enum class Guard { none, own_test, other_test, generated_test };
+
+  std::string commit;  ///< "" for uncommitted work.
+  std::string subject;
+  bool is_fix = false;
+  State state = State::not_tried;
+  Guard guard = Guard::none;
+  Strings regressions = {};
+  Strings tests = {};
+  std::string reason = {};
+  std::string undo = {};  ///< As a patch, for a fix that a search found no test for.
+
+  [[nodiscard]] bool counts() const { return is_fix && state != State::not_tried; }
+};
+
+/// Every change of a range, newest first.
+struct Ledger {
+  std::vector<Account> accounts;
+  std::string next = {};  ///< How to close the gaps.
 };
 
 /// A test that a change brought, and that guards no fix.
@@ -79,6 +105,7 @@ struct Findings {
   Strings warnings;
   Strings errors;
   std::optional<Survey> survey;
+  std::optional<Ledger> ledger;
 
   [[nodiscard]] bool any_not_ready() const {
     return std::ranges::any_of(findings, [](const Finding& one) { return one.regression == Regression::not_ready; });
@@ -88,6 +115,8 @@ struct Findings {
 std::string_view to_string(Status status);
 std::string_view to_string(Regression regression);
 std::string_view to_string(PassedOver::Why why);
+std::string_view to_string(Account::State state);
+std::string_view to_string(Account::Guard guard);
 
 /// The finding that a manifest stands for, in a clone that has no store.
 Finding finding_of(const Manifest& manifest);

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "base/json.hpp"
+#include "report/ledger_output.hpp"
 #include "report/terminal.hpp"
 
 namespace pawl {
@@ -172,7 +173,7 @@ std::string github_summary(const Report& report) {
 }
 
 std::string github_summary(const Findings& findings) {
-  constexpr std::size_t max_bytes = 900'000;
+  constexpr std::size_t max_bytes = 450'000;
   std::string table;
   const auto add_row = [&](const TestRef& test, std::string_view answer, const std::string& detail) {
     if (table.size() < max_bytes)
@@ -181,11 +182,14 @@ std::string github_summary(const Findings& findings) {
   for (const auto& finding : findings.findings) {
     if (finding.manifest) add_row(finding.manifest->test, "**yes**", finding.signature.headline());
   }
-  for (const auto& test : findings.survey.value().passed_over)
+  for (const auto& test : findings.survey ? findings.survey->passed_over : std::vector<PassedOver>())
     add_row(test.test,
             test.why == PassedOver::Why::passes_without_fix ? "no" : fmt::format("`{}`", to_string(test.why)),
             test.reason);
-  return fmt::format("### pawl adopt\n\n{}\n\n{}{}\n", markdown_text(summary_of(findings)),
+  const Ledger& ledger = findings.ledger.value();
+  return fmt::format("### pawl {}\n\n{}\n\n{}\n{}{}{}\n", findings.survey ? "adopt" : "scan",
+                     markdown_text(summary_of(findings)), shorten(ledger_table(ledger, markdown_text), max_bytes),
+                     ledger.next.empty() ? "" : markdown_text(ledger.next) + "\n\n",
                      table.empty() ? "" : "| Test | Fails without the change | Detail |\n|---|---|---|\n", table);
 }
 

@@ -18,7 +18,7 @@ std::string github_annotations(const Report& report, const std::string& prefix);
 /// Markdown for $GITHUB_STEP_SUMMARY.
 std::string github_summary(const Report& report);
 
-/// The same for `adopt --since`.
+/// The same for `adopt --since` and `scan --since`.
 std::string github_summary(const Findings& findings);
 
 }  // namespace pawl

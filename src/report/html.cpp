@@ -3,6 +3,7 @@
 #include "base/hash.hpp"
 #include "base/templates.hpp"
 #include "report/json_output.hpp"
+#include "report/ledger_output.hpp"
 #include "report/terminal.hpp"
 #include "verify/verify_one.hpp"
 
@@ -64,14 +65,20 @@ Json excerpts_json(const Workspace& workspace, const Toolbox& tools, const Json&
 
 }  // namespace
 
-std::string html_page(const Workspace& workspace, const Toolbox& tools, const Report& report, const Json& audit) {
+std::string html_page(const Workspace& workspace, const Toolbox& tools, const Report& report, const Json& audit,
+                      const Findings& range) {
   Strings damage;
-  const Json data{{"project", workspace.root.filename()},
-                  {"time", timestamp()},
-                  {"report", report_json(report)},
-                  {"cards", cards_json(workspace, damage)},
-                  {"audit", audit},
-                  {"excerpts", audit.is_null() ? Json::array() : excerpts_json(workspace, tools, audit)}};
+  const Json data{
+      {"project", workspace.root.filename()},
+      {"time", timestamp()},
+      {"report", report_json(report)},
+      {"cards", cards_json(workspace, damage)},
+      {"fixes", range.ledger ? Json{{"summary", summary_of(*range.ledger, range.survey && range.survey->dry_run)},
+                                    {"next", range.ledger->next},
+                                    {"changes", ledger_json(*range.ledger)}}
+                             : Json()},
+      {"audit", audit},
+      {"excerpts", audit.is_null() ? Json::array() : excerpts_json(workspace, tools, audit)}};
   const auto& files = embedded_files();
   // With no "<" in it, the data cannot end its script element. The script shows it only as text.
   return render_template("html/page.html.mustache", {{"data", replace_all(compact_json(data), "<", "\\u003c")},

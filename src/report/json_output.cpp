@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/hash.hpp"
+#include "report/ledger_output.hpp"
 #include "store/manifest_file.hpp"
 
 namespace pawl {
@@ -99,6 +100,7 @@ Json findings_json(const Findings& findings, const Config& config) {
             {"notes", findings.notes},
             {"warnings", findings.warnings},
             {"errors", findings.errors}};
+  if (findings.ledger) json["changes"] = ledger_json(*findings.ledger);
   if (!findings.survey) return json;
   json["passed_over"] = json["unguarded"] = Json::array();
   for (const auto& one : findings.survey->passed_over) {
@@ -199,6 +201,8 @@ Json bisection_json(const Bisection& bisection) {
           {"introduced", text_or_null(bisection.introduced.id)},
           {"fixed", bisection.fixed ? Json(bisection.fixed->id) : Json()},
           {"affected_tags", bisection.affected_tags},
+          {"fixed_in", text_or_null(bisection.fixed_in)},
+          {"affected_branches", bisection.affected_branches},
           {"skipped", skipped},
           {"warnings", bisection.warnings},
           {"errors", Json::array()}};

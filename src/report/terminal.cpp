@@ -1,12 +1,15 @@
 #include "report/terminal.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <array>
 
 #include "base/hash.hpp"
+#include "gaps/fix_messages.hpp"
 #include "git/diff.hpp"
 #include "git/git.hpp"
+#include "report/ledger_output.hpp"
 
 namespace pawl {
 namespace {
@@ -63,9 +66,23 @@ std::string describe_history(const Card& card) {
   return last_lines(join(lines, "\n"), 20);
 }
 
+/// The first stack in what a failing run printed.
+std::string stack_in(const std::string& log) {
+  static const RE2 frame(R"re(\s*(#\d+ .*:\d+|File ".*", line \d+.*|at .*:\d+\)?))re", RE2::Latin1);
+  constexpr std::size_t deepest = 12;
+  Strings frames;
+  for (const auto& line : split_lines(log)) {
+    if (trim(line).empty() && !frames.empty()) break;
+    if (RE2::FullMatch(line, frame) && !contains(line, "<regression>") && frames.size() < deepest)
+      frames.emplace_back(trim(line));
+  }
+  return join(frames, "\n");
+}
+
 std::string about_fix(const std::string& subject, const Strings& refs) {
-  if (refs.empty()) return subject.empty() ? "" : "fix: " + subject;
-  return subject.empty() ? "refs: " + join(refs, ", ") : fmt::format("fix: {} ({})", subject, join(refs, ", "));
+  if (subject.empty()) return refs.empty() ? "" : "refs: " + join(refs, ", ");
+  return fmt::format("{}: {}{}", reads_as_fix(subject, subject) ? "fix" : "change", subject,
+                     refs.empty() ? "" : " (" + join(refs, ", ") + ")");
 }
 
 std::string describe_undo(const Undo& undo) {
@@ -92,15 +109,6 @@ void write_survey(Page& page, const Findings& findings, bool verbose) {
   for (const auto& test : lists_all ? survey.passed_over : std::vector<PassedOver>())
     page.line(to_string(test.why), Tone::quiet, 20,
               test.test.label() + "\n" + shorten(split(test.reason, "\n").front(), 200));
-  Strings changes;
-  for (const auto& change : survey.unguarded)
-    changes.emplace_back(trim(short_commit(change.commit) + "  " + shorten(change.subject, 80)));
-  if (constexpr std::size_t shown = 10; changes.size() > shown && !verbose) {
-    changes.resize(shown);
-    changes.push_back(fmt::format("and {} more, which --verbose lists", survey.unguarded.size() - shown));
-  }
-  if (!changes.empty())
-    page.messages({"no test that came with these changes fails without them:\n" + join(changes, "\n")}, {}, {});
 }
 
 void write_plan(Page& page, const Report& report) {
@@ -133,24 +141,24 @@ void Page::messages(const Strings& notes, const Strings& warnings, const Strings
 
 std::string summary_of(const Findings& findings) {
   std::map<Status, std::size_t> counts;
-  std::set<std::string> fixes;
+
   std::size_t proved = 0;
   for (const auto& finding : findings.findings) {
     ++counts[finding.status];
-    if (finding.manifest) fixes.insert(finding.manifest->proof.commit);
+
     proved += finding.manifest ? 1 : 0;
   }
   const auto saved = std::ranges::count(findings.findings, Regression::saved, &Finding::regression);
   const std::string news = saved == 0 ? "" : "; " + count_of(saved, "regression") + " saved";
-  if (!findings.survey) return count_of(findings.findings.size(), "finding") + tally(counts) + news;
+  if (findings.ledger && !findings.survey) return summary_of(*findings.ledger, false) + news;
+  if (!findings.survey || !findings.ledger) return count_of(findings.findings.size(), "finding") + tally(counts) + news;
   std::map<PassedOver::Why, std::size_t> reasons;
   for (const auto& test : findings.survey->passed_over) ++reasons[test.why];
   const std::string rest =
       reasons.empty() ? ""
                       : "\n" + count_of(findings.survey->passed_over.size(), "test") + " passed over" + tally(reasons);
-  return fmt::format("{}: {} {} by {}{}{}", count_of(findings.survey->changes, "change"),
-                     fixes.size() == 1 ? "1 fix" : fmt::format("{} fixes", fixes.size()),
-                     findings.survey->dry_run ? "can be guarded" : "guarded", count_of(proved, "test"), news, rest);
+  return fmt::format("{}; {} proved{}{}", summary_of(*findings.ledger, findings.survey->dry_run),
+                     count_of(proved, "test"), news, rest);
 }
 
 void write_bisection(Page& page, const Bisection& bisection) {
@@ -161,6 +169,9 @@ void write_bisection(Page& page, const Bisection& bisection) {
   bisection.fixed ? commit("fixed", *bisection.fixed) : page.line("fixed", Tone::quiet, 12, "by no commit yet");
   page.line("affected", Tone::quiet, 12,
             bisection.affected_tags.empty() ? "no tag" : join(bisection.affected_tags, ", "));
+  if (!bisection.fixed_in.empty()) page.line("fixed in", Tone::quiet, 12, bisection.fixed_in);
+  if (!bisection.affected_branches.empty())
+    page.line("branches", Tone::quiet, 12, join(bisection.affected_branches, ", "));
   for (const auto& one : bisection.skipped) commit("skipped", one);
   page.messages({}, bisection.warnings, {});
 }
@@ -188,7 +199,9 @@ void write_findings(Page& page, const Findings& findings, bool verbose) {
               std::array{Tone::bad, Tone::broken, Tone::quiet}.at(static_cast<std::size_t>(finding.status)), 13, text);
   }
   page.messages(findings.notes, findings.warnings, findings.errors);
-  if (!findings.findings.empty() || findings.errors.empty()) page.line(summary_of(findings));
+  if (findings.ledger) write_ledger(page, *findings.ledger, verbose);
+  if (findings.ledger || !findings.findings.empty() || findings.errors.empty()) page.line(summary_of(findings));
+  if (findings.ledger && !findings.ledger->next.empty()) page.line("next:", Tone::quiet, 6, findings.ledger->next);
 }
 
 std::vector<std::pair<std::string, std::string>> card_rows(const Card& card) {
@@ -209,6 +222,7 @@ std::vector<std::pair<std::string, std::string>> card_rows(const Card& card) {
       {"where", signature.file.empty()
                     ? signature.function
                     : fmt::format("{}:{} in {}", signature.file, signature.line, signature.function)},
+      {"stack", stack_in(finding.log)},
       {"witness", has_witness ? fmt::format("{}\n{}, {}\nsha256 {}", show_witness(finding, 200), witness_file,
                                             count_of(finding.witness.size(), "byte"), sha256(finding.witness))
                               : ""},

@@ -124,6 +124,7 @@ std::optional<Finding> FindingStore::load(const std::string& id) const {
     Finding finding = read_card(card);
     if (finding.id != id) throw std::invalid_argument("it is the card of another finding");
     finding.witness = read(in_bundle(id, "witness")).value_or("");
+    finding.log = read(in_bundle(id, "failure.log")).value_or("");
     if (card.at("witness_sha256") != sha256(finding.witness))
       throw std::invalid_argument("its witness does not match its hash");
     return finding;

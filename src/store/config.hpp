@@ -50,6 +50,7 @@ struct TargetConfig {
   std::string project;  ///< The folder of the CMake project, where that is not the root.
   std::string program;  ///< What a fuzzing script leaves in $OUT.
   std::string dictionary;
+  std::string replayed;          ///< A folder whose inputs the project runs through the harness already.
   bool has_plain_tests = false;  ///< Each has its own main(), and needs no test framework.
 
   std::string module;
@@ -68,6 +69,7 @@ struct TargetConfig {
   /// Takes the settings that follow the code, since an old commit may need its own. Returns whether any differed.
   bool take_build_settings(const TargetConfig& old);
 
+  [[nodiscard]] bool checks_leaks() const { return is_in("leak", sanitizers); }
   /// How long one input may run.
   [[nodiscard]] Seconds input_limit() const { return timeout.value_or(10); }
 

@@ -51,13 +51,14 @@ void read_native_build(const Fields& fields, TargetConfig& target) {
 
 void read_native(const Fields& fields, TargetConfig& target) {
   allow_target_keys(fields, {"harness", "sources", "link", "flags", "cmake_args", "sanitizers", "expected", "corpus",
-                             "build", "program", "project", "test", "dictionary"});
+                             "build", "program", "project", "test", "dictionary", "replayed"});
   read_native_build(fields, target);
   target.harness = fields.paths("harness");
   if (target.harness.empty() && target.program.empty()) {
     throw fields.error("harness", "is missing", "list the files that define LLVMFuzzerTestOneInput");
   }
   target.dictionary = read_path(fields, "dictionary");
+  target.replayed = read_path(fields, "replayed");
   target.sources = fields.paths("sources");
   target.link = fields.texts("link");
   target.flags = fields.texts("flags");

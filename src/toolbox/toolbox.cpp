@@ -42,6 +42,7 @@ Toolbox::Toolbox(const Workspace& checkout) : python_(std::make_unique<PythonRun
   frameworks_["command"] = make_script_framework();
   frameworks_["catch"] = make_titled_framework();
   frameworks_["c"] = make_plain_tests();
+  frameworks_["input"] = make_bare_inputs();
   frameworks_["program"] = make_test_programs();
   frameworks_["runner"] = make_configured_runners(checkout.config);
   frameworks_["go"] = make_go_framework();

@@ -7,14 +7,20 @@
 #include "base/progress.hpp"
 #include "check/inspection.hpp"
 #include "proof/boundaries.hpp"
+#include "tree/role.hpp"
 
 namespace pawl {
 namespace {
 
+bool is_earlier_version(const std::string& one, const std::string& other) {
+  return ::strverscmp(one.c_str(), other.c_str()) < 0;
+}
+
 class Bisector {
  public:
-  Bisector(const Services& services, const Manifest& regression)
+  Bisector(const Services& services, const Manifest& regression, std::function<void(const std::string&)> tell)
       : services_(services),
+        tell_(std::move(tell)),
         git_(services.history.require_git("bisect")),
         claim_{regression, regression.signature, regression.proof} {}
 
@@ -23,7 +29,10 @@ class Bisector {
     result_.id = claim_.test.id;
     result_.introduced = describe(find_introduction(buggy));
     if (const std::string fix = find_fix(buggy); !fix.empty()) result_.fixed = describe(fix);
-    find_tags();
+    result_.failure = claim_.bug.headline();
+    result_.refs = claim_.test.refs;
+    result_.origin = git_.public_address();
+    find_releases();
     return std::move(result_);
   }
 
@@ -34,11 +43,24 @@ class Bisector {
     if (const auto known = sights_.find(commit); known != sights_.end()) return known->second;
     show_progress("trying " + short_commit(commit));
     const TestRun run = services_.prover.run_on(services_.workspace, commit, {claim_}).front();
-    if (run.outcome == TestRun::Outcome::not_run) {
-      result_.skipped.push_back(describe(commit));
-      return sights_[commit] = Sight::unknown;
-    }
-    return sights_[commit] = services_.prover.shows(services_.workspace, claim_, run) ? Sight::bug : Sight::no_bug;
+    const Sight sight = run.outcome == TestRun::Outcome::not_run                   ? Sight::unknown
+                        : services_.prover.shows(services_.workspace, claim_, run) ? Sight::bug
+                                                                                   : Sight::no_bug;
+    if (sight == Sight::unknown) result_.skipped.push_back(describe(commit));
+    tell_(fmt::format(
+        "{} {}", short_commit(commit),
+        std::array{"has the bug", "does not have it", "cannot run the test"}.at(static_cast<std::size_t>(sight))));
+    return sights_[commit] = sight;
+  }
+
+  /// Old commits get today's tests, so a change to those or to prose cannot bring or end the bug.
+  [[nodiscard]] bool can_matter(const std::string& commit) const {
+    const Strings parents = git_.parents(commit);
+    return parents.empty() ||
+           std::ranges::any_of(services_.history.files_of({parents.front(), commit}), [&](const std::string& file) {
+             const Role role = role_of(services_.config(), file);
+             return role == Role::product || (role == Role::other && !file.starts_with(".git"));
+           });
   }
 
   /// The ends of the line are given: its first commit has the bug, and what comes after its last has not.
@@ -76,6 +98,7 @@ class Bisector {
   std::string find_introduction(const std::string& buggy) {
     Strings line{buggy};
     for (Strings parents; !(parents = git_.parents(line.back())).empty();) line.push_back(parents.front());
+    std::erase_if(line, [&](const std::string& commit) { return !can_matter(commit); });
     const Boundary boundary = walk(line, "come");
     if (boundary.high == line.size() && git_.is_shallow())
       result_.warnings.push_back(
@@ -85,26 +108,47 @@ class Bisector {
 
   std::string find_fix(const std::string& buggy) {
     const auto recorded = claim_.proof.fix.empty() ? std::nullopt : git_.resolve(claim_.proof.fix);
-    const Strings line = services_.history.line_from(buggy);
+    Strings line = services_.history.line_from(buggy);
     if (line.size() > 1 && line[1] == recorded) return line[1];
+    std::erase_if(line, [&](const std::string& commit) { return commit != buggy && !can_matter(commit); });
     const Boundary boundary = walk(line, "gone");
     return boundary.high == line.size() ? "" : line[boundary.high];
   }
 
-  void find_tags() {
+  Strings affected_among(const std::map<std::string, std::string>& commits) {
     const std::string end = result_.fixed ? result_.fixed->id : git_.resolve("HEAD").value();
-    for (const auto& [name, commit] : git_.tags()) {
+    Strings names;
+    for (const auto& [name, commit] : commits) {
       if (!git_.is_ancestor(result_.introduced.id, commit) || (result_.fixed && git_.is_ancestor(end, commit)))
         continue;
-      // A tag on another branch may hold a backport of the fix.
-      if (git_.is_ancestor(commit, end) || sight_on(commit) != Sight::no_bug) result_.affected_tags.push_back(name);
+      // Another branch may hold a backport of the fix.
+      if (git_.is_ancestor(commit, end) || sight_on(commit) != Sight::no_bug) names.push_back(name);
     }
-    std::ranges::sort(result_.affected_tags, [](const std::string& one, const std::string& other) {
-      return ::strverscmp(one.c_str(), other.c_str()) < 0;
-    });
+    std::ranges::sort(names, is_earlier_version);
+    return names;
+  }
+
+  void find_releases() {
+    const auto tags = git_.tags();
+    result_.affected_tags = affected_among(tags);
+    std::map<std::string, std::string> branches;
+    for (const auto& name : git_.branches()) {
+      if (const auto commit = git_.resolve(name); commit && !name.ends_with("/HEAD"))
+        branches[name.substr(name.find('/', std::strlen("refs/")) + 1)] = *commit;
+    }
+    result_.affected_branches = affected_among(branches);
+    std::string& first = result_.fixed_in;
+    for (const auto& [name, commit] : tags) {
+      if (!result_.fixed || !git_.is_ancestor(result_.fixed->id, commit)) continue;
+      const bool is_later = !first.empty() && tags.at(first) != commit && git_.is_ancestor(tags.at(first), commit);
+      if (first.empty() || (!is_later && (is_earlier_version(name, first) ||
+                                          (tags.at(first) != commit && git_.is_ancestor(commit, tags.at(first))))))
+        first = name;
+    }
   }
 
   const Services& services_;
+  std::function<void(const std::string&)> tell_;
   const Git& git_;
   Claim claim_;
   std::map<std::string, Sight> sights_;
@@ -113,14 +157,15 @@ class Bisector {
 
 }  // namespace
 
-Bisection bisect(const Services& services, const std::string& prefix) {
+Bisection bisect(const Services& services, const std::string& prefix,
+                 const std::function<void(const std::string&)>& tell) {
   const Inspected entry = inspect_manifests(services, manifests_named(services.workspace, {prefix})).front();
   if (!entry.can_run()) {
     throw Error(fmt::format("{} is {}, so its test cannot be run: {}", entry.row.id, to_string(entry.verdict()),
                             entry.row.judgement.reason.text),
                 entry.row.judgement.reason.within("", "name an intact regression").next);
   }
-  return Bisector(services, entry.current()).run();
+  return Bisector(services, entry.current(), tell).run();
 }
 
 }  // namespace pawl

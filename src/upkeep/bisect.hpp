@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "check/services.hpp"
 
 namespace pawl {
@@ -15,11 +17,18 @@ struct Bisection {
   Commit introduced;
   std::optional<Commit> fixed;  ///< Nothing if HEAD still has the bug.
   Strings affected_tags;        ///< In the order of their versions.
+  std::string fixed_in;         ///< The first tag that has the fix, or "".
+  Strings affected_branches;
+  std::string origin;  ///< The address of the repository, or "".
+  std::string failure;
+  Strings refs;
   std::vector<Commit> skipped;  ///< The test does not build or run on them.
   Strings warnings;
 };
 
 /// Runs the regression's test on old commits. Writes nothing in the checkout.
-Bisection bisect(const Services& services, const std::string& prefix);
+/// `tell` gets a line for each commit that was tried.
+Bisection bisect(const Services& services, const std::string& prefix,
+                 const std::function<void(const std::string&)>& tell);
 
 }  // namespace pawl

@@ -1,6 +1,6 @@
 "use strict";
 // Everything from the data goes into the page as text nodes, never as markup.
-const { project, time, report, cards, audit, excerpts } = JSON.parse(document.getElementById("data").textContent);
+const { project, time, report, fixes, cards, audit, excerpts } = JSON.parse(document.getElementById("data").textContent);
 const form = document.getElementById("filters");
 const PAGE_SIZE = 50;
 const GOOD = ["passed", "intact", "edited", "proven", "killed", "consistent_in_checked_sample"];
@@ -210,11 +210,31 @@ function showState() {
   }
 }
 
+// The page of a range of commits leads with its fixes, the gaps first.
+function showFixes() {
+  const rows = fixes.changes.filter((change) => change.is_fix && change.state !== "not_tried");
+  const tones = { unguarded: "bad", rewritten: "quiet", inconclusive: "broken", guarded: "good" };
+  const order = Object.keys(tones);
+  rows.sort((one, other) => order.indexOf(one.state) - order.indexOf(other.state));
+  const headline = document.getElementById("headline");
+  headline.textContent = fixes.summary;
+  headline.className = tones[rows[0]?.state] ?? "quiet";
+  document.title = `${project}: ${fixes.summary}`;
+  document.getElementById("totals").replaceChildren();
+  const section = document.getElementById("fixes");
+  section.hidden = false;
+  section.querySelector("tbody").append(...rows.map((row) => make("tr", "",
+    make("td", "quiet", row.commit?.slice(0, 10)), make("td", "", row.subject), make("td", tones[row.state], row.state),
+    make("td", "", row.tests.join("\n") || row.reason))));
+  section.querySelector("p").textContent = fixes.next;
+}
+
 function offer(select, values) {
   select.append(new Option("all", ""), ...[...new Set(values)].filter(Boolean).sort().map((value) => new Option(value, value)));
 }
 
 showState();
+if (fixes) showFixes();
 offer(form.elements.target, [...tests.values()].map((test) => test.target));
 offer(form.elements.verdict, [...tests.values()].map((test) => test.verdict));
 offer(form.elements.assessment, (audit?.overlaps ?? []).map((overlap) => overlap.assessment));

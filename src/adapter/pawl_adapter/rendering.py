@@ -6,7 +6,13 @@ from .channel import Json
 from .probing import pinned_act
 from .script import Script, indent
 from .target import Target
-from .values import quote
+from .values import Names, quote
+
+
+def with_alarm(act: list[str], seconds: int, names: Names) -> list[str]:
+    signal = names.module("signal")
+    return [f'{signal}.signal(signal.SIGALRM, lambda *_: {names.module("pytest")}.fail("the hang is back"))',
+            f"signal.alarm({seconds})", "try:", *indent(act), "finally:", "    signal.alarm(0)"]
 
 
 def render(target: Target, request: Json) -> Json:
@@ -19,9 +25,7 @@ def render(target: Target, request: Json) -> Json:
         act = script.tolerate(act, [kind for kind, _ in target.expected(script.function)])
     fixtures = ""
     if request["alarm"]:
-        signal = names.module("signal")
-        act = [f'{signal}.signal(signal.SIGALRM, lambda *_: {names.module("pytest")}.fail("the hang is back"))',
-               f"signal.alarm({request['alarm']})", "try:", *indent(act), "finally:", "    signal.alarm(0)"]
+        act = with_alarm(act, request["alarm"], names)
     if request["guard_exit"]:
         # Left alone, os._exit(0) would end pytest with success.
         fixtures = "monkeypatch"

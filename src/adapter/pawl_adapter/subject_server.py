@@ -9,7 +9,7 @@ import sys
 import tempfile
 from typing import Callable
 
-from . import checkout
+from . import calls, checkout
 from .channel import CHANNEL, Json, Refusal, answer_of, serve, to_line
 from .places import Places
 from .probing import probe
@@ -89,6 +89,9 @@ def main(settings_file: str) -> None:
             if request["op"] == "discover":
                 return in_fork(lambda: discover(target, request["callable"]))
             return in_fork(lambda: search(target, places, request))
+        if '"$call"' in request.get("witness", "") and "$call" in (witness := read_witness(request["witness"])):
+            result = in_fork(lambda: calls.answer(places, {**request, "witness": witness}))
+            return places.located(result) if "frames" in result else result
         function = target.function(request["callable"])
         if request["op"] == "hooks":
             return check_hooks(target, function.owner)

@@ -302,6 +302,12 @@ BoundTest CppBinder::bind_program(const std::string& file, const Strings& harnes
   return bound;
 }
 
+BoundTest CppBinder::bind_harness(const Strings& harness) {
+  BoundTest bound{Binding()};
+  for (const auto& path : harness) add_whole_file(path, path + ": harness", bound);
+  return bound;
+}
+
 void CppBinder::add_whole_file(const std::string& path, const std::string& part, BoundTest& bound) {
   const File* whole = load(path);
   if (whole == nullptr) return;

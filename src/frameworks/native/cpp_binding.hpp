@@ -25,6 +25,8 @@ class CppBinder {
   /// Binds all of a file that is one test.
   BoundTest bind_program(const std::string& file, const Strings& harness);
 
+  BoundTest bind_harness(const Strings& harness);
+
  private:
   struct File;
   class Reach;

@@ -23,6 +23,8 @@ std::unique_ptr<Framework> make_gtest_framework();
 std::unique_ptr<Framework> make_titled_framework();
 /// Generated tests that have their own main().
 std::unique_ptr<Framework> make_plain_tests();
+/// Inputs in a folder that the project replays, which need no code of their own.
+std::unique_ptr<Framework> make_bare_inputs();
 /// Whole programs that CTest or Meson runs.
 std::unique_ptr<Framework> make_test_programs();
 

@@ -81,6 +81,12 @@ ServedTests::ServedTests(const Program& program, const TargetConfig& target, Cpp
 ForkedRun ServedTests::run(const TestJob& job, bool together) {
   const Manifest& regression = *job.regression;
   ForkRequest request{.record_blocks = true, .seed = job.seed, .detector = regression.receipt.detector};
+  // No setting may blind the regression of a leak.
+  request.check_leaks = target_.checks_leaks() || regression.signature.type == "memory-leak";
+  if (regression.framework == "input") {
+    request.arguments = {program_.root / regression.test.file};
+    return server_.run(request, job.limit);
+  }
   if (program_.role == ProgramSpec::Role::probe) return run_plain(job, request);
   if (!program_.has_listener()) return run_reporting(job, request);
   request.arguments = {gtest_filter(regression.test), no_catching};

@@ -8,6 +8,7 @@
 #include "base/parallel.hpp"
 #include "base/progress.hpp"
 #include "build/build.hpp"
+#include "build/harness.hpp"
 #include "build/toolchain.hpp"
 #include "frameworks/native/receipt.hpp"
 #include "frameworks/native/served_tests.hpp"
@@ -66,7 +67,8 @@ class NativeRunner {
       std::set<std::string> files;
       for (const std::size_t job : positions) files.insert(jobs_[job].regression->test.file);
       batches.push_back({{role_for(first),
-                          first.adopted() ? tree_.config.settings_of(first) : tree_.config.target(first.target),
+                          first.adopted() ? tree_.config.settings_of(first)
+                                          : with_harness_options(tree_, tree_.config.target(first.target)),
                           {files.begin(), files.end()},
                           std::get<DetectorNeeds>(program)},
                          positions});

@@ -4,11 +4,15 @@
 #include <re2/re2.h>
 #include <unistd.h>
 
+#include <thread>
+
 #include "base/archive.hpp"
+#include "base/grouping.hpp"
 #include "base/paths.hpp"
 #include "base/templates.hpp"
 #include "failure/signing.hpp"
 #include "inputs/command/command_site.hpp"
+#include "inputs/command/output_search.hpp"
 #include "trace/loaded_programs.hpp"
 
 namespace pawl {
@@ -57,6 +61,9 @@ std::string neutral_name(const std::string& origin) {
   return "input" + found;
 }
 
+/// As the shell's $(...) gives it.
+std::string output_of(const Completed& done) { return done.out.substr(0, done.out.find_last_not_of('\n') + 1); }
+
 class CommandSubject : public Subject {
  public:
   CommandSubject(const Workspace& workspace, TargetConfig target) : workspace_(workspace), target_(std::move(target)) {}
@@ -95,6 +102,33 @@ class CommandSubject : public Subject {
                 fmt::format("name a folder with --inputs, or with \"corpus\" in {}", config_file));
   }
 
+  Contrast contrast(Subject& today, const Aim& aim, const SearchOptions& options) override {
+    auto& fixed = dynamic_cast<CommandSubject&>(today);
+    const auto compare = [&](const Input& input) {
+      const Completed with_fix = fixed.execute(input, target_.input_limit());
+      if (!succeeded(with_fix)) return Difference::none;
+      const Completed without = execute(input, target_.input_limit());
+      if (!succeeded(without))
+        return run_once(input, target_.input_limit()).nature == Observation::Nature::defect ? Difference::failure
+                                                                                            : Difference::none;
+      const bool differs = !results(fixed, with_fix, without).empty();
+      return differs && fixed.repeats(input, with_fix) && repeats(input, without) ? Difference::output
+                                                                                  : Difference::none;
+    };
+    SearchOptions seeded = options;
+    if (seeded.corpus.empty()) seeded.corpus.emplace_back();
+    seeded.corpus = search(seeded).candidates;
+    if (target_.takes_folder)
+      seeded.corpus = where(seeded.corpus, [](const Input& input) { return !input.bytes.empty(); });
+    auto [found, difference] = vary_inputs(compare, aim, seeded, !target_.takes_folder, workspace_.threads);
+    if (difference == Difference::output) {
+      found.results = [this, &fixed](const Input& input) {
+        return results(fixed, fixed.execute(input, target_.input_limit()), execute(input, target_.input_limit()));
+      };
+    }
+    return found;
+  }
+
   void place(Manifest& manifest, const std::string& /*witness*/) override {
     const std::string stem = regression_stem(manifest.signature, manifest.signature.function, manifest.id);
     const std::string base = fmt::format("{}/{}/{}", workspace_.config.tests, target_.name, stem);
@@ -125,15 +159,13 @@ class CommandSubject : public Subject {
         values["exports"].push_back(name + "=" + shell_quote(value.value()));
     }
     if (pin) {
-      Completed done = execute({witness, manifest.call}, target_.input_limit());
-      while (done.out.ends_with('\n')) done.out.pop_back();
-      if (!succeeded(done) || printable(done.out) != done.out || contains(done.out, scratch_.path().native()) ||
-          done.out.size() > 65536) {
+      const Completed done = execute({witness, manifest.call}, target_.input_limit());
+      if (!can_be_pinned(done)) {
         throw Error(manifest.id + " has no behaviour to pin: it fails, or its output is not short, stable text",
                     "fix the bug first, or add an assertion to the script and run `pawl rebind`");
       }
       values["ok_exit"] = std::to_string(done.end.code);
-      values["pin"] = {{"output", shell_quote(done.out)}};
+      values["pin"] = {{"output", shell_quote(output_of(done))}};
     }
     return render_template("command/test.sh.mustache", values);
   }
@@ -150,13 +182,43 @@ class CommandSubject : public Subject {
            !has_sanitizer_report(done);
   }
 
-  Completed execute(const Input& input, Seconds limit) {
+  [[nodiscard]] bool can_be_pinned(const Completed& done) {
+    return succeeded(done) && printable(done.out) == done.out && !contains(done.out, scratch_.path().native()) &&
+           !contains(done.out, site().root().native()) && done.out.size() <= 65536;
+  }
+
+  /// What this code and `fixed` gave, if a test could tell that apart. Where both refuse the input with the same exit
+  /// code, their output is a message, whose wording is free.
+  std::string results(CommandSubject& fixed, const Completed& with_fix, const Completed& without) {
+    const bool same_code = with_fix.end.code == without.end.code;
+    if (!fixed.can_be_pinned(with_fix) || !succeeded(without) ||
+        (same_code && (with_fix.end.code != 0 || output_of(with_fix) == output_of(without))))
+      return "";
+    const auto describe = [&](const Completed& done) {
+      return preview(output_of(done), 100) + (same_code ? "" : fmt::format(" and exit code {}", done.end.code));
+    };
+    return fmt::format("today: {}\nwithout the fix: {}", describe(with_fix), describe(without));
+  }
+
+  /// Whether the output is the same a second later, and in time zones in which the date is another.
+  bool repeats(const Input& input, const Completed& first) {
+    const auto is_same = [&](const char* zone) {
+      const Completed again = execute(input, target_.input_limit(), {{"TZ", zone}});
+      return again.out == first.out && again.end.code == first.end.code;
+    };
+    if (!is_same("EAST-13") || !is_same("WEST12")) return false;
+    std::this_thread::sleep_for(std::chrono::seconds(1));
+    return is_same("UTC0");
+  }
+
+  Completed execute(const Input& input, Seconds limit, const Environment& more = {}) {
     const fs::path file = input_file(input);
     remove_tree(file.parent_path());  // The command may have left files beside its last input.
     target_.takes_folder ? unpack_folder(input.bytes, file) : write_file(file, input.bytes);
     Strings argv = target_.argv;
     for (auto& word : argv) word = replace_all(replace_all(word, "{seed}", "1"), "{input}", file.native());
     Command command = site().command(argv, 1, limit);
+    for (const auto& [name, value] : more) command.env[name] = value;
     for (const auto& [name, value] : target_.env) command.env[name] = value;
     if (!takes_file(target_)) command.stdin_file = file;
     return run(command);

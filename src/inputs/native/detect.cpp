@@ -75,7 +75,7 @@ void add_seeds_and_dictionary(const Strings& files, TargetConfig& target) {
   const std::string stem = harness.stem();
   Strings folders{stem + "_seed_corpus", stem + "_corpus", stem + "_seeds"};
   for (const std::string name : {"corpus", "corpora", "seeds"}) folders.push_back((fs::path(name) / stem).native());
-  append(folders, Strings{"corpus", "seed_corpus", "seeds", "inputs", "in", "testcases"});
+  append(folders, Strings{"corpus", "seed_corpus", "seed-corpus", "seeds", "inputs", "in", "testcases"});
   for (const auto& name : folders) {
     const std::string folder = harness.parent_path() / name;
     const auto is_inside = [&](const std::string& file) { return is_below(file, folder); };

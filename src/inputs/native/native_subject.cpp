@@ -12,6 +12,7 @@
 #include "failure/signing.hpp"
 #include "inputs/native/fuzzing.hpp"
 #include "trace/fork_server.hpp"
+#include "tree/file_types.hpp"
 
 namespace pawl {
 namespace {
@@ -90,6 +91,33 @@ class NativeSubject : public Subject {
     return result;
   }
 
+  bool may_reach(const Strings& files) override {
+    if (std::ranges::any_of(files, is_cpp_header)) return true;
+    const auto is_changed = [&](const Symbolizer::Place* place) { return is_in(place->frame.file, files); };
+    return std::ranges::any_of(usual_->server.start().modules, [&](const std::string& module) {
+      return std::ranges::any_of(usual_->symbols.functions_of(module), is_changed);
+    });
+  }
+
+  std::optional<Strings> files_run_by(const Input& input) override {
+    std::set<std::string> files;
+    for (const auto& block : blocks_of(input.bytes)) files.insert(usual_->symbols.caller(block).frame.file);
+    return Strings(files.begin(), files.end());
+  }
+
+  Contrast contrast(Subject& today, const Aim& aim, const SearchOptions& options) override {
+    const auto shows_the_bug = [&](const std::string& bytes) {
+      const ProbeOptions limits{target_.input_limit()};
+      if (today.probe({bytes}, limits).failure) return false;
+      const Observation seen = probe({bytes}, limits);
+      if (seen.failure) return seen.nature == Observation::Nature::defect;
+      // Only clang's checks see it, so they have to pass it today.
+      return look_closer({{bytes}}) && !today.look_closer({{bytes}});
+    };
+    const FixOracle oracle{[&](const std::string& bytes) { return closeness(bytes, aim.undone_lines); }, shows_the_bug};
+    return fuzz_towards(program(ProgramSpec::Role::fuzz), target_, aim, oracle, options, workspace_.threads);
+  }
+
   void place(Manifest& manifest, const std::string& witness) override {
     const std::string stem = regression_stem(manifest.signature, manifest.signature.function, manifest.id);
     const std::string base = fmt::format("{}/{}/{}", workspace_.config.tests, target_.name, stem);
@@ -101,10 +129,22 @@ class NativeSubject : public Subject {
       manifest.framework = "c";
       manifest.test = {base + (target_.expected.empty() ? "_test.c" : "_test.cpp"), stem};
     }
+    // Only code can catch the exceptions that are expected.
+    if (!target_.replayed.empty() && target_.expected.empty()) {
+      manifest.framework = "input";
+      manifest.test = {target_.replayed + "/" + stem, stem};
+      manifest.witness = {manifest.test.file, ""};
+    }
     if (clang_ && !probe_with(*usual_, {witness}, {target_.input_limit()}).failure) manifest.receipt.compiler = "clang";
   }
 
   std::string render(const Manifest& manifest, const std::string& witness, bool pin) override {
+    if (manifest.framework == "input") {
+      if (pin || !target_.expected.empty())
+        throw Error(manifest.test.file + " is only an input, which can neither assert a result nor catch an exception",
+                    "retire it, and save it again");
+      return witness;
+    }
     const bool is_c = manifest.test.file.ends_with(".c");
     if (is_c && !target_.expected.empty()) {
       throw Error(manifest.test.file + " is C, which cannot catch the exceptions under \"expected\"",
@@ -152,11 +192,38 @@ class NativeSubject : public Subject {
     return started;
   }
 
-  Observation probe_with(Started& started, const Input& input, const ProbeOptions& options) {
-    const fs::path file = scratch_.path() / std::to_string(::gettid());
+  fs::path file_with(const std::string& bytes) {
+    fs::path file = scratch_.path() / std::to_string(::gettid());
     fs::remove(file);  // ext4 starts writing a file to disk when it is overwritten.
-    write_file(file, input.bytes);
-    ForkedRun run = started.server.run({{file}, options.check_leaks}, options.limit);
+    write_file(file, bytes);
+    return file;
+  }
+
+  std::vector<Address> blocks_of(const std::string& bytes) {
+    const ForkRequest request{.arguments = {file_with(bytes)}, .check_leaks = false, .record_blocks = true};
+    return usual_->server.run(request, target_.input_limit()).blocks;
+  }
+
+  FixOracle::Closeness closeness(const std::string& bytes, const LinesByFile& wanted) {
+    Coverage coverage;
+    for (const auto& block : blocks_of(bytes)) {
+      if (wanted.contains(usual_->symbols.caller(block).frame.file)) usual_->symbols.add_block(block, coverage);
+    }
+    constexpr int nearby = 12;  // Lines.
+    auto closest = FixOracle::Closeness::elsewhere;
+    for (const auto& [file, lines] : wanted) {
+      const std::set<int>& ran = coverage.lines[file];
+      for (const int line : lines) {
+        if (ran.contains(line)) return FixOracle::Closeness::same_lines;
+        if (ran.lower_bound(line - nearby) != ran.lower_bound(line)) closest = FixOracle::Closeness::lines_above;
+      }
+    }
+    return closest;
+  }
+
+  Observation probe_with(Started& started, const Input& input, const ProbeOptions& options) {
+    ForkedRun run =
+        started.server.run({{file_with(input.bytes)}, options.check_leaks && target_.checks_leaks()}, options.limit);
     Observation seen{.failure = sign_run(run, started.symbols, target_.skip_frames)};
     if (const auto type = probe_says(run.process.err, "\npawl: expected ")) {
       seen.nature = Observation::Nature::expected;
@@ -187,7 +254,7 @@ class NativeSubject : public Subject {
 }  // namespace
 
 std::unique_ptr<Subject> make_native_subject(const Workspace& workspace, const TargetConfig& target) {
-  return std::make_unique<NativeSubject>(workspace, target);
+  return std::make_unique<NativeSubject>(workspace, with_harness_options(workspace, target));
 }
 
 }  // namespace pawl

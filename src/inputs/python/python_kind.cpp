@@ -36,6 +36,11 @@ bool is_script(const Workspace& tree, const std::string& file, const std::string
   return (is_other_language && packaging.empty()) || RE2::PartialMatch(clean_text(tree.state(file).bytes), acts);
 }
 
+bool is_tooling(const std::string& module) {
+  return is_one_of(module, {"setup", "noxfile", "manage", "docs", "examples", "scripts", "tools", "benchmarks",
+                            "__init__", "__main__"});
+}
+
 class PythonKind : public TargetKind {
  public:
   explicit PythonKind(PythonRuntime& python) : python_(python) {}
@@ -81,13 +86,30 @@ class PythonKind : public TargetKind {
         if (!RE2::FullMatch(file, *pattern, &name) || tree.config.layout.is_test_side(file) || !is_module_name(name) ||
             (pattern == &module && is_script(tree, file, name)))
           continue;
-        if (!is_one_of(name, {"setup", "noxfile", "manage", "docs", "examples", "scripts", "tools", "benchmarks",
-                              "__init__", "__main__"}))
-          found.push_back(implicit_target(name));
+        if (!is_tooling(name)) found.push_back(implicit_target(name));
       }
       if (!found.empty()) break;
     }
     return found;
+  }
+
+  [[nodiscard]] std::vector<TargetConfig> implied_by(const Workspace& tree, const Strings& files) const override {
+    static const RE2 top(R"((?:src/)?([^/]+?)(/.*)?\.py)");
+    std::set<std::string> modules;
+    for (const auto& file : files) {
+      std::string name;
+      std::string rest;
+      if (!RE2::FullMatch(file, top, &name, &rest) || !is_module_name(name) || is_tooling(name)) continue;
+      // Importing a script would run it, unless it asks for its name first.
+      if (!rest.empty() || contains(tree.state(file).bytes, "\nif __name__") || !is_script(tree, file, name))
+        modules.insert(name);
+    }
+    for (const auto& [name, target] : tree.config.targets) modules.erase(target.module);
+    std::vector<TargetConfig> targets;
+    for (const auto& name : modules) {
+      if (!tree.config.targets.contains(name)) targets.push_back(implicit_target(name));
+    }
+    return targets;
   }
 
   [[nodiscard]] std::vector<Requirement> requirements(const Workspace& tree) const override {

@@ -4,6 +4,11 @@
 
 #include <fmt/format.h>
 
+#include <array>
+#include <atomic>
+
+#include "base/grouping.hpp"
+#include "base/parallel.hpp"
 #include "base/paths.hpp"
 #include "base/templates.hpp"
 #include "failure/signing.hpp"
@@ -11,6 +16,7 @@
 #include "python/exceptions.hpp"
 #include "python/pytest_config.hpp"
 #include "tree/copy.hpp"
+#include "tree/file_types.hpp"
 
 namespace pawl {
 namespace {
@@ -102,8 +108,54 @@ class PythonSubject : public Subject {
     return scan_callables(searchers, python_, target_, options, workspace_.threads);
   }
 
-  void place(Manifest& manifest, const std::string& /*witness*/) override {
-    const std::string stem = regression_stem(manifest.signature, manifest.call.callable, manifest.id);
+  bool may_reach(const Strings& files) override { return !modules_of(files).empty(); }
+
+  Contrast contrast(Subject& today, const Aim& aim, const SearchOptions& options) override {
+    auto& fixed = dynamic_cast<PythonSubject&>(today);
+    Json files = Json::array();
+    for (const auto& [file, module] : modules_of(keys_of(aim.lines)))
+      files.push_back({{"file", file},
+                       {"module", module},
+                       {"lines", aim.lines.at(file)},
+                       {"undone_lines", aim.undone_lines.at(file)}});
+    Json tests = Json::array();
+    for (const auto& test : aim.tests) {
+      if (is_python_source(test.file)) tests.push_back(test.label());
+    }
+    Strings excluded = target_.exclude;
+    append(excluded, options.exclude);
+    const fs::path result = python_.scratch_file();
+    Command command = python_.command("contrast",
+                                      {{"today", fixed.settings()},
+                                       {"undone", settings()},
+                                       {"files", files},
+                                       {"tests", tests},
+                                       {"message", aim.message},
+                                       {"exclude", excluded},
+                                       {"seed", options.seed},
+                                       {"time", options.time},
+                                       {"result", result}},
+                                      1);
+    command.memory_mb = target_.memory_mb;
+    command.limit += 120 + 30 * options.time;  // It keeps the time itself, by the CPU that it gets.
+    const Completed done = run(command);
+    const Json answer = require_answer({try_read_file(result), done});
+
+    Contrast found{.is_minimal = true, .tried = answer.at("tried"), .reached = answer.at("reached").get<bool>()};
+    for (const Json& one : answer.at("found")) {
+      const Input input{compact_json(one.at("witness")) + "\n", {one.at("callable"), ""}, one.at("results")};
+      if (!one["witness"].contains("$expect") || fixed.passes_elsewhere(input)) found.inputs.push_back(input);
+      if (!found.inputs.empty()) break;
+    }
+    return found;
+  }
+
+  void place(Manifest& manifest, const std::string& witness) override {
+    const bool expects = contains(witness, R"("was":)");
+    const std::string stem = regression_stem(
+        expects ? Signature{.type = "result"} : manifest.signature,
+        contains(witness, R"("$call":)") ? split(manifest.call.callable, ".").back() : manifest.call.callable,
+        manifest.id);
     const std::string folder = fmt::format("{}/{}/", workspace_.config.tests, target_.name);
     manifest.test = {folder + "test_" + stem + ".py", "test_" + stem};
     manifest.witness = {folder + stem + ".json", ""};
@@ -140,7 +192,7 @@ class PythonSubject : public Subject {
     values.update({{"id", manifest.id},
                    {"target", target_.name + ":" + manifest.call.callable},
                    {"name", manifest.test.name},
-                   {"failure", describe_failure(signature)},
+                   {"failure", values.value("about", describe_failure(signature))},
                    {"witness", fs::path(manifest.witness.value().file).filename()},
                    {"imports", sorted},
                    {"paths", paths},
@@ -150,7 +202,37 @@ class PythonSubject : public Subject {
   }
 
  private:
-  Command worker_command() {
+  /// The name of each file that is a module of the target.
+  [[nodiscard]] std::map<std::string, std::string> modules_of(const Strings& files) const {
+    std::map<std::string, std::string> modules;
+    for (const auto& file : where(files, is_python_source)) {
+      for (const auto& folder : import_paths(workspace_, target_)) {
+        if (folder != "." && !is_below(file, folder)) continue;
+        const fs::path path = fs::path(file).lexically_relative(folder).replace_extension();
+        const std::string module =
+            replace_all((path.filename() == "__init__" ? path.parent_path() : path).native(), "/", ".");
+        if ((module + ".").starts_with(target_.module + ".") && is_module_name(module))
+          modules.try_emplace(file, module);
+      }
+    }
+    return modules;
+  }
+
+  /// A result that follows the order of a set or the time zone would fail on another machine.
+  bool passes_elsewhere(const Input& input) {
+    const std::array zones{"EAST-13", "WEST11", "HALF-5:30", "UTC0", "NEAR-1"};
+    std::atomic<bool> passes{true};
+    parallel_for(zones.size(), workspace_.threads, [&](std::size_t i) {
+      if (!passes) return;
+      Command command = worker_command(static_cast<int>(i) + 2);
+      command.env["TZ"] = zones.at(i);
+      const Json request{{"op", "probe"}, {"callable", input.call.callable}, {"witness", input.bytes}};
+      if (WorkerPool(command).ask(compact_json(request), 60).line != "{}") passes = false;
+    });
+    return passes;
+  }
+
+  Json settings() {
     Json objects = Json::object();
     for (const auto& [name, hooks] : target_.objects) {
       objects[name] = {{"factory", hooks.factory},
@@ -164,7 +246,11 @@ class PythonSubject : public Subject {
                      {"packages", {split(target_.module, ".").front()}},
                      {"objects", objects},
                      {"expected", target_.expected}});
-    Command command = python_.command("subject", settings, 1);
+    return settings;
+  }
+
+  Command worker_command(int seed = 1) {
+    Command command = python_.command("subject", settings(), seed);
     command.memory_mb = target_.memory_mb;
     return command;
   }

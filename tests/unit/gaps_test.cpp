@@ -1,0 +1,40 @@
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "gaps/fix_messages.hpp"
+#include "inputs/aim.hpp"
+
+namespace pawl {
+namespace {
+
+TEST(FixMessages, FixesAreToldFromOtherChanges) {
+  for (const char* subject : {"fix(io)!: close the file", "Fix: typo", "parser: Avoid a crash on empty input",
+                              "bugfix in Bits", "Bound the scan (CVE-2026-1234)", "Handle tabs (closes #12)",
+                              "Add a missing check for overflow", "Avoid KeyError"})
+    EXPECT_TRUE(reads_as_fix(subject, subject)) << subject;
+  for (const char* subject :
+       {"feat: fix up names on request", "Add a prefix option", "Update the fixtures", "Add tables (fixes #3)",
+        "[cli] Add a crash reporter", "Use fixed-size buffers", "docs(api): fix a link", "See #4"})
+    EXPECT_FALSE(reads_as_fix(subject, subject)) << subject;
+  EXPECT_TRUE(reads_as_fix("Check the length", "Check the length\n\nResolves: #9\n"));
+}
+
+TEST(Aim, AnyQuotedTextIsALiteralOfTheFix) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 500; ++round) {
+    std::string text;
+    std::string quoted;
+    for (std::size_t left = 1 + random() % 8; left > 0; --left) {
+      const char letter = std::string_view("a1 \"'\\`\n\xff")[random() % 9];
+      text += letter;
+      quoted += letter == '\n'                    ? "\\n"
+                : letter == '"' || letter == '\\' ? std::string{'\\', letter}
+                                                  : std::string(1, letter);
+    }
+    EXPECT_TRUE(is_in(text, literals_of({.text = {"if (is(\"" + quoted + "\")) return;"}}))) << quoted;
+  }
+}
+
+}  // namespace
+}  // namespace pawl
