@@ -19,7 +19,7 @@ struct CommandEntry {
   const char* summary;
 };
 
-constexpr std::array<CommandEntry, 17> command_table{{
+constexpr std::array<CommandEntry, 18> command_table{{
     {"init", define_init, "Detect harnesses and packages, and write pawl.json"},
     {"scan", define_scan, "Search for failures by running your code on generated input"},
     {"save", define_save, "Turn failing inputs into minimized regression tests"},
@@ -30,6 +30,7 @@ constexpr std::array<CommandEntry, 17> command_table{{
     {"plan", define_plan, "Print the jobs that `verify --ci` would run"},
     {"verify", define_verify, "Check and run every regression (--ci), or run one finding"},
     {"prove", define_prove, "Show that each test fails on its buggy commit and passes today"},
+    {"affected", define_affected, "Say which guarded bugs a branch or release has, and what to backport"},
     {"bisect", define_bisect, "Name the commits that brought and fixed a bug, and the tags in between"},
     {"rebind", define_rebind, "Accept an edit or a move of a test that still catches its bug"},
     {"retire", define_retire, "Remove a regression, and leave a record of why"},

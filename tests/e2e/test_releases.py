@@ -1,0 +1,35 @@
+"""Which branches and releases have a guarded bug."""
+
+import json
+
+import shop
+
+
+def test_a_branch_without_the_fix_and_one_with_another_cure(tmp_path):
+    project, finding = shop.adopted(tmp_path)
+    fix = project.manifest(finding)["proof"]["fix"]
+    project.git("tag", "v2.0")
+    project.git("tag", "v1.0", f"{fix}^")
+    project.git("branch", "old", "v1.0")
+    project.git("checkout", "-qb", "cured", "v1.0")
+    project.replace("shop.py", shop.BUGGY, "n + 1 > SETTINGS")
+    project.commit()
+    project.git("checkout", "-qb", "bare")
+    project.write("shop.py", "")
+    project.commit()
+    project.git("checkout", "-q", "main")
+    project.git("remote", "add", "origin", "https://me:secret@example.org/shop.git")
+
+    before = project.state()
+    old = project.pawl("affected", "old", code=1)
+    assert old.verdict(finding) == "reproduced" and f"git cherry-pick -x {fix[:10]}" in old.text
+    assert project.pawl("affected", "cured", finding["id"]).verdict(finding) == "passed"
+    assert project.pawl("affected", "bare", code=2).verdict(finding) == "inconclusive"
+    assert "no revision 'nowhere'" in project.pawl("affected", "nowhere", code=2).text
+
+    answer = project.pawl("bisect", finding["id"], "--osv", tmp_path / "osv.json")
+    assert (answer.json["fixed_in"], answer.json["affected_branches"]) == ("v2.0", ["old"])
+    assert "has the bug" in answer.text and project.state() == before
+    assert json.loads((tmp_path / "osv.json").read_text())["affected"] == [{"versions": ["v1.0"], "ranges": [
+        {"type": "GIT", "repo": "https://example.org/shop.git",
+         "events": [{"introduced": answer.json["introduced"]}, {"fixed": fix}]}]}]
