@@ -18,6 +18,7 @@ class SourceFrames {
   /// A FrameResolver. A relative path starts at `folder` of the project, or else at its root.
   bool resolve(Frame& frame, const fs::path& folder = {});
   CppSources& cpp() { return cpp_; }
+  [[nodiscard]] const fs::path& root() const { return root_; }
 
  private:
   std::optional<std::string> find(const Frame& frame, const fs::path& folder);

@@ -3,8 +3,13 @@
 #include <fmt/format.h>
 #include <pugixml.hpp>
 
+#include <algorithm>
+#include <utility>
+
+#include "base/grouping.hpp"
 #include "failure/report_lines.hpp"
 #include "failure/signing.hpp"
+#include "frameworks/failed_checks.hpp"
 #include "frameworks/framework.hpp"
 
 namespace pawl {
@@ -20,27 +25,69 @@ ReportedCase read_junit_case(const pugi::xml_node& node) {
   if (!node.child("skipped").empty() || is_one_of(node.attribute("status").value(), {"disabled", "notrun"}))
     one.status = CaseStatus::skipped;
   if (!node.child("failure").empty() || !node.child("error").empty()) one.status = CaseStatus::failed;
+  for (const char* kind : {"error", "failure"}) {
+    // CTest and some others say no more there than that it failed.
+    const std::string message = node.child(kind).attribute("message").value();
+    if (contains(message, " ")) one.said = message;
+  }
   for (const auto& child : node.children())
     one.output += fmt::format("{}\n{}\n", child.attribute("message").value(), child.text().get());
   return one;
 }
 
-/// The first line that names a place in the test's own file, as Unity, Check, Go and most home-made checks print it.
-FailureReport find_failed_check(const std::string& output, const TestRef& test, int line) {
-  const RE2 place(
-      R"((?:^|[^\w.-]))" + RE2::QuoteMeta(fs::path(test.file).filename().native()) + R"([:(](\d{1,9})\)?:? ?(.*))",
-      RE2::Latin1);
-  static const Pattern harmless(R"(:(PASS|IGNORE|INFO|P)\b)");
-  std::string message;
-  for (const auto& text : split_lines(output)) {
-    if (!RE2::PartialMatch(text, harmless) && RE2::PartialMatch(text, place, &line, &message))
-      return failed_expectation(test.file, line, message);
+/// Turns the output of failed cases into signatures and texts.
+class FailureReader {
+ public:
+  FailureReader(const ToolRun& run, const TestRef& test, int line, SourceFrames& frames)
+      : run_(run), test_(test), line_(line), frames_(frames) {}
+
+  /// The crash or exception that ended the case, or else each check that failed in it.
+  [[nodiscard]] std::vector<FailedCase> read(const ReportedCase& one,
+                                             const std::optional<FailureReport>& report) const {
+    const std::string name = join(one.path, " ");
+    if (report) {
+      const Signature failure = signed_at(*report);
+      if (!failure.file.empty() || report->kind == "sanitizer")
+        return {{name, failure, portable(one.said.empty() ? report->message : one.said)}};
+    }
+    std::vector<PrintedCheck> checks = find_failed_checks(one.output, test_.file);
+    if (!one.said.empty() || checks.empty()) {
+      checks.resize(1);
+      checks.front().text = one.said.empty() ? telling_line(one.output) : one.said;
+    }
+    std::vector<FailedCase> failures;
+    for (const auto& check : checks) failures.push_back({name, signature_of(check), portable(check.text)});
+    // Go prints what a test logs just as it prints a failed check.
+    static const Pattern logs(R"(\. Logf? \()");
+    const auto is_check = [](const FailedCase& found) { return !RE2::PartialMatch(found.failure.statement, logs); };
+    return std::ranges::any_of(failures, is_check) ? where(failures, is_check) : failures;
   }
-  static const Pattern failing(R"(\bFAIL|\[fail\]|^not ok |:[FE]:)");
-  const Strings lines = split_lines(output);
-  const std::size_t first = find_line(lines, failing);
-  return failed_expectation(test.file, line, mask_values(first < lines.size() ? lines[first] : telling_line(output)));
-}
+
+ private:
+  [[nodiscard]] Signature signed_at(const FailureReport& report) const {
+    Signature failure = sign(report, [&](Frame& frame) { return frames_.resolve(frame, run_.folder); }, {});
+    failure.message = replace_all(failure.message, frames_.root().native() + "/", "");
+    return failure;
+  }
+
+  [[nodiscard]] Signature signature_of(const PrintedCheck& check) const {
+    const std::string message = check.text.substr(0, check.text.find('\n'));
+    const auto at = [&](const std::string& file, int line, const std::string& text) {
+      return signed_at(failed_expectation(file == test_.file ? (frames_.root() / file).native() : file, line, text));
+    };
+    Signature placed = check.file.empty() ? Signature() : at(check.file, check.line, message);
+    return placed.file.empty() ? at(test_.file, line_, mask_values(message)) : placed;
+  }
+
+  [[nodiscard]] std::string portable(const std::string& text) const {
+    return steady_text(replace_all(text, frames_.root().native() + "/", ""));
+  }
+
+  const ToolRun& run_;
+  const TestRef& test_;
+  int line_;
+  SourceFrames& frames_;
+};
 
 }  // namespace
 
@@ -49,6 +96,40 @@ std::vector<ReportedCase> read_junit(const std::string& xml) {
   std::vector<ReportedCase> cases;
   if (!document.load_buffer(xml.data(), xml.size())) return cases;
   for (const auto& found : document.select_nodes("//testcase")) cases.push_back(read_junit_case(found.node()));
+  return cases;
+}
+
+std::vector<ReportedCase> read_tap(const std::string& output) {
+  static const Pattern point(R"(( *)(not )?ok\b *\d* *(?:- )?(.*?)(?: *# *((?i:skip|todo)).*| # time=.*)?)");
+  static const Pattern noise(
+      R"(\s*(---|\.\.\.|\d+\.\.\d+.*|duration_ms:.*|# (Subtest|tests|pass|fail|Looks like)\b.*)?)");
+  std::vector<ReportedCase> cases;
+  std::size_t last_depth = 0;
+  bool takes_lines = false;
+  bool has_failed_part = false;
+  for (const auto& line : split_lines(clean_text(output))) {
+    std::string indent;
+    std::string negation;
+    std::string name;
+    std::string directive;
+    if (!RE2::FullMatch(line, point, &indent, &negation, &name, &directive)) {
+      takes_lines = takes_lines && (line.starts_with(' ') || line.starts_with('#'));
+      if (!takes_lines || RE2::FullMatch(line, noise)) continue;
+      cases.back().output += line + "\n";
+      if (!contains(cases.back().output, " stack:")) cases.back().said += "\n" + std::string(trim(line));
+      continue;
+    }
+    const bool is_parent = indent.size() < std::exchange(last_depth, indent.size());
+    const bool has_failed = !negation.empty() && directive.empty();
+    const bool is_listed = !is_parent || (has_failed && !has_failed_part);
+    has_failed_part = !indent.empty() && (has_failed_part || has_failed);
+    takes_lines = is_listed && has_failed;
+    if (!is_listed) continue;
+    const CaseStatus status = has_failed          ? CaseStatus::failed
+                              : directive.empty() ? CaseStatus::passed
+                                                  : CaseStatus::skipped;
+    cases.push_back({{name}, status, has_failed ? name + "\n" : "", has_failed ? name : ""});
+  }
   return cases;
 }
 
@@ -66,53 +147,47 @@ RunFacts read_tool_run(const ToolRun& run, const TestRef& test, int line, Source
   facts.loaded[test.file] = "";
   facts.absence = {"the tool did not run the test: it is skipped, filtered out or not compiled", "",
                    Cause::switched_off};
-  std::string output;
-  int failed = 0;
+  std::vector<ReportedCase> failed;
   for (const auto& one : run.cases.value_or(std::vector<ReportedCase>())) {
     if (one.status == CaseStatus::passed) facts.passed_cases.insert(join(one.path, " "));
     if (one.status == CaseStatus::skipped) facts.skipped_cases.insert(join(one.path, " "));
-    if (one.status == CaseStatus::failed) ++failed;
-    if (one.status == CaseStatus::passed) ++facts.passed;
-    if (one.status == CaseStatus::failed && output.empty()) output = one.output + "\n";
+    if (one.status == CaseStatus::passed && one.counts) ++facts.passed;
+    if (one.status == CaseStatus::failed) failed.push_back(one);
+    // A test that ends its process with success has not failed, but neither has it run.
+    if (one.status == CaseStatus::running && !done.end.clean())
+      failed.push_back({one.path, CaseStatus::failed, one.output + done.err});
   }
-  facts.seen.cases = std::max(1, facts.passed + failed);
-  if (done.end.kind == Termination::Kind::timed_out || done.end.kind == Termination::Kind::out_of_memory) {
+  facts.seen.cases = std::max(1, facts.passed + static_cast<int>(std::ranges::count_if(failed, &ReportedCase::counts)));
+  if (is_cut_off(done.end)) {
     facts.failure = sign(done.end, "");
+    facts.failed_cases = {{"", *facts.failure}};
     return facts;
   }
-  if (done.end.clean() && output.empty()) {
+  if (done.end.clean() && failed.empty()) {
     if (!run.cases) facts.passed = 1;
     return facts;
   }
-
-  facts.output = output + done.out + done.err;
-  const bool is_reported = !output.empty();
-  auto report = read_failure_report(output);
-  if (trim(output).empty() || !report) report = read_failure_report(done.out + "\n" + done.err);
-  if (trim(output).empty()) output = done.out + "\n" + done.err;
+  const std::string printed = done.out + "\n" + done.err;
+  facts.output = (failed.empty() ? "" : failed.front().output + "\n") + printed;
+  if (failed.empty() && facts.passed > 0 && !run.stray_error.empty())
+    failed.push_back({{}, CaseStatus::failed, run.stray_error, run.stray_error.substr(0, run.stray_error.find('\n'))});
+  const auto last_words = read_failure_report(printed);
   const bool crashed = done.end.kind == Termination::Kind::signaled ||
-                       (report && report->kind != "exception" && report->kind != "assertion");
-  if (!is_reported && !crashed && (run.cases || shows_failure_to_load(output))) {
+                       (last_words && last_words->kind != "exception" && last_words->kind != "assertion");
+  if (failed.empty() && !crashed && (run.cases || shows_failure_to_load(printed))) {
     facts.obstacle = Reason(fmt::format("the tool ended with {}, but not because the test failed:\n{}",
-                                        done.end.describe(), last_lines(trim(output), 12)),
+                                        done.end.describe(), last_lines(trim(printed), 12)),
                             "", Cause::does_not_load);
     return facts;
   }
-  const auto add_failure = [&](const std::string& name, const std::optional<FailureReport>& said,
-                               const std::string& text) {
-    std::optional<Signature> failure;
-    if (said) failure = sign(*said, [&](Frame& frame) { return frames.resolve(frame, run.folder); }, {});
-    if (!said || (failure.value().file.empty() && said->kind != "sanitizer"))
-      failure = sign(find_failed_check(text, test, line), [&](Frame& frame) { return frames.resolve(frame); }, {});
-    facts.failed_cases.push_back({name, *failure, failure->message});
-  };
-  for (const auto& one : run.cases.value_or(std::vector<ReportedCase>())) {
-    if (one.status != CaseStatus::failed) continue;
-    const bool is_first = facts.failed_cases.empty();
-    add_failure(join(one.path, " "), is_first ? report : read_failure_report(one.output),
-                is_first ? output : one.output);
+  if (failed.empty()) failed.emplace_back();
+  const FailureReader reader(run, test, line, frames);
+  for (auto& one : failed) {
+    auto report = read_failure_report(one.output);
+    if (!report && failed.size() == 1) report = last_words;
+    if (trim(one.output).empty() && failed.size() == 1) one.output = printed;
+    append(facts.failed_cases, reader.read(one, report));
   }
-  if (facts.failed_cases.empty()) add_failure("", report, output);
   facts.failure = facts.failed_cases.front().failure;
   return facts;
 }

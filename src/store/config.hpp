@@ -83,7 +83,8 @@ struct RunnerConfig {
   Strings files;  ///< Globs.
   Strings build;
   Strings argv;
-  std::string junit;
+  std::string junit;  ///< A glob.
+  bool reads_tap = false;
 };
 
 struct SuiteTest {

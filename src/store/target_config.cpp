@@ -149,10 +149,15 @@ void read_build_settings(const Fields& fields, TargetConfig& target) {
 }
 
 RunnerConfig read_runner(const std::string& name, const Fields& fields) {
-  fields.allow_only({"files", "build", "argv", "junit"});
+  fields.allow_only({"files", "build", "argv", "junit", "tap"});
   if (fields.paths("files").empty())
     throw fields.error("files", "is missing", R"(list the files of its tests, such as ["tests/*.c"])");
-  return {name, fields.paths("files"), read_build(fields), read_argv(fields), read_path(fields, "junit")};
+  return {name,
+          fields.paths("files"),
+          read_build(fields),
+          read_argv(fields),
+          read_path(fields, "junit"),
+          fields.flag("tap", false)};
 }
 
 TargetConfig read_target(const std::string& name, const Fields& fields) {

@@ -25,8 +25,21 @@ Command server_command(const Program& program, std::size_t memory_mb) {
   return {.argv = {program.file}, .cwd = program.cwd, .env = env, .limit = 60, .memory_mb = memory_mb};
 }
 
+/// Reads what the listener printed of each case.
+void read_cases(ForkedRun& run) {
+  for (const auto& line : contains(run.process.err, "\npawl: ") ? split_lines(run.process.err) : Strings()) {
+    const Strings fields = split(line, "\t");
+    if (fields.size() == 2 && fields[0] == "pawl: passed") run.passed_cases.push_back(fields[1]);
+    if (fields.size() == 2 && fields[0] == "pawl: skipped") run.skipped_cases.push_back(fields[1]);
+    if (fields.size() < 5 || fields[0] != "pawl: failed") continue;
+    const int row = static_cast<int>(std::strtol(fields[3].c_str(), nullptr, 10));
+    run.failed_checks.emplace_back(fields[1], failed_expectation(fields[2], row, fields[4]));
+  }
+}
+
 ForkedRun read_answer(WorkerPool::Answer answer, const std::string& program) {
   ForkedRun run{.process = std::move(answer.process), .served = answer.line.has_value()};
+  read_cases(run);
   if (!answer.line) return run;
   const Strings fields = split(*answer.line, "\t");
   int status = 0;
@@ -49,16 +62,6 @@ ForkedRun read_answer(WorkerPool::Answer answer, const std::string& program) {
   return run;
 }
 
-/// The first failed expectation, as the listener printed it.
-std::optional<FailureReport> read_failed_expectation(const std::string& output) {
-  constexpr std::string_view mark = "\npawl: failed\t";
-  const auto at = output.find(mark);
-  if (at == std::string::npos) return std::nullopt;
-  const Strings fields = split(split_lines(output.substr(at + 1)).front(), "\t");
-  if (fields.size() < 4) return std::nullopt;
-  return failed_expectation(fields[1], static_cast<int>(std::strtol(fields[2].c_str(), nullptr, 10)), fields[3]);
-}
-
 }  // namespace
 
 ForkServer::ForkServer(const Program& program, std::size_t memory_mb)
@@ -78,9 +81,10 @@ std::optional<Signature> sign_run(const ForkedRun& run, Symbolizer& symbols, con
   if (done.end.kind == Termination::Kind::timed_out || done.end.kind == Termination::Kind::out_of_memory)
     return sign(done.end, "");
   if (done.end.clean() && run.returned && run.failed == 0) return std::nullopt;
-  auto report = read_failed_expectation(done.err);
-  if (!report) report = read_failure_report(done.err);
-  if (!report) report = run.reported;
+  // A crash may be the sequel of a failed check. One in a framework's own report may be how it noticed the crash.
+  const bool has_listener_check = contains(done.err, "\npawl: failed\t");
+  auto report = has_listener_check ? std::nullopt : read_failure_report(done.err);
+  if (!report && !run.failed_checks.empty()) report = run.failed_checks.front().second;
   if (!report) return sign(done.end, telling_line(done.err));
   return sign(
       *report, [&](Frame& frame) { return symbols.resolve(frame); }, skip_frames);

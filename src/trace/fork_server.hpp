@@ -19,7 +19,9 @@ struct ForkedRun {
   int skipped = 0;
   bool detector_fired = false;
   bool returned = false;
-  std::optional<FailureReport> reported;  ///< The first failed expectation in the framework's own report.
+  std::vector<std::pair<std::string, FailureReport>> failed_checks;  ///< Each with the name of its case.
+  Strings passed_cases;
+  Strings skipped_cases;
   Strings modules;
   std::vector<Address> blocks;  ///< In the order in which they were first executed.
 };

@@ -50,8 +50,11 @@ inline bool is_named(const testing::TestInfo& test, const std::string& wanted) {
 }
 
 class Listener : public testing::EmptyTestEventListener {
-  void OnTestStart(const testing::TestInfo& /*test*/) override {
+  std::string name_;  // GoogleTest holds its lock while it reports a check, so it cannot be asked then.
+
+  void OnTestStart(const testing::TestInfo& test) override {
     if (pawl_run == nullptr) return;
+    name_ = std::string(test.test_suite_name()) + "." + test.name();
     static const bool prepared = (let_children_die_by_signals(), true);
     pawl_run->busy = prepared ? 1 : 0;
   }
@@ -60,14 +63,16 @@ class Listener : public testing::EmptyTestEventListener {
     if (pawl_run == nullptr || !part.failed()) return;
     std::string summary = part.summary();
     for (char& c : summary) c = c == '\n' ? ' ' : c;
-    fprintf(stderr, "\npawl: failed\t%s\t%d\t%s\n", part.file_name() == nullptr ? "" : part.file_name(),
-            part.line_number(), summary.c_str());
+    fprintf(stderr, "\npawl: failed\t%s\t%s\t%d\t%s\n", name_.c_str(),
+            part.file_name() == nullptr ? "" : part.file_name(), part.line_number(), summary.c_str());
   }
 
   void OnTestEnd(const testing::TestInfo& test) override {
     if (pawl_run == nullptr) return;
     pawl_run->busy = 0;
     if (!is_named(test, pawl_run->test)) return;
+    if (!test.result()->Failed())
+      fprintf(stderr, "\npawl: %s\t%s\n", test.result()->Skipped() ? "skipped" : "passed", name_.c_str());
     if (test.result()->Failed()) {
       ++pawl_run->failed;
     } else if (test.result()->Skipped()) {

@@ -4,6 +4,8 @@
 #include <re2/re2.h>
 
 #include "base/paths.hpp"
+#include "failure/signing.hpp"
+#include "frameworks/failed_checks.hpp"
 #include "syntax/cpp_names.hpp"
 
 namespace pawl {
@@ -56,6 +58,22 @@ Strings used_leak_suppressions(const std::string& output) {
   return used;
 }
 
+/// Each failed check, and the run's own failure if it is none of them.
+std::vector<FailedCase> failed_cases_of(const ForkedRun& run, const Signature& first, Symbolizer& symbols,
+                                        const Strings& skip_frames) {
+  std::vector<FailedCase> cases;
+  const auto add = [&](const std::string& name, const FailureReport& report) {
+    cases.push_back({name,
+                     sign(
+                         report, [&](Frame& frame) { return symbols.resolve(frame); }, skip_frames),
+                     steady_text(report.message)});
+  };
+  for (const auto& [name, check] : run.failed_checks) add(name, check);
+  if (std::ranges::none_of(cases, [&](const FailedCase& one) { return one.failure.key == first.key; }))
+    cases.push_back({"", first, steady_text(first.message)});
+  return cases;
+}
+
 std::string unqualified(const std::string& function) { return split(function, "::").back(); }
 
 }  // namespace
@@ -65,6 +83,8 @@ RunFacts NativeReceipts::read(const Manifest& regression, const ForkedRun& run, 
   RunFacts facts{.obstacle = std::nullopt,
                  .failure = sign_run(run, symbols_, target_.skip_frames),
                  .passed = run.passed,
+                 .passed_cases = {run.passed_cases.begin(), run.passed_cases.end()},
+                 .skipped_cases = {run.skipped_cases.begin(), run.skipped_cases.end()},
                  .seconds = run.process.seconds};
   if (observe) facts.seen = observed(evidence, facts.failure);
   if (run.skipped > 0) facts.absence = {"the test skipped itself", "", Cause::switched_off};
@@ -73,6 +93,7 @@ RunFacts NativeReceipts::read(const Manifest& regression, const ForkedRun& run, 
                          (regression.framework.empty() ? "" : "\n" + last_lines(run.process.err, 3)),
                      "", Cause::switched_off};
   if (facts.failure) {
+    facts.failed_cases = failed_cases_of(run, *facts.failure, symbols_, target_.skip_frames);
     facts.left_early = facts.failure->kind == "exit" && (facts.failure->type == "exit" || run.process.end.clean());
   } else if (run.passed > 0) {
     facts.bypass = why_redirected(evidence);

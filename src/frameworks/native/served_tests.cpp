@@ -6,7 +6,6 @@
 
 #include "build/support.hpp"
 #include "frameworks/framework.hpp"
-#include "frameworks/test_report.hpp"
 #include "trace/unit_checks.hpp"
 
 namespace pawl {
@@ -21,15 +20,41 @@ std::string gtest_filter(const TestRef& test) {
 }
 
 void read_gtest_report(const std::string& xml, ForkedRun& run) {
-  static const RE2 place(R"(^(.+):(\d{1,9})\n(.*))", RE2::Latin1);
-  for (const auto& one : read_junit(xml)) {
-    ++(one.status == ReportedCase::Status::passed   ? run.passed
-       : one.status == ReportedCase::Status::failed ? run.failed
-                                                    : run.skipped);
-    std::string file;
-    std::string message;
-    if (int line = 0; !run.reported && run.failed > 0 && RE2::PartialMatch(one.output, place, &file, &line, &message))
-      run.reported = failed_expectation(file, line, message);
+  static const RE2 place(R"((?s)([^\n]+):(\d{1,9})\n(.*))", RE2::Latin1);
+  pugi::xml_document document;
+  document.load_buffer(xml.data(), xml.size());
+  for (const auto& found : document.select_nodes("//testcase")) {
+    const pugi::xml_node one = found.node();
+    const std::string name = fmt::format("{}.{}", one.attribute("classname").value(), one.attribute("name").value());
+    for (const auto& failure : one.children("failure")) {
+      std::string file;
+      std::string message;
+      if (int line = 0; RE2::FullMatch(failure.attribute("message").value(), place, &file, &line, &message))
+        run.failed_checks.emplace_back(name, failed_expectation(file, line, replace_all(message, "\n", " ")));
+    }
+    const bool is_skipped = is_one_of(one.attribute("result").value(), {"skipped", "suppressed"}) ||
+                            is_one_of(one.attribute("status").value(), {"notrun"});
+    if (one.child("failure").empty()) (is_skipped ? run.skipped_cases : run.passed_cases).push_back(name);
+    ++(!one.child("failure").empty() ? run.failed : is_skipped ? run.skipped : run.passed);
+  }
+}
+
+void read_titled_failures(const pugi::xml_node& test, ForkedRun& run) {
+  const auto causes = test.select_nodes(
+      ".//Expression[@success = 'false' and not(contains(@type, 'WARN') or contains(@type, 'NOFAIL') or "
+      "contains(@type, 'CHECKED'))] | .//Exception | .//Failure | .//Message[@type != 'WARNING']");
+  std::vector<pugi::xml_node> nodes;
+  for (const auto& found : causes) nodes.push_back(found.node());
+  if (nodes.empty()) nodes.emplace_back();
+  for (const pugi::xml_node& cause : nodes) {
+    const pugi::xml_node place = cause.attribute("line").empty() ? test : cause;
+    const std::string text =
+        cause.child("Original").empty()
+            ? cause.text().get()
+            : fmt::format("{}, which is {}", trim(cause.child_value("Original")), trim(cause.child_value("Expanded")));
+    run.failed_checks.emplace_back(test.attribute("name").value(),
+                                   failed_expectation(place.attribute("filename").value(),
+                                                      place.attribute("line").as_int(), std::string(trim(text))));
   }
 }
 
@@ -47,24 +72,14 @@ void read_titled_report(const std::string& xml, const TestRef& test, ForkedRun& 
     if (holds("self::*[@may_fail or @should_fail or contains(@tags, '!mayfail') or contains(@tags, '!shouldfail')] | "
               "OverallResult[@skips > 0]")) {
       ++run.skipped;
+      run.skipped_cases.emplace_back(one.attribute("name").value());
     } else if (holds("OverallResult[@success = 'true'] | OverallResultsAsserts[@test_case_success = 'true' or "
                      "(not(@test_case_success) and @failures = 0)]")) {
       ++run.passed;
+      run.passed_cases.emplace_back(one.attribute("name").value());
     } else {
       ++run.failed;
-      const pugi::xml_node cause = one.select_node(
-                                          ".//Expression[@success = 'false' and not(contains(@type, 'WARN') or "
-                                          "contains(@type, 'NOFAIL') or contains(@type, 'CHECKED'))]"
-                                          " | .//Exception | .//Failure | .//Message[@type != 'WARNING']")
-                                       .node();
-      const pugi::xml_node place = cause.attribute("line").empty() ? one : cause;
-      const std::string text = cause.child("Original").empty()
-                                   ? cause.text().get()
-                                   : fmt::format("{}, which is {}", trim(cause.child_value("Original")),
-                                                 trim(cause.child_value("Expanded")));
-      if (!run.reported)
-        run.reported = failed_expectation(place.attribute("filename").value(), place.attribute("line").as_int(),
-                                          std::string(trim(text)));
+      read_titled_failures(one, run);
     }
   }
 }

@@ -1,5 +1,8 @@
 #include <fmt/format.h>
+#include <fnmatch.h>
 #include <re2/re2.h>
+
+#include <set>
 
 #include "base/hash.hpp"
 #include "base/json.hpp"
@@ -29,6 +32,39 @@ bool is_case_of(const ReportedCase& one, const std::string& name) {
   const RE2 whole_name("(^|[^\\w])" + RE2::QuoteMeta(name) + R"(($|[\[(/]))", RE2::Latin1);
   return name == whole_file || RE2::PartialMatch(one.path.back(), whole_name) ||
          RE2::PartialMatch(join(one.path, "."), whole_name);
+}
+
+Strings argv_for(const RunnerConfig& runner, const TestRef& test) {
+  Strings argv = runner.argv;
+  for (auto& word : argv) word = replace_all(replace_all(word, "{file}", test.file), "{test}", test.name);
+  return argv;
+}
+
+/// The files of the copy that the runner's "junit" names, in order.
+std::set<fs::path> find_reports(const fs::path& root, const std::string& glob) {
+  const fs::path folder = root / fs::path(glob.substr(0, glob.find_first_of("*?["))).parent_path();
+  std::set<fs::path> reports;
+  if (fs::is_regular_file(root / glob)) return {root / glob};
+  std::error_code absent;
+  for (const auto& entry :
+       glob.empty() ? fs::recursive_directory_iterator() : fs::recursive_directory_iterator(folder, absent)) {
+    const bool fits =
+        ::fnmatch(replace_all(glob, "**/", "*").c_str(), entry.path().lexically_relative(root).c_str(), 0) == 0;
+    if (fits && entry.is_regular_file()) reports.insert(entry.path());
+  }
+  return reports;
+}
+
+ToolRun run_runner(const ToolSite& site, const RunnerConfig& runner, const TestRef& test, const TestJob& job) {
+  if (test.name == whole_file && contains(join(runner.argv, " "), "{test}"))
+    throw Error(fmt::format("the runner '{}' runs one test at a time", runner.name), "name the test as FILE::NAME");
+  for (const auto& report : find_reports(site.copy.root(), runner.junit)) fs::remove(report);
+  ToolRun run{pawl::run(site.command(argv_for(runner, test), "", &job))};
+  if (runner.junit.empty() && !runner.reads_tap) return run;
+  std::vector<ReportedCase> cases = runner.reads_tap ? read_tap(run.process.out) : std::vector<ReportedCase>();
+  for (const auto& report : find_reports(site.copy.root(), runner.junit)) append(cases, read_junit(read_file(report)));
+  run.cases = std::move(cases);
+  return run;
 }
 
 class ConfiguredRunners : public ToolFramework {
@@ -64,7 +100,8 @@ class ConfiguredRunners : public ToolFramework {
 
   [[nodiscard]] PassEvidence evidence(const Config& config, const Manifest& regression) const override {
     const RunnerConfig* runner = config.runner_of(regression.test.file);
-    return runner != nullptr && !runner->junit.empty() ? PassEvidence::report : PassEvidence::proof;
+    return runner != nullptr && (!runner->junit.empty() || runner->reads_tap) ? PassEvidence::report
+                                                                              : PassEvidence::proof;
   }
 
   [[nodiscard]] bool is_build_file(const Workspace& tree, const Manifest& regression,
@@ -87,40 +124,27 @@ class ConfiguredRunners : public ToolFramework {
   }
 
  protected:
-  /// Nothing says that two runs of a project's own command can share a folder.
-  [[nodiscard]] Setup setup_of(const Workspace& tree, const std::string& file) const override {
-    const RunnerConfig* runner = tree.config.runner_of(file);
-    if (runner == nullptr) return {"/" + file};
-    return {runner->name, runner->build.empty() ? Ignored::keep : Ignored::omit, true};
+  [[nodiscard]] Setup setup_of(const Workspace& tree, const TestRef& test) const override {
+    const RunnerConfig* runner = tree.config.runner_of(test.file);
+    if (runner == nullptr) return {"/" + test.file};
+    return runner->build.empty() ? Setup{runner->name} : Setup{runner->name, {{Ignored::omit, true}}};
   }
 
-  [[nodiscard]] RunOne prepare(const ToolSite& site, const std::string& file) const override {
-    const RunnerConfig& runner = require_runner(site.tree.config, file);
+  /// Nothing says that two runs of a project's own command can share a folder, so they take turns.
+  [[nodiscard]] Driver prepare(const ToolSite& site, const std::vector<TestRef>& all) const override {
+    const RunnerConfig& runner = require_runner(site.tree.config, all.front().file);
     // The tests are part of what is built, so any change makes it stale.
-    if (!runner.build.empty()) {
+    if (site.builds) {
       build_once(site.copy, compact_json(runner.build) + site.copy.generation(), [&] {
         run_build(site.copy, runner.name,
                   {.argv = runner.build, .env = {{"PATH", path_with_caching_compilers(site.tree, site.copy)}}});
       });
     }
-    return [&](const TestJob& job) {
-      const TestRef& test = job.regression->test;
-      Strings argv = runner.argv;
-      if (is_whole_file(test) && contains(join(argv, " "), "{test}"))
-        throw Error(fmt::format("the runner '{}' runs one test at a time", runner.name), "name the test as FILE::NAME");
-      for (auto& word : argv) word = replace_all(replace_all(word, "{file}", test.file), "{test}", test.name);
-      const fs::path report = site.copy.root() / runner.junit;
-      if (!runner.junit.empty()) fs::remove(report);
-      ToolRun run{pawl::run(site.command(argv, "", &job))};
-      if (runner.junit.empty()) return run;
-      run.cases = read_junit(try_read_file(report).value_or(""));
-      const bool has_other_failure = std::erase_if(*run.cases, [&](const ReportedCase& one) {
-                                       return !is_case_of(one, test.name) && one.status == ReportedCase::Status::failed;
-                                     }) > 0;
-      std::erase_if(*run.cases, [&](const ReportedCase& one) { return !is_case_of(one, test.name); });
-      if (has_other_failure && run.process.end.kind == Termination::Kind::exited) run.process.end = {};
-      return run;
-    };
+    return {[&](const std::vector<TestRef>& tests, const TestJob& job) {
+              return run_runner(site, runner, tests.front(), job);
+            },
+            [](const TestRef& test, const ReportedCase& one) { return is_case_of(one, test.name); },
+            [&](const TestRef& test) { return compact_json(argv_for(runner, test)); }};
   }
 
  private:

@@ -16,8 +16,8 @@ struct TitledCall {
 std::optional<TitledCall> titled_call_at(const BracedSource& source, std::size_t at, std::size_t end) {
   const Tokens& tokens = source.tokens();
   const std::string& word = tokens[at].text;
-  TitledCall call{is_one_of(word, {"describe", "suite", "xdescribe", "fdescribe"}), at + 1};
-  if (!call.is_suite && !is_one_of(word, {"test", "it", "xtest", "xit", "fit"})) return std::nullopt;
+  TitledCall call{is_one_of(word, {"describe", "suite", "context", "xdescribe", "fdescribe"}), at + 1};
+  if (!call.is_suite && !is_one_of(word, {"test", "it", "specify", "xtest", "xit", "fit"})) return std::nullopt;
   if (at > 0 && is_one_of(tokens[at - 1].text, {".", "function"})) return std::nullopt;
   bool has_table = false;
   while (call.open + 2 < end && tokens[call.open] == ".") {

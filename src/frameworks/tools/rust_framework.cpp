@@ -4,6 +4,7 @@
 #include "base/json.hpp"
 #include "base/paths.hpp"
 #include "frameworks/tools/braced_framework.hpp"
+#include "frameworks/tools/cargo.hpp"
 #include "frameworks/tools/frameworks.hpp"
 
 namespace pawl {
@@ -82,39 +83,6 @@ std::string graft(const RustText& code, const std::vector<Item>& own, std::size_
   return text;
 }
 
-/// The target of a package that compiles a file, and the file's path there, such as "parser::lexer::".
-struct CargoTarget {
-  Strings selection;
-  fs::path root;
-  std::string prefix;
-};
-
-CargoTarget find_cargo_target(const Json& metadata, const fs::path& manifest, const fs::path& file) {
-  std::optional<CargoTarget> found;
-  for (const Json& package : metadata.at("packages")) {
-    for (const Json& target :
-         package.at("manifest_path") == manifest.native() ? package.at("targets") : Json::array()) {
-      const std::string kind = target.at("kind").front();
-      const fs::path root = fs::path(target.at("src_path").get<std::string>()).lexically_normal();
-      const Strings selection = is_one_of(kind, {"bin", "test", "example", "bench"})
-                                    ? Strings{"--" + kind, target.at("name")}
-                                    : Strings{"--lib"};
-      if (root == file) return {selection, root, ""};
-      const auto inside = relative_to(
-          root.parent_path(), file.filename() == "mod.rs" ? file.parent_path() : fs::path(file).replace_extension());
-      const auto declares = [&] {
-        return RE2::PartialMatch(try_read_file(root).value_or(""),
-                                 RE2("\\bmod\\s+" + RE2::QuoteMeta(split(*inside, "/").front()) + "\\b", RE2::Latin1));
-      };
-      if (!found && inside && kind != "custom-build" && declares())
-        found = {selection, root, replace_all(*inside, "/", "::") + "::"};
-    }
-  }
-  if (found) return *found;
-  throw Error("no target of its Cargo package declares the test's file as a module",
-              "declare it with `mod`, or add a runner to pawl.json");
-}
-
 class RustTests : public BracedFramework {
  public:
   RustTests() : BracedFramework(Dialect::rust, "::") {}
@@ -140,43 +108,10 @@ class RustTests : public BracedFramework {
     return found;
   }
 
-  [[nodiscard]] RunOne prepare(const ToolSite& site, const std::string& file) const override {
-    const auto package = nearest_folder_with(site.tree, file, "Cargo.toml");
-    if (!package)
-      throw Error(file + " belongs to no Cargo package", "add a runner to pawl.json: " + runner_example(file));
-    const auto cargo = [&](Strings argv) {
-      argv.insert(argv.begin(), "cargo");
-      Command command = site.command(argv, *package);
-      command.env["CARGO_TARGET_DIR"] = site.copy.folder() / "cargo";
-      return site.build(command).out;
-    };
-    const fs::path folder = site.command({}, *package).cwd;
-    const Json metadata =
-        parse_json(cargo({"metadata", "--no-deps", "--format-version=1"}), "the output of cargo metadata");
-    const CargoTarget target = find_cargo_target(metadata, folder / "Cargo.toml", site.copy.root() / file);
-    Strings build{"test", "--no-run", "--message-format=json-render-diagnostics", "--jobs",
-                  std::to_string(site.tree.threads)};
-    append(build, target.selection);
-    std::string program;
-    for (const auto& line : split_lines(cargo(build))) {
-      const Json message = try_parse_json(line).value_or(Json::object());
-      if (!optional_text(message, "executable").empty() && message.at("profile").at("test") == true)
-        program = message["executable"];
-    }
-    const fs::path workspace =
-        fs::path(metadata.at("workspace_root").get<std::string>()).lexically_relative(site.copy.root());
-    return [=, &site](const TestJob& job) {
-      const std::string name = target.prefix + job.regression->test.name;
-      Command command = site.command({program, "--exact", name, "--test-threads=1", "--color=never"}, *package, &job);
-      command.env["CARGO_MANIFEST_DIR"] = folder;
-      ToolRun run{pawl::run(command), std::vector<ReportedCase>(), workspace};
-      // Only the nightly compiler offers a report in JSON.
-      const std::string& out = run.process.out;
-      if (contains(out, "\ntest result: ok. 1 passed;")) run.cases->push_back({{name}});
-      if (!run.process.end.clean() && contains(out, "\ntest " + name + " "))
-        run.cases->push_back({{name}, ReportedCase::Status::failed, out + run.process.err});
-      return run;
-    };
+  [[nodiscard]] Setup setup_of(const Workspace& /*tree*/, const TestRef& test) const override { return {test.file}; }
+
+  [[nodiscard]] Driver prepare(const ToolSite& site, const std::vector<TestRef>& tests) const override {
+    return prepare_cargo(site, tests.front().file);
   }
 };
 

@@ -1,7 +1,8 @@
 #include "frameworks/tools/tool_framework.hpp"
 
 #include <fmt/format.h>
-#include <atomic>
+#include <re2/re2.h>
+#include <map>
 
 #include "base/grouping.hpp"
 #include "base/parallel.hpp"
@@ -10,6 +11,23 @@
 #include "failure/signing.hpp"
 
 namespace pawl {
+
+namespace {
+
+std::string complaint_of(const RunFacts& facts) { return facts.obstacle.value_or(Reason()).text + facts.output; }
+
+/// Go embeds no link, and Vite serves no file to which one leads out of the project.
+bool refuses_a_link(const RunFacts& facts) {
+  static const RE2 refusal(R"(cannot embed irregular file|'/@fs/|Failed to load url \S*/node_modules/)", RE2::Latin1);
+  return RE2::PartialMatch(complaint_of(facts), refusal);
+}
+
+bool misses_a_file(const RunFacts& facts) {
+  const std::string said = complaint_of(facts);
+  return facts.obstacle || shows_failure_to_load(said) || contains(said, "ENOENT");
+}
+
+}  // namespace
 
 Command ToolSite::command(Strings argv, const fs::path& folder, const TestJob* job) const {
   Command command{std::move(argv), folder.empty() ? copy.root() : copy.root() / folder, sanitizer_environment(true)};
@@ -36,37 +54,63 @@ Completed ToolSite::build(const Command& command) const {
 
 void ToolFramework::run(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,
                         std::vector<RunFacts>& facts) {
-  std::atomic<bool> stop{false};
-  const auto setup_for = [&](const TestJob& job) { return setup_of(tree, job.regression->test.file); };
-  for (const auto& [ignored, sharing] : group_by(jobs, [&](const TestJob& job) { return setup_for(job).ignored; })) {
-    const Copy copy(tree, ignored, ignored == Ignored::keep ? "tools" : "runner");
-    SourceFrames frames(tree, copy.root());
-    for (const auto& group : group_by(sharing, [&](std::size_t i) { return setup_for(jobs[i]).group; })) {
-      const Positions positions = pick(sharing, group.second);
-      const TestJob& first = jobs[positions.front()];
-      if (stop) return;
-      try {
-        if (ignored == Ignored::keep) copy.discard_outputs();
-        const ToolSite site{tree, copy};
-        const RunOne run_one = prepare(site, first.regression->test.file);
-        const bool in_order = setup_for(first).takes_turns || options.isolation == RunOptions::Isolation::one_process;
-        parallel_for(positions.size(), in_order ? 1 : tree.threads, [&](std::size_t k) {
-          if (stop) return;
-          const TestRef& test = jobs[positions[k]].regression->test;
-          show_progress("running " + test.label());
-          const std::string text = tree.read(test.file).value_or("");
-          const std::size_t start = find_definition(text, test);
-          const auto line = start == std::string::npos ? 0 : 1 + std::ranges::count(text.substr(0, start), '\n');
-          RunFacts& one = facts[positions[k]] =
-              read_tool_run(run_one(jobs[positions[k]]), test, static_cast<int>(line), frames);
-          if (one.failure) one.failure->message = replace_all(one.failure->message, copy.root().string() + "/", "");
-          if (options.fail_fast && one.failure) stop = true;
-        });
-      } catch (const Error& error) {
-        for (const std::size_t i : positions) facts[i] = {.obstacle = Reason(error, Cause::does_not_load)};
+  std::map<std::string, Setup> setups;
+  const auto group_of = [&](const TestJob& job) {
+    Setup setup = setup_of(tree, job.regression->test);
+    return setups.try_emplace(setup.group, setup).first->first;
+  };
+  for (auto [group, open] : group_by(jobs, group_of)) {
+    for (const Footing& footing : setups.at(group).footings) {
+      if (open.empty()) break;
+      run_group(tree, footing, jobs, open, options, facts);
+      const Positions refused = where(open, [&](std::size_t i) { return refuses_a_link(facts[i]); });
+      if (!refused.empty() && !tree.copies_all) {
+        Workspace whole = tree;
+        whole.copies_all = true;
+        run_group(whole, footing, jobs, refused, options, facts);
       }
+      open = where(open, [&](std::size_t i) { return misses_a_file(facts[i]); });
     }
+    if (options.fail_fast && std::ranges::any_of(facts, [](const RunFacts& one) { return one.failure.has_value(); }))
+      return;
   }
+}
+
+void ToolFramework::run_group(const Workspace& tree, const Footing& footing, const std::vector<TestJob>& jobs,
+                              const Positions& group, const RunOptions& options, std::vector<RunFacts>& facts) const {
+  const bool keeps = footing.ignored == Ignored::keep;
+  const Copy copy(tree, footing.ignored, footing.builds ? (keeps ? "built" : "runner") : (keeps ? "tools" : "bare"));
+  SourceFrames frames(tree, copy.root());
+  std::vector<TestRef> tests;
+  for (const std::size_t i : group) tests.push_back(jobs[i].regression->test);
+  const Settle settle = [&](std::size_t i, const ToolRun& run) {
+    const TestRef& test = jobs[i].regression->test;
+    const bool has_failed =
+        !run.process.end.clean() || std::ranges::count(run.cases.value_or(std::vector<ReportedCase>()),
+                                                       ReportedCase::Status::failed, &ReportedCase::status) > 0;
+    const std::string text = has_failed ? tree.read(test.file).value_or("") : "";
+    const std::size_t start = find_definition(text, test);
+    const auto line = start == std::string::npos ? 0 : 1 + std::ranges::count(text.substr(0, start), '\n');
+    facts[i] = read_tool_run(run, test, static_cast<int>(line), frames);
+  };
+  const auto attempt = [&](const Positions& positions, const std::function<void()>& step) {
+    try {
+      step();
+    } catch (const Error& error) {
+      for (const std::size_t i : positions) facts[i] = {.obstacle = Reason(error, Cause::does_not_load)};
+    }
+  };
+  attempt(group, [&] {
+    if (!footing.builds) copy.discard_outputs();
+    const ToolSite site{tree, copy, footing.builds};
+    const Driver driver = prepare(site, tests);
+    std::vector<Positions> companies;
+    for (const auto& [name, members] : group_by(tests, driver.company)) companies.push_back(pick(group, members));
+    const bool in_order = driver.takes_turns || options.isolation == RunOptions::Isolation::one_process;
+    parallel_for(companies.size(), in_order ? 1 : tree.threads, [&](std::size_t k) {
+      attempt(companies[k], [&] { run_company(driver, jobs, companies[k], settle); });
+    });
+  });
 }
 
 std::optional<std::string> nearest_folder_with(const Workspace& tree, const std::string& file, const char* marker) {

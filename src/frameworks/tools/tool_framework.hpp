@@ -4,6 +4,7 @@
 
 #include "frameworks/framework.hpp"
 #include "frameworks/test_report.hpp"
+#include "frameworks/tools/batch.hpp"
 #include "tree/copy.hpp"
 
 namespace pawl {
@@ -12,6 +13,7 @@ namespace pawl {
 struct ToolSite {
   const Workspace& tree;
   const Copy& copy;
+  bool builds = false;  ///< As its footing says.
 
   /// `argv` in a folder of the project, with an environment that the caller's shell cannot steer.
   [[nodiscard]] Command command(Strings argv, const fs::path& folder, const TestJob* job = nullptr) const;
@@ -19,7 +21,7 @@ struct ToolSite {
   [[nodiscard]] Completed build(const Command& command) const;
 };
 
-/// A framework whose tests another tool runs, each in a process of its own and never in the checkout.
+/// A framework whose tests another tool runs, together as it does by itself, and never in the checkout.
 class ToolFramework : public Framework {
  public:
   void run(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,
@@ -34,17 +36,24 @@ class ToolFramework : public Framework {
   }
 
  protected:
-  using RunOne = std::function<ToolRun(const TestJob&)>;
-
+  /// What kind of copy tests run in.
+  struct Footing {
+    Ignored ignored;
+    bool builds;  ///< The project's own build runs first, and what it made stays while the copy does.
+  };
   /// How the tests of one file are run.
   struct Setup {
     std::string group;  ///< Files of one group share a build.
-    Ignored ignored = Ignored::keep;
-    bool takes_turns = false;
+    /// Tests that miss a file on one footing are run again on the next.
+    std::vector<Footing> footings = {Footing{Ignored::keep, false}};
   };
-  [[nodiscard]] virtual Setup setup_of(const Workspace& /*tree*/, const std::string& file) const { return {file}; }
-  /// Builds what the tests of `file` need. Throws if that fails. The result is called from several threads.
-  [[nodiscard]] virtual RunOne prepare(const ToolSite& site, const std::string& file) const = 0;
+  [[nodiscard]] virtual Setup setup_of(const Workspace& tree, const TestRef& test) const = 0;
+  /// Builds what the tests of one group need. Throws if that fails.
+  [[nodiscard]] virtual Driver prepare(const ToolSite& site, const std::vector<TestRef>& tests) const = 0;
+
+ private:
+  void run_group(const Workspace& tree, const Footing& footing, const std::vector<TestJob>& jobs,
+                 const Positions& group, const RunOptions& options, std::vector<RunFacts>& facts) const;
 };
 
 /// The nearest folder at or above that of `file` which has `marker`; "" is the root.

@@ -1,0 +1,194 @@
+#include "frameworks/tools/javascript_tools.hpp"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "base/paths.hpp"
+#include "base/templates.hpp"
+#include "build/builder.hpp"
+#include "frameworks/tools/javascript_outline.hpp"
+#include "frameworks/tools/npm_scripts.hpp"
+
+namespace pawl {
+namespace {
+
+using Status = ReportedCase::Status;
+
+Status status_named(const std::string& name) {
+  if (name == "running") return Status::running;
+  return name == "passed" ? Status::passed : name == "failed" ? Status::failed : Status::skipped;
+}
+
+/// The report that Jest writes, and Vitest in its image.
+void read_jest_report(const std::string& text, const fs::path& path, ToolRun& run) {
+  static const RE2 unhandled(
+      R"((?s)Unhandled (?:Rejection|Error|Exception) [^\n]*\n(.*)|Uncaught Exception [^\n]*\n(.*))", RE2::Latin1);
+  const auto report = try_parse_json(text);
+  run.lost_report = !report;
+  if (std::string rejection, exception; RE2::PartialMatch(run.process.err, unhandled, &rejection, &exception))
+    run.stray_error = rejection + exception;
+  for (const Json& file : report.value_or(Json::object()).value("testResults", Json::array())) {
+    if (fs::weakly_canonical(optional_text(file, "name")) != fs::weakly_canonical(path)) continue;
+    run.process.err += "\n" + optional_text(file, "message");
+    for (const Json& test : file.value("assertionResults", Json::array())) {
+      ReportedCase& one =
+          run.cases.value().emplace_back(ReportedCase{test.at("ancestorTitles"), status_named(test.at("status"))});
+      std::erase(one.path, "");
+      one.path.push_back(test.at("title"));
+      for (const Json& message : test.at("failureMessages")) one.output += message.get<std::string>() + "\n";
+      one.said = one.output.substr(0, one.output.find("\n    at "));
+    }
+  }
+}
+
+/// The lines of pawl's own reporters. Returns whether the last is there.
+bool read_case_lines(const std::string& text, ToolRun& run) {
+  std::vector<ReportedCase>& cases = run.cases.value();
+  bool is_done = false;
+  for (const auto& line : split_lines(text)) {
+    const Json event = try_parse_json(line).value_or(Json::object());
+    is_done = event.contains("done");
+    run.stray_error += optional_text(event, "stray");
+    if (!event.contains("path")) continue;
+    const ReportedCase one{event["path"], status_named(event.at("status")), optional_text(event, "output"),
+                           optional_text(event, "said")};
+    std::erase_if(cases,
+                  [&](const ReportedCase& old) { return old.status == Status::running && old.path == one.path; });
+    cases.push_back(one);
+  }
+  return is_done;
+}
+
+std::string package_of(const Workspace& tree, const std::string& file) {
+  return nearest_folder_with(tree, file, "package.json").value_or("");
+}
+
+/// The file's imports say most, then the scripts of its package, then what the packages around it depend on.
+ToolCall choose_call(const Workspace& tree, const std::string& file) {
+  static const RE2 imported(R"re(['"](?:(node):test|(vitest)|@(jest)/globals|(mocha))['"/])re", RE2::Latin1);
+  const std::string folder = package_of(tree, file);
+  const Json package = read_package(tree, folder);
+  std::vector<ToolCall> calls = find_tool_calls(package, folder.empty() ? file : file.substr(folder.size() + 1));
+  std::ranges::stable_sort(calls, std::greater(), &ToolCall::names_file);
+  for (const auto& above : folders_above(file)) {
+    const Json around = read_package(tree, above);
+    const std::string needs = compact_json({around.value("scripts", Json()), around.value("devDependencies", Json()),
+                                            around.value("dependencies", Json())});
+    for (const char* tool : {"vitest", "jest", "mocha"}) {
+      if (contains(needs, tool)) calls.push_back({tool, {}, {tool}});
+    }
+  }
+  Strings names(4);
+  const bool has_import =
+      RE2::PartialMatch(tree.read(file).value_or(""), imported, &names.at(0), &names.at(1), &names.at(2), &names.at(3));
+  const std::string tool = join(names, "");
+  if (has_import) calls.push_back({tool, {}, {tool}});
+  const auto found = std::ranges::find_if(
+      calls, [&](const ToolCall& call) { return has_import ? call.tool == tool : call.tool != "node"; });
+  if (found != calls.end()) return *found;
+  const std::string script = script_of(package, "test");
+  throw Error(fmt::format("pawl knows node:test, Vitest, Jest and Mocha, and {} uses another framework{}", file,
+                          script.empty() ? "" : ": " + script),
+              "add a runner to pawl.json: " + runner_example(file));
+}
+
+/// Tools join titles with a space or with " > ", and Node looks at a test's own title, which may hold " > " itself.
+std::string name_pattern(const Strings& names, bool fits_last_titles) {
+  constexpr std::size_t longest_argument = 100'000;
+  Strings choices;
+  for (const auto& name : names) {
+    Strings titles = split(name, title_separator);
+    for (auto& title : titles) title = title_pattern(title);
+    for (bool goes_on = true; goes_on && !titles.empty(); goes_on = fits_last_titles) {
+      choices.push_back(join(titles, "(?: >)? "));
+      titles.erase(titles.begin());
+    }
+  }
+  const std::string pattern = "^(?:" + join(choices, "|") + ")$";
+  return pattern.size() < longest_argument ? pattern : "^";
+}
+
+Strings options_for(const std::string& tool, const fs::path& scratch, const std::string& pattern) {
+  const std::string report = scratch / "report";
+  const auto reporter = [&](const std::string& name) {
+    write_file(scratch / name, embedded_files().at("javascript/" + name));
+    return (scratch / name).native();
+  };
+  if (tool == "node")
+    return {"--test-reporter=" + reporter("node_reporter.mjs"), "--test-reporter-destination=" + report,
+            "--test-name-pattern=" + pattern};
+  if (tool == "mocha")
+    return {"--reporter", reporter("mocha_reporter.cjs"), "--no-parallel", "--grep", "/" + pattern + "/"};
+  if (tool == "vitest")
+    return {"--run",
+            "--reporter=json",
+            "--reporter=default",
+            "--outputFile.json=" + report,
+            "--coverage.enabled=false",
+            "--testNamePattern=" + pattern};
+  return {"--ci",        "--json",           "--outputFile=" + report,       "--coverage=false",
+          "--runInBand", "--watchman=false", "--testNamePattern=" + pattern, "--runTestsByPath"};
+}
+
+/// As npm has it for a script.
+std::string search_path(const ToolSite& site, const std::string& file) {
+  std::string path;
+  for (const auto& folder : folders_above(site.tree.from_top(file)))
+    path += (site.copy.top() / folder / "node_modules/.bin").native() + ":";
+  return path + env_value("PATH");
+}
+
+}  // namespace
+
+ToolRun run_javascript(const ToolSite& site, const std::string& file, const Strings& names, const TestJob& job) {
+  const ToolCall call = choose_call(site.tree, file);
+  const std::string package = package_of(site.tree, file);
+  const fs::path path = site.copy.root() / file;
+  const TempDir scratch;
+  const std::string line = fmt::format(R"(exec env {} {} "$@")", join(call.variables, " "), join(call.words, " "));
+  Command command = site.command({"/bin/sh", "-c", line, "sh"}, package, &job);
+  append(command.argv, options_for(call.tool, scratch.path(), name_pattern(names, call.tool == "node")));
+  command.argv.push_back(path);
+  command.env["NODE_OPTIONS"] = env_value("NODE_OPTIONS") + " " + command.env["NODE_OPTIONS"].value_or("");
+  command.env.insert(
+      {{"PATH", search_path(site, file)}, {"PAWL_REPORT", scratch.path() / "report"}, {"PAWL_TEST_FILE", path}});
+  if (!find_program(call.words.front(), command.cwd, command.env["PATH"]))
+    throw Error(call.words.front() + (call.tool == "node" ? " is not installed" : " is not in node_modules"),
+                "install the project's dependencies");
+
+  ToolRun run{pawl::run(command), std::vector<ReportedCase>(), package};
+  const std::string report = try_read_file(scratch.path() / "report").value_or("");
+  if (is_one_of(call.tool, {"jest", "vitest"})) {
+    read_jest_report(report, path, run);
+  } else if (!read_case_lines(report, run) && call.tool == "node") {
+    // Node holds its reports back. With none, and a plain error, the file did not load.
+    run.lost_report = !report.empty() || !shows_failure_to_load(run.process.err);
+  }
+  return run;
+}
+
+bool runs_files_in_turn(const Workspace& tree, const std::string& file) {
+  static const RE2 serial(
+      R"(mocha|runInBand|jest.* -i\b|(concurrency|[wW]orkers)[= ]1\b|no-file-parallelism|no-threads)", RE2::Latin1);
+  return RE2::PartialMatch(compact_json(read_package(tree, package_of(tree, file))), serial);
+}
+
+std::optional<std::string> package_that_builds(const Workspace& tree, const std::string& file) {
+  std::optional<std::string> outermost;
+  for (const auto& folder : folders_above(file)) {
+    const Json package = read_package(tree, folder);
+    if (!script_of(package, "build").empty() || !script_of(package, "pretest").empty()) outermost = folder;
+  }
+  return outermost;
+}
+
+void build_package(const ToolSite& site, const std::string& folder) {
+  const char* script = script_of(read_package(site.tree, folder), "build").empty() ? "pretest" : "build";
+  build_once(site.copy, "npm " + folder + site.copy.generation(), [&] {
+    std::ignore = site.build(site.command({"npm", "run", script}, folder));
+  });
+}
+
+}  // namespace pawl
