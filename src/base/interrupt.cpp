@@ -9,6 +9,8 @@ namespace pawl {
 namespace {
 
 std::atomic<bool> interrupt_seen{false};
+const Stopwatch since_start;
+std::atomic<Seconds> deadline{0};
 
 }  // namespace
 
@@ -18,10 +20,16 @@ void catch_interrupts() {
   for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
 }
 
-bool interrupted() { return interrupt_seen; }
+Deadline::Deadline(Seconds limit) { deadline = limit > 0 ? since_start.elapsed() + limit : 0; }
+Deadline::~Deadline() { deadline = 0; }
+
+bool interrupted() {
+  const Seconds end = deadline;
+  return interrupt_seen || (end > 0 && since_start.elapsed() > end);
+}
 
 void throw_if_interrupted() {
-  if (interrupt_seen) throw Interrupted();
+  if (interrupted()) throw Interrupted();
 }
 
 }  // namespace pawl

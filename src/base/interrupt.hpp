@@ -1,10 +1,21 @@
 #pragma once
 
+#include "base/clock.hpp"
+
 namespace pawl {
 
 /// Turns SIGINT, SIGTERM and SIGHUP into a flag that every wait and loop polls.
 void catch_interrupts();
 bool interrupted();
 void throw_if_interrupted();
+
+/// While this lives, running out of its time counts as an interrupt. There is one at a time; 0 sets no limit.
+class Deadline {
+ public:
+  explicit Deadline(Seconds limit);
+  Deadline(const Deadline&) = delete;
+  Deadline& operator=(const Deadline&) = delete;
+  ~Deadline();
+};
 
 }  // namespace pawl

@@ -7,6 +7,7 @@
 namespace pawl {
 
 /// Shows what pawl is doing on one self-replacing line of stderr, if that is a terminal. "" clears the line.
+/// Anywhere else, a task that has a bar shows it twice a minute.
 void show_progress(std::string_view activity);
 
 /// While this lives, the line shows a bar for a long task, and the activities of its parts after that.
