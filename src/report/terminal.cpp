@@ -14,6 +14,12 @@
 namespace pawl {
 namespace {
 
+/// The first line of a reason, or all of it if that line only leads up to the cause.
+std::string gist_of(const std::string& reason) {
+  const std::string first = split(reason, "\n").front();
+  return first.ends_with(':') ? reason : shorten(first, 200);
+}
+
 using Tone = Page::Tone;
 
 constexpr std::size_t few = 30;  // Beyond this, lines that say all is well would bury the others.
@@ -107,8 +113,7 @@ void write_survey(Page& page, const Findings& findings, bool verbose) {
                   (survey.dry_run ? "without the change: " + finding.signature.headline() : about));
   }
   for (const auto& test : lists_all ? survey.passed_over : std::vector<PassedOver>())
-    page.line(to_string(test.why), Tone::quiet, 20,
-              test.test.label() + "\n" + shorten(split(test.reason, "\n").front(), 200));
+    page.line(to_string(test.why), Tone::quiet, 20, test.test.label() + "\n" + gist_of(test.reason));
 }
 
 void write_plan(Page& page, const Report& report) {
