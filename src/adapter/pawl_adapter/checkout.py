@@ -7,6 +7,7 @@ import importlib.util
 import os
 import re
 import sys
+from importlib.machinery import PathFinder
 from typing import Any
 
 from . import bytecode
@@ -29,9 +30,9 @@ class Redirect:
         self._settings = settings
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> importlib.machinery.ModuleSpec | None:
-        if path is not None:  # The package was redirected already.
-            return None
         finders = sys.meta_path[sys.meta_path.index(self) + 1:]
+        if path is not None:  # The package was redirected already, but some finders map its modules by name.
+            finders = finders[:finders.index(PathFinder)] if PathFinder in finders else finders
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders
                                   if hasattr(finder, "find_spec"))), None)
         moved = in_tree(spec.origin, self._settings) if spec and spec.origin and spec.has_location else None

@@ -17,6 +17,7 @@ NEUTRAL: Json = {
     "collectonly": False, "setuponly": False, "setupplan": False, "usepdb": False, "trace": False, "pyargs": False,
     "lf": False, "failedfirst": False, "newfirst": False, "stepwise": False, "testmon": False, "reruns": 0,
     "maxfail": 0, "doctestmodules": False, "update_snapshots": False, "snapshot_update": False,
+    "reuse_db": False,
 }
 SELECTING: Json = {"markexpr": "", "keyword": "", "deselect": None, "ignore": None, "ignore_glob": None}
 
@@ -44,4 +45,6 @@ class Options:
     def pytest_cmdline_main(self, config: Any) -> Generator[None, Any, None]:
         self._take_back(config.option)
         config.args = list(self._files)
+        if hasattr(config.option, "reuse_db"):  # pytest-django then gives this session a database of its own.
+            os.environ["TOX_PARALLEL_ENV"] = f"pawl{os.getpid()}"
         yield

@@ -31,6 +31,7 @@ class Receipts:
         self._recorder: Recorder | None = None
         self._case: Json = {}
         self._number = 0
+        self._item: Any = None
         self.start_recording()
         if self._recorder:
             sys.addaudithook(lambda event, _: self._case.update(opaque=True) if event in SPAWNS else None)
@@ -47,6 +48,7 @@ class Receipts:
         """Returns whether the case did not fail."""
         self._events.deadline(self._tests[number]["limit"])
         self._number, self._case, began = number, {"case": number, "name": item.name}, time.monotonic()
+        self._item = item
         try:
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
         except pytest.exit.Exception:
@@ -108,5 +110,7 @@ class Receipts:
         return ("", "", "") if report.passed else None
 
     def pytest_runtest_logreport(self, report: Any) -> None:
+        if hasattr(report, "wasxfail") and hasattr(self._item, "callspec"):
+            self._case.pop("failure", None)  # One case that is known to fail says nothing of the others.
         if hasattr(report, "wasxfail") or (report.failed and "failure" not in self._case):
             self._case.setdefault("skipped", "it is marked xfail, or a plugin reported it as failed")

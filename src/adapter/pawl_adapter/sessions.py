@@ -13,6 +13,7 @@ import atexit
 import fnmatch
 import os
 import threading
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,15 @@ def is_left_out(config: Any, path: Path) -> bool:
         fnmatch.fnmatch(folder.name, pattern) for folder in inside[1:] for pattern in skipped_folders)
 
 
+def is_only_thread() -> bool:
+    """`threading` does not know of a native library's threads. A trial fork lets those end that can."""
+    if threading.active_count() == 1 and len(os.listdir("/proc/self/task")) > 1:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            os.waitpid(os.fork() or os._exit(0), 0)
+    return threading.active_count() == len(os.listdir("/proc/self/task")) == 1
+
+
 class Sessions:
     def __init__(self, settings: Json, events: Events) -> None:
         self._settings, self._events, self._places = settings, events, Places(settings)
@@ -70,7 +80,7 @@ class Sessions:
 
     def _may_fork(self, parts: int) -> bool:
         """Threads do not survive a fork. Then only the first part runs, and pawl asks again for the others."""
-        return bool(self._settings["fork"]) and parts > 1 and threading.active_count() == 1
+        return bool(self._settings["fork"]) and parts > 1 and is_only_thread()
 
     def _fork(self) -> int | None:
         """None in the child; in the parent, the child's exit code once it has ended."""
