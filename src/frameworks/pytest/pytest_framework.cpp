@@ -117,7 +117,7 @@ class Pytest : public Framework {
 
   void run(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,
            std::vector<RunFacts>& facts) override {
-    run_pytest_jobs(tree, python_, jobs, options, facts);
+    run_pytest_jobs(tree, python_, extensions_, jobs, options, facts);
   }
 
   [[nodiscard]] bool builds(const Config& /*config*/, const Manifest& /*regression*/) const override { return false; }
@@ -196,6 +196,7 @@ class Pytest : public Framework {
   }
 
   PythonRuntime& python_;
+  Extensions extensions_;
 };
 
 }  // namespace

@@ -29,7 +29,8 @@ class PytestRunner {
     }
   }
 
-  void run() {
+  void run(Extensions& extensions) {
+    extensions.refresh(tree_, sources_);
     const TestTimes times(tree_);
     const std::vector<Positions> sessions = split_jobs(times);
     parallel_for(sessions.size(), tree_.threads, [&](std::size_t i) {
@@ -234,9 +235,9 @@ class PytestRunner {
 
 }  // namespace
 
-void run_pytest_jobs(const Workspace& tree, PythonRuntime& python, const std::vector<TestJob>& jobs,
-                     const RunOptions& options, std::vector<RunFacts>& facts) {
-  PytestRunner(tree, python, jobs, options, facts).run();
+void run_pytest_jobs(const Workspace& tree, PythonRuntime& python, Extensions& extensions,
+                     const std::vector<TestJob>& jobs, const RunOptions& options, std::vector<RunFacts>& facts) {
+  PytestRunner(tree, python, jobs, options, facts).run(extensions);
 }
 
 }  // namespace pawl
