@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include "adopt/change_list.hpp"
+#include "adopt/experiment.hpp"
+#include "adopt/new_names.hpp"
 #include "base/grouping.hpp"
+#include "base/interrupt.hpp"
 #include "base/parallel.hpp"
 #include "base/paths.hpp"
 #include "base/progress.hpp"
@@ -15,6 +18,9 @@ namespace pawl {
 namespace {
 
 using Why = PassedOver::Why;
+
+/// How long after --time the work on a change may go on.
+constexpr Seconds grace = 5;
 
 Why why_of(const Evidence& evidence) {
   switch (evidence.outcome) {
@@ -62,32 +68,29 @@ class HistoryWalk {
         survey_(result.survey.emplace(Survey{options.dry_run})),
         adoption_(services, options, result),
         todays_(services),
+        experiments_(services, [this](const TestRef& test) { return wanted_.choice_of(test).has_value(); }),
         bookmark_(services.workspace.cache() / ("adopting-" + short_hash(options.since + "\n" + join(paths, "\n")))) {}
 
   void run() {
     std::vector<Change> changes = changes_since(services_.history, options_.since);
-    Json done = options_.dry_run ? Json() : read_cache_file(bookmark_);
+    done_ = options_.dry_run ? Json() : read_cache_file(bookmark_);
     if (const std::size_t skipped =
-            std::erase_if(changes, [&](const Change& change) { return is_in(Json(change.after), done); }))
+            std::erase_if(changes, [&](const Change& change) { return is_in(Json(change.after), done_); }))
       result_.notes.push_back(
           fmt::format("going on after the {} that an earlier run finished", count_of(skipped, "change")));
     ProgressBar bar(changes.size(), "change");
     const Stopwatch watch;
-    // Several changes at a time keep the cores busy; few keep the loss at an interrupt, and the overrun of --time,
-    // small.
+    // Several changes at a time keep the cores busy; few keep the loss at an interrupt small.
     const std::size_t stride = static_cast<std::size_t>(services_.workspace.threads) * (options_.time > 0 ? 1 : 6);
-    while (survey_.changes < changes.size() &&
-           (options_.time <= 0 || survey_.changes == 0 || watch.elapsed() < options_.time)) {
-      const auto first = changes.begin() + static_cast<std::ptrdiff_t>(survey_.changes);
-      const std::vector<Change> some(
-          first, first + static_cast<std::ptrdiff_t>(std::min(stride, changes.size() - survey_.changes)));
-      examine(some);
-      survey_.changes += some.size();
-      bar.advance(some.size());
-      for (const auto& change : some) {
-        if (!change.after.empty()) done.push_back(change.after);
+    try {
+      const Deadline deadline(options_.time > 0 ? options_.time + grace : 0);
+      while (survey_.changes < changes.size() &&
+             (options_.time <= 0 || survey_.changes == 0 || watch.elapsed() < options_.time)) {
+        const auto first = changes.begin() + static_cast<std::ptrdiff_t>(survey_.changes);
+        examine({first, first + static_cast<std::ptrdiff_t>(std::min(stride, changes.size() - survey_.changes))}, bar);
       }
-      if (!options_.dry_run) write_cache_file(bookmark_, done);
+    } catch (const Interrupted&) {
+      throw_if_interrupted();
     }
     conclude(changes.size() - survey_.changes);
   }
@@ -96,7 +99,8 @@ class HistoryWalk {
   void conclude(std::size_t left) {
     if (left > 0) {
       result_.notes.push_back(Error(fmt::format("the time is up, with {} left", count_of(left, "older change")),
-                                    "run the same command again to go on")
+                                    survey_.changes > 0 ? "run the same command again to go on"
+                                                        : "give it more --time, since one change takes longer")
                                   .describe());
     } else if (std::error_code absent; !options_.dry_run) {
       fs::remove(bookmark_, absent);
@@ -105,7 +109,9 @@ class HistoryWalk {
       result_.notes.push_back(count_of(deselected_, "test") +
                               " that the project's settings deselect left out; name one to adopt it");
     if (gone_ > 0) result_.notes.push_back(count_of(gone_, "test") + " of those changes no longer there");
-    if (result_.findings.empty() && left == 0) {
+    if (result_.findings.empty() && !experiments_.has_run_a_test() && !experiments_.example_file().empty()) {
+      result_.errors.push_back(no_way_to_run().describe());
+    } else if (result_.findings.empty() && left == 0) {
       result_.notes.push_back(
           Error(fmt::format("no change since {} brought a test that fails without it", options_.since),
                 options_.dry_run ? "if this fixes a bug, add a test that shows the bug"
@@ -114,7 +120,16 @@ class HistoryWalk {
     }
   }
 
-  void examine(const std::vector<Change>& changes) {
+  [[nodiscard]] Error no_way_to_run() const {
+    Strings lines{
+        "pawl found no way to run the tests in " + experiments_.example_file(),
+        "it looked for tests of CTest, Meson, pytest, Go and Cargo, `make check`, `make test` and `npm test`"};
+    append(lines, experiments_.obstacles());
+    return {join(lines, "\n"),
+            fmt::format("add a runner to {}: {}", config_file, runner_example(experiments_.example_file()))};
+  }
+
+  void examine(const std::vector<Change>& changes, ProgressBar& bar) {
     std::vector<ChangedTests> brought(changes.size());
     Strings problems(changes.size());
     parallel_for(changes.size(), services_.workspace.threads, [&](std::size_t i) {
@@ -126,19 +141,111 @@ class HistoryWalk {
     });
     std::ranges::copy_if(problems, std::back_inserter(result_.warnings),
                          [](const std::string& text) { return !text.empty(); });
+    for (const auto& one : brought) {
+      for (const auto& file : one.left_out)
+        result_.warnings.push_back(
+            Error(preview(file) + " was left out, since its name holds a control character", "rename it").describe());
+    }
     std::vector<Candidate> candidates;
     std::set<Change> guarded;
     for (std::size_t i = 0; i < changes.size(); ++i) {
       if (propose(changes[i], brought[i], candidates)) guarded.insert(changes[i]);
     }
     bind(candidates);
-    adoption_.prove(candidates, true);
+    // Tests that are built take turns anyway, so each of their fixes is saved before the next is begun.
+    const auto builds = [&](const Candidate& one) {
+      return services_.tools.framework(one.test()).builds(services_.config(), one.test());
+    };
+    std::vector<Candidate> quick = where(candidates, std::not_fn(builds));
+    prove_and_keep(quick);
+    for (std::size_t i = 0; i < changes.size(); ++i) {
+      const auto is_its = [&](const Candidate& one) {
+        return Change{one.claim.proof.commit, one.claim.proof.fix} == changes[i];
+      };
+      std::vector<Candidate> tried = where(where(candidates, builds), is_its);
+      prove_and_keep(tried);
+      append(tried, where(quick, is_its));
+      settle(changes[i], brought[i], std::move(tried), guarded.contains(changes[i]));
+      ++survey_.changes;
+      bar.advance(1);
+      if (!changes[i].after.empty()) done_.push_back(changes[i].after);
+      if (!options_.dry_run) write_cache_file(bookmark_, done_);
+    }
+  }
+
+  void prove_and_keep(std::vector<Candidate>& candidates, bool suspects_new_api = true) {
+    if (candidates.empty()) return;
+    adoption_.prove(candidates, suspects_new_api);
     adoption_.keep(candidates);
-    deselected_ += std::erase_if(candidates, [](const Candidate& one) { return one.is_deselected(); });
-    for (const auto& [change, positions] : group_by(candidates, [](const Candidate& one) {
-           return Change{one.claim.proof.commit, one.claim.proof.fix};
-         }))
-      record(change, pick(candidates, positions), guarded.contains(change));
+  }
+
+  /// A test that stops without the change needs a new name only if the change added one that it speaks of.
+  void doubt_new_api(const Change& change, const ChangedTests& brought, std::vector<Candidate>& tried) {
+    for (auto& one : tried) {
+      const TestRun red = one.evidence.red;
+      if (one.evidence.outcome != Evidence::Outcome::new_api ||
+          names_an_addition(services_, change, brought.product, red.failure ? red.failure->message : red.reason.text))
+        continue;
+      std::vector<Candidate> again{one};
+      if (red.failure) prove_and_keep(again, false);
+      one = again.front();
+      if (one.evidence.outcome != Evidence::Outcome::new_api) continue;
+      one.evidence.outcome = Evidence::Outcome::cannot_tell;
+      one.evidence.obstacle =
+          "it does not run before the change: " + (red.failure ? red.failure->message : red.reason.text);
+    }
+  }
+
+  /// Looks further if no test is proved for the change, and records those that are passed over.
+  void settle(const Change& change, const ChangedTests& brought, std::vector<Candidate> tried, bool is_guarded) {
+    deselected_ += std::erase_if(tried, [](const Candidate& one) { return one.is_deselected(); });
+    doubt_new_api(change, brought, tried);
+    const auto holds = [](const Candidate& one) { return one.evidence.holds(); };
+    try {
+      if (!is_guarded && std::ranges::none_of(tried, holds) && !brought.product.empty())
+        is_guarded = experiment(change, brought, tried);
+    } catch (const Error& error) {
+      result_.warnings.push_back(
+          Reason(error).within(short_commit(change.after) + " was not tried in full: ").describe());
+    }
+    if (!tried.empty()) record(change, tried, is_guarded);
+  }
+
+  /// Adds to `tried`. Returns whether a saved regression guards the change already.
+  bool experiment(const Change& change, const ChangedTests& brought, std::vector<Candidate>& tried) {
+    constexpr std::size_t most_attempts = 3;
+    if (const Manifest* known = adoption_.guarding(change); known != nullptr && wanted_.choice_of(known->test)) {
+      result_.findings.push_back(finding_of(*known));
+      std::erase_if(tried, [](const Candidate& one) { return one.evidence.outcome == Evidence::Outcome::cannot_tell; });
+      return true;
+    }
+    Experiments::Result found = experiments_.run(change, brought, tried);
+    if (found.candidates.empty() && found.passed_over) {
+      // The project's own command has judged what could not run by itself.
+      std::erase_if(tried, [&](const Candidate& one) {
+        return found.passed_over->why == Why::passes_without_fix &&
+               one.evidence.green.reason.cause == Cause::does_not_load;
+      });
+      if (tried.empty()) survey_.passed_over.push_back(*found.passed_over);
+      if (tried.empty() && found.passed_over->why == Why::passes_without_fix) record(change, {}, false);
+    }
+    for (std::size_t i = 0; i < std::min(found.candidates.size(), most_attempts); ++i) {
+      std::vector<Candidate> one{found.candidates[i]};
+      Manifest& test = one.front().claim.test;
+      test.id = finding_id("", test.test.label());
+      test.binding = services_.tools.bind(services_.workspace, {&test}).front().binding.value_or(Binding());
+      if (test.binding.parts.empty()) continue;
+      prove_and_keep(one);
+      doubt_new_api(change, brought, one);
+      const bool is_proved = one.front().evidence.holds();
+      std::erase_if(tried, [&](const Candidate& old) {
+        return old.test().test == one.front().test().test ||
+               (is_proved && old.evidence.green.reason.cause == Cause::does_not_load);
+      });
+      append(tried, one);
+      if (is_proved) break;
+    }
+    return false;
   }
 
   /// Adds the change's tests to the candidates. Returns whether one of them guards it already.
@@ -153,7 +260,7 @@ class HistoryWalk {
       if (const Manifest* known = adoption_.guarding(*test, change)) {
         result_.findings.push_back(finding_of(*known));
         is_guarded = true;
-      } else if (!brought.touches_product) {
+      } else if (brought.product.empty()) {
         survey_.passed_over.push_back({*test, change.after, Why::passes_without_fix, "the change touches only tests"});
       } else {
         candidates.push_back(
@@ -198,6 +305,8 @@ class HistoryWalk {
   Survey& survey_;
   Adoption adoption_;
   TodaysTests todays_;
+  Experiments experiments_;
+  Json done_;
   fs::path bookmark_;  ///< The commits that a run finished before it was stopped.
   std::size_t deselected_ = 0;
   std::size_t gone_ = 0;

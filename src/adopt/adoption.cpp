@@ -1,5 +1,7 @@
 #include "adopt/adoption.hpp"
 
+#include <fmt/format.h>
+
 #include "base/grouping.hpp"
 #include "check/integrity.hpp"
 #include "check/receipts.hpp"
@@ -10,7 +12,25 @@
 namespace pawl {
 namespace {
 
-constexpr const char* first_config = "{\n  \"on_edit\": \"prove\"\n}\n";
+/// A new project's regressions go beside its tests.
+Config config_for(const Workspace& workspace, const AdoptOptions& options) {
+  Config config = workspace.config;
+  if (options.since.empty() || workspace.read(config_file) || fs::exists(workspace.root / "tests")) return config;
+  for (const std::string folder : {"spec", "test"}) {
+    if (!fs::is_directory(workspace.root / folder)) continue;
+    config.tests = folder + "/regressions";
+    config.manifests = config.tests + "/manifests";
+  }
+  return config;
+}
+
+std::string first_config(const Config& config) {
+  const std::string folders =
+      config.tests == Config().tests
+          ? ""
+          : fmt::format("  \"tests\": \"{}\",\n  \"manifests\": \"{}\",\n", config.tests, config.manifests);
+  return "{\n" + folders + "  \"on_edit\": \"prove\"\n}\n";
+}
 
 }  // namespace
 
@@ -24,7 +44,7 @@ Finding refusal(const Manifest& test, const Reason& reason) {
 }
 
 Adoption::Adoption(const Services& services, const AdoptOptions& options, Findings& result)
-    : services_(services), options_(options), result_(result) {
+    : services_(services), options_(options), result_(result), config_(config_for(services.workspace, options)) {
   if (!options.dry_run) finish_interrupted_write(services.workspace.root);
   std::vector<Inspected> entries = read_entries(services, manifest_paths(services.workspace.root, services.config()));
   // A guarded test that has moved is not another one.
@@ -36,16 +56,26 @@ Adoption::Adoption(const Services& services, const AdoptOptions& options, Findin
   }
 }
 
-const Manifest* Adoption::guarding(const TestRef& test, const std::optional<Change>& change) const {
+bool Adoption::is_for(const Manifest& regression, const Change& change) const {
   const Git& git = *services_.history.git();
+  const Proof& proof = regression.proof;
+  if (proof.commit == change.before) return true;
+  const auto fix = proof.fix.empty() ? std::nullopt : git.resolve(proof.fix);
+  const std::string last = change.after.empty() ? git.resolve("HEAD").value() : change.after;
+  return fix && git.is_ancestor(*fix, last) && !git.is_ancestor(*fix, change.before);
+}
+
+const Manifest* Adoption::guarding(const TestRef& test, const std::optional<Change>& change) const {
   for (auto [at, end] = guarded_.equal_range(test); at != end; ++at) {
-    const Proof& proof = at->second.proof;
-    if (!change || !at->second.adopted() || proof.commit == change->before) return &at->second;
-    const auto fix = proof.fix.empty() ? std::nullopt : git.resolve(proof.fix);
-    const std::string last = change->after.empty() ? git.resolve("HEAD").value() : change->after;
-    if (fix && git.is_ancestor(*fix, last) && !git.is_ancestor(*fix, change->before)) return &at->second;
+    if (!change || !at->second.adopted() || is_for(at->second, *change)) return &at->second;
   }
   return nullptr;
+}
+
+const Manifest* Adoption::guarding(const Change& change) const {
+  const auto found = std::ranges::find_if(
+      guarded_, [&](const auto& one) { return one.second.adopted() && is_for(one.second, change); });
+  return found == guarded_.end() ? nullptr : &found->second;
 }
 
 /// After a squash or a rebase the commits differ, but the fix is the same.
@@ -122,9 +152,9 @@ void Adoption::keep(const std::vector<Candidate>& candidates) {
       regression.id = finding_id("", regression.test.label() + "@" + regression.proof.commit);
     regression.record_control("adopt");
     ids_.insert(regression.id);
-    if (workspace.read(manifest_path(workspace.config, regression.id))) {
+    if (workspace.read(manifest_path(config_, regression.id))) {
       findings.push_back(
-          refusal(regression, manifest_path(workspace.config, regression.id) + " is in the way, and is left as it is"));
+          refusal(regression, manifest_path(config_, regression.id) + " is in the way, and is left as it is"));
       continue;
     }
     guarded_.emplace(regression.test, regression);
@@ -135,11 +165,11 @@ void Adoption::keep(const std::vector<Candidate>& candidates) {
     FindingStore store(workspace.root);
     for (const auto& finding : findings) {
       if (finding.regression != Regression::saved) continue;
-      transaction.write(manifest_path(workspace.config, finding.id), manifest_text(finding.manifest.value()));
+      transaction.write(manifest_path(config_, finding.id), manifest_text(finding.manifest.value()));
       store.record(transaction, finding.id, "adopt", {Verdict::proven});
     }
     if (!options_.since.empty() && !workspace.read(config_file)) {
-      transaction.write(config_file, first_config);
+      transaction.write(config_file, first_config(config_));
       result_.notes.push_back(std::string("wrote ") + config_file + R"(, with "on_edit": "prove")");
     }
     store.flush_index(transaction);

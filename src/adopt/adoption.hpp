@@ -32,6 +32,9 @@ class Adoption {
   /// The regression that has this test, for this change if one is given.
   [[nodiscard]] const Manifest* guarding(const TestRef& test, const std::optional<Change>& change) const;
 
+  /// A regression that was adopted for this change.
+  [[nodiscard]] const Manifest* guarding(const Change& change) const;
+
   /// Sets the evidence of each. A test that is proved also has to pass with its new trace.
   void prove(std::vector<Candidate>& candidates, bool suspects_new_api) const;
 
@@ -39,12 +42,14 @@ class Adoption {
   void keep(const std::vector<Candidate>& candidates);
 
  private:
+  [[nodiscard]] bool is_for(const Manifest& regression, const Change& change) const;
   [[nodiscard]] Manifest regression_of(const Candidate& candidate) const;
   [[nodiscard]] const Manifest* guarding_same_fix(const Manifest& regression) const;
 
   const Services& services_;
   const AdoptOptions& options_;
   Findings& result_;
+  Config config_;  ///< As it will be once the first regression is saved.
   std::multimap<TestRef, Manifest> guarded_;
   std::set<std::string> ids_;
 };

@@ -27,10 +27,12 @@ std::string cmake_name(const std::string& text, std::string_view role) {
 }
 
 std::string_view name_of(Role role) {
-  return std::array{"probe", "fuzz", "tests", "adopted", "served", "program"}.at(static_cast<std::size_t>(role));
+  return std::array{"probe", "fuzz", "tests", "adopted", "served", "program", "suite"}.at(
+      static_cast<std::size_t>(role));
 }
 
 std::string name_of(const ProgramSpec& spec) {
+  if (spec.role == Role::suite) return "pawl_suite";
   return cmake_name(spec.is_projects_own() ? spec.test_files.front() : spec.target.name, name_of(spec.role));
 }
 
@@ -78,7 +80,7 @@ void CMakeTree::build() {
   try {
     // Many projects build their tests only when an option says so.
     configure();
-    if (const Strings more = lacks_a_test_program() ? options_to_switch_on(build_, "(^|_)TEST(S|ING)?$") : Strings();
+    if (const Strings more = lacks_a_test_program() ? options_to_switch_on(build_, test_options) : Strings();
         !more.empty()) {
       cmake_args_.insert(cmake_args_.begin(), more.begin(), more.end());
       configure();
@@ -100,6 +102,7 @@ void CMakeTree::build() {
 
 /// The sources of a program, written to the support folder where they are pawl's.
 Strings CMakeTree::files_of(const ProgramSpec& spec) {
+  if (spec.role == Role::suite) return {};
   if (spec.is_projects_own()) return {root_ / spec.test_files.front()};
   const Json values = harness_values(workspace_, spec.target);
   const fs::path main = support_ / (name_of(spec) + ".cpp");
@@ -150,7 +153,10 @@ void CMakeTree::configure() {
   const std::string state = scripts_hash + hash_fields({plan, generation_, join(cmake_args_, "\n")});
   const std::string earlier = try_read_file(build_ / "pawl-configured").value_or("");
   if (earlier == state) return;
-  if (!earlier.starts_with(scripts_hash)) fs::remove(build_ / "CMakeCache.txt");
+  if (!earlier.starts_with(scripts_hash)) {
+    // A script could still find a program that is no longer built.
+    results_.contains("pawl_suite") ? remove_tree(build_) : void(fs::remove(build_ / "CMakeCache.txt"));
+  }
   fs::remove(build_ / "pawl-configured");
   discard_generated_files();
 
@@ -180,6 +186,7 @@ void CMakeTree::discard_generated_files() const {
 }
 
 bool CMakeTree::lacks_a_test_program() const {
+  if (results_.contains("pawl_suite") && list_ctest_tests().empty()) return true;
   const std::string listing = read_file(build_ / "pawl-programs.txt");
   return std::ranges::any_of(results_, [&](const auto& entry) { return !contains(listing, entry.first + "\t"); });
 }
@@ -191,13 +198,17 @@ void CMakeTree::make_programs() {
                                    config_file)};
   }
   std::map<std::string, Completed> builds;
-  for (const auto& line : split_lines(read_file(build_ / "pawl-programs.txt"))) {
-    const Strings fields = split(line, "\t");
-    const std::string& target = fields.at(1);
+  const auto make = [&](const std::string& target) -> const Completed& {
     if (!builds.contains(target)) {
       show_progress("building " + target);
       builds[target] = run(cmake({"--build", build_, "--target", target, "-j", std::to_string(workspace_.threads)}));
     }
+    return builds[target];
+  };
+  for (const auto& line : split_lines(read_file(build_ / "pawl-programs.txt"))) {
+    const Strings fields = split(line, "\t");
+    const std::string& target = fields.at(1);
+    const Completed* done = &make(target);
     Program& result = *results_.at(fields.at(0));
     const Json& plan = programs_.at(fields.at(0));
     if (result.file.empty()) {
@@ -208,31 +219,49 @@ void CMakeTree::make_programs() {
                 .root = root_,
                 .folder = folder_};
     }
-    for (const auto& input : own_inputs(build_, target)) {
+    for (const auto& input : target == "all" ? std::set<std::string>() : own_inputs(build_, target)) {
       if (const auto file = relative_to(root_, input)) result.own_inputs.push_back(*file);
     }
-    if (!builds[target].end.clean()) {
-      result.problem = "the build failed:\n" + first_error(builds[target], root_);
+    // The tests that set up a fixture may run any program.
+    if (done->end.clean() && !plan.contains("harness") && add_ctest_tests(fields.at(2), result) &&
+        plan.at("role") == "program")
+      done = &make("all");
+    if (!done->end.clean()) {
+      result.problem = "the build failed:\n" + first_error(*done, root_);
       result.hint =
           fmt::format("mend the code, or the target's \"sources\", \"link\" and \"flags\" in {}", config_file);
-    } else if (!plan.contains("harness")) {
-      add_ctest_tests(fields.at(2), result);
     }
   }
 }
 
-/// Also takes the folder in which ctest runs the program, since tests open their data by relative paths.
-void CMakeTree::add_ctest_tests(const fs::path& file, Program& program) {
-  const Completed done = run({.argv = {"ctest", "--show-only=json-v1"}, .cwd = build_, .env = cmake({}).env});
-  for (const Json& test : try_parse_json(done.out).value_or(Json::object()).value("tests", Json::array())) {
+Json CMakeTree::list_ctest_tests() const {
+  // The list can be longer than the output that is kept of a process.
+  const TempDir scratch;
+  const fs::path list = scratch.path() / "tests.json";
+  run({.argv = {"/bin/sh", "-c", R"(ctest --show-only=json-v1 > "$0")", list}, .cwd = build_, .env = cmake({}).env});
+  return try_parse_json(try_read_file(list).value_or("")).value_or(Json::object()).value("tests", Json::array());
+}
+
+/// Adds the tests that run `file`, or all if that is "", with the folder and environment of the first. Returns whether
+/// one of them needs a fixture.
+bool CMakeTree::add_ctest_tests(const fs::path& file, Program& program) const {
+  bool needs_fixture = false;
+  for (const Json& test : list_ctest_tests()) {
     const auto names_file = [&](const std::string& word) { return word.ends_with(file.native()); };
-    if (std::ranges::none_of(test.value("command", Strings()), names_file)) continue;
-    for (const Json& property : test.value("properties", Json::array())) {
-      if (property.at("name") == "WORKING_DIRECTORY" && program.tests.empty())
-        program.cwd = property.at("value").get<std::string>();
+    if (!file.empty() && std::ranges::none_of(test.value("command", Strings()), names_file)) continue;
+    Json properties = Json::object();
+    for (const Json& property : test.value("properties", Json::array()))
+      properties[property.at("name").get<std::string>()] = property.at("value");
+    if (program.tests.empty()) {
+      program.cwd = properties.value("WORKING_DIRECTORY", program.cwd.native());
+      for (const auto& setting : properties.value("ENVIRONMENT", Strings()))
+        program.environment[setting.substr(0, setting.find('='))] = setting.substr(setting.find('=') + 1);
     }
+    needs_fixture = needs_fixture || properties.contains("FIXTURES_REQUIRED");
     program.tests.push_back(test.at("name"));
+    if (properties.value("WILL_FAIL", false)) program.inverted_tests.push_back(test.at("name"));
   }
+  return needs_fixture;
 }
 
 /// Changes whenever the build wrote anything.
@@ -246,14 +275,17 @@ std::string CMakeTree::outputs_state() const {
   return state;
 }
 
+bool switches_on(const std::string& option, const std::string& pattern) {
+  return RE2::PartialMatch(option, RE2("(?i)" + pattern)) &&
+         !RE2::PartialMatch(option, "(?i)^CMAKE_|(^|_)(NO|DISABLE|SKIP|WITHOUT|SYSTEM|INSTALL)_");
+}
+
 Strings options_to_switch_on(const fs::path& build, const std::string& pattern) {
   static const RE2 off(R"((?i)(\w+):BOOL=(?:OFF|NO|FALSE|0)?)");
   Strings options;
   for (const auto& line : split_lines(try_read_file(build / "CMakeCache.txt").value_or(""))) {
     std::string name;
-    if (RE2::FullMatch(line, off, &name) && RE2::PartialMatch(name, RE2("(?i)" + pattern)) &&
-        !RE2::PartialMatch(name, "(?i)^CMAKE_|(^|_)(NO|DISABLE|SKIP|WITHOUT|SYSTEM|INSTALL)_"))
-      options.push_back("-D" + name + "=ON");
+    if (RE2::FullMatch(line, off, &name) && switches_on(name, pattern)) options.push_back("-D" + name + "=ON");
   }
   return options;
 }

@@ -25,7 +25,8 @@ class CMakeTree {
   void discard_generated_files() const;
   [[nodiscard]] bool lacks_a_test_program() const;
   void make_programs();
-  void add_ctest_tests(const fs::path& file, Program& program);
+  [[nodiscard]] Json list_ctest_tests() const;
+  bool add_ctest_tests(const fs::path& file, Program& program) const;
   [[nodiscard]] std::string outputs_state() const;
 
   const Workspace& workspace_;
@@ -44,5 +45,10 @@ class CMakeTree {
 
 /// "-DNAME=ON" for each option in a build tree that is off, and whose name matches `pattern`.
 Strings options_to_switch_on(const fs::path& build, const std::string& pattern);
+
+inline constexpr const char* test_options = "(^|_)(UNIT)?TEST(S|ING)?$";
+
+/// Whether an option of that name adds what `pattern` matches, and does not leave it out.
+bool switches_on(const std::string& option, const std::string& pattern);
 
 }  // namespace pawl

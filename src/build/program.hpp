@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "base/files.hpp"
@@ -17,6 +18,7 @@ struct ProgramSpec {
     adopted,  ///< The project's own executable of a GoogleTest file.
     served,   ///< The same for another framework whose tests have names.
     program,  ///< The project's own executables of a file, as its test tool runs them.
+    suite,    ///< All that the project builds, for the tests that its test tool has.
   };
   Role role;
   TargetConfig target;
@@ -26,7 +28,7 @@ struct ProgramSpec {
   [[nodiscard]] bool is_projects_own() const { return role >= Role::adopted; }
   [[nodiscard]] Toolchain toolchain() const {
     const BuildUse use = role == Role::fuzz      ? BuildUse::fuzzing
-                         : role == Role::program ? BuildUse::running
+                         : role >= Role::program ? BuildUse::running
                                                  : BuildUse::tracing;
     return choose_toolchain(target.sanitizers, use, needs);
   }
@@ -46,7 +48,9 @@ struct Program {
 
   enum class TestTool { ctest, meson };
   TestTool test_tool = TestTool::ctest;
-  Strings tests;  ///< Those of that tool which run the program.
+  Strings tests;                                   ///< Those of that tool which run the program.
+  Strings inverted_tests;                          ///< Those of them that pass by failing.
+  std::map<std::string, std::string> environment;  ///< What that tool gives the first of them.
 
   [[nodiscard]] bool has_listener() const {
     return role == ProgramSpec::Role::tests || role == ProgramSpec::Role::adopted;

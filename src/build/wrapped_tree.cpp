@@ -8,6 +8,7 @@
 #include "base/progress.hpp"
 #include "base/templates.hpp"
 #include "build/builder.hpp"
+#include "build/cmake_tree.hpp"
 #include "build/compile_log.hpp"
 #include "build/harness.hpp"
 #include "build/support.hpp"
@@ -214,12 +215,39 @@ class WrappedTree {
     return parse_json(read_file(file), file.native());
   }
 
+  /// Many projects build their tests only when an option says so.
+  void switch_on_meson_tests() const {
+    std::string options;
+    for (const Json& option : meson_info("buildoptions")) {
+      const std::string name = option.at("name");
+      const bool is_off = option.at("value") == false || option.at("value") == "disabled";
+      if (is_off && option.at("section") == "user" && switches_on(replace_all(name, "-", "_"), test_options))
+        options += " " + shell_quote("-D" + name + (option.at("value") == false ? "=true" : "=enabled"));
+    }
+    if (!options.empty())
+      shell(fmt::format("meson setup --reconfigure{} {} {} >&2", options, meson_folder,
+                        shell_quote(target_.build.back())));
+  }
+
+  /// Returns what has to be built for them.
+  std::string add_all_meson_tests() {
+    for (const Json& test : meson_info("tests")) {
+      if (!is_in(test.at("name").get<std::string>(), program_.tests)) program_.tests.push_back(test.at("name"));
+    }
+    return contains(read_file(copy_.root() / meson_folder / "build.ninja"), "meson-test-prereq")
+               ? " all meson-test-prereq"
+               : " all";
+  }
+
   void make_meson_programs() {
     const fs::path build = copy_.root() / meson_folder;
     program_.cwd = build;
     program_.test_tool = Program::TestTool::meson;
-    std::string wanted;
-    for (const Json& target : meson_info("targets")) {
+    if (meson_info("tests").empty() ||
+        (spec_.role != Role::suite && !contains(compact_json(meson_info("targets")), spec_.test_files.front())))
+      switch_on_meson_tests();
+    std::string wanted = spec_.role == Role::suite ? add_all_meson_tests() : "";
+    for (const Json& target : wanted.empty() ? meson_info("targets") : Json::array()) {
       Strings sources;
       for (const Json& group : target.at("target_sources")) append(sources, group.value("sources", Strings()));
       if (target.at("type") != "executable" || !is_in((copy_.root() / spec_.test_files.front()).native(), sources))

@@ -24,7 +24,14 @@ ChangedTests find_changed_tests(const Services& services, const Change& change) 
   std::set<std::string> earlier;
   std::vector<std::pair<std::string, ListedTest>> later;
   for (const auto& file : services.history.files_of(change)) {
-    if (is_regression_file(services.config(), file) || file == config_file || is_document(file)) continue;
+    if (is_regression_file(services.config(), file) || file == config_file) continue;
+    if (has_control_character(file)) {
+      found.left_out.push_back(file);
+      continue;
+    }
+    const bool is_test_side = services.layout().is_test_side(file);
+    if (is_test_side && !file.starts_with("../") && services.history.state(change.after, file).is_file())
+      found.unread.push_back(file);
     const bool may_hold_tests = !file.starts_with("../") && services.tools.may_hold_tests(file);
     const std::size_t known = later.size();
     if (may_hold_tests) {
@@ -36,12 +43,15 @@ ChangedTests find_changed_tests(const Services& services, const Change& change) 
     const auto product_at = [&](const std::string& commit) {
       return services.tools.product_in(file, services.history.state(commit, file).bytes);
     };
-    found.touches_product |= !services.layout().is_test_side(file) &&
-                             (later.size() == known || product_at(change.before) != product_at(change.after));
+    const bool has_tests = later.size() > known;
+    if (!is_test_side && (has_tests ? product_at(change.before) != product_at(change.after) : !is_document(file)))
+      found.product.push_back(file);
+    if (!is_test_side && has_tests && !product_at(change.after)) found.unread.push_back(file);
   }
   for (const auto& [file, test] : later) {
     if (!earlier.contains(test.whole)) found.tests.push_back({{file, test.name}, test.body});
   }
+  for (const auto& test : found.tests) std::erase(found.unread, test.place.file);
   return found;
 }
 

@@ -14,7 +14,9 @@ struct ChangedTests {
   };
 
   std::vector<Test> tests;  ///< The hand-written ones that it added or edited. One that only moved is neither.
-  bool touches_product = false;
+  Strings product;          ///< The files in which it changed the product.
+  Strings unread;           ///< The files of the tests' side that it left, and in which no source shows such a test.
+  Strings left_out;         ///< Files whose names no manifest can hold.
 };
 
 /// A file that does not parse has no tests. Throws if this clone lacks a version of one.

@@ -50,7 +50,7 @@ Strings test_files_below(const Services& services, const std::string& folder) {
   Strings files = services.workspace.files();
   std::erase_if(files, [&](const std::string& file) {
     return (folder != "." && !is_below(file, folder)) || looks_generated(services.config(), file) ||
-           !services.tools.is_test_file(services.workspace, file);
+           has_control_character(file) || !services.tools.is_test_file(services.workspace, file);
   });
   return files;
 }

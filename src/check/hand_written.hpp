@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "check/services.hpp"
@@ -22,5 +23,10 @@ std::vector<Manifest> bind_hand_written(const Services& services, const Strings&
 
 /// The same for tests that were found and not named. One that cannot be bound has no binding.
 std::vector<Manifest> bind_tests(const Services& services, const std::vector<TestRef>& tests);
+
+/// No manifest can name such a file.
+inline bool has_control_character(const std::string& file) {
+  return std::ranges::any_of(file, [](unsigned char c) { return c < ' '; });
+}
 
 }  // namespace pawl

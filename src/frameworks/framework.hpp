@@ -58,6 +58,15 @@ class Framework {
   [[nodiscard]] virtual bool is_test_file(const Workspace& /*tree*/, const std::string& /*file*/) const {
     return false;
   }
+  /// For tests that no source file defines: the ways to run all that the project has around `file`, best first. Each
+  /// is bound to that file. A later one is for the tests that an earlier one does not pass.
+  [[nodiscard]] virtual std::vector<Manifest> suites(const Workspace& /*tree*/, const std::string& /*file*/) const {
+    return {};
+  }
+
+  /// Whether each case that such a suite reports is a test that can be run by its name.
+  [[nodiscard]] virtual bool runs_cases_by_name() const { return false; }
+
   /// The name under which a test of `text` is stored. That of one case stands for the whole test.
   [[nodiscard]] virtual std::string whole_test_name(const TestRef& given, const std::string& /*text*/) const {
     return given.name;

@@ -88,7 +88,8 @@ bool shows_bug(const Manifest& regression, const TestRun& run, const Layout& lay
 
 Seconds time_limit(const Config& config, const Manifest& regression) {
   if (regression.time_limit > 0) return regression.time_limit;
-  if (is_one_of(regression.framework, {"program", "runner"})) return 600;  // Such a test is often a whole suite.
+  if (is_one_of(regression.framework, {"program", "registered", "project", "runner"}))
+    return 600;  // Such a test is often a whole suite.
   const auto target = config.targets.find(regression.target);
   const auto timeout = target == config.targets.end() ? std::nullopt : target->second.timeout;
   return timeout.value_or(regression.signature.kind == "timeout" ? TargetConfig().input_limit() : 60);

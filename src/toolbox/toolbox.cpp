@@ -2,6 +2,7 @@
 
 #include "base/grouping.hpp"
 #include "base/interrupt.hpp"
+#include "base/paths.hpp"
 #include "frameworks/native/frameworks.hpp"
 #include "frameworks/pytest/pytest_framework.hpp"
 #include "frameworks/script/script_framework.hpp"
@@ -16,6 +17,7 @@
 #include "syntax/shell_tokens.hpp"
 #include "toolbox/data_files.hpp"
 #include "tree/copy.hpp"
+#include "tree/file_types.hpp"
 
 namespace pawl {
 
@@ -44,6 +46,8 @@ Toolbox::Toolbox(const Workspace& checkout) : python_(std::make_unique<PythonRun
   frameworks_["c"] = make_plain_tests();
   frameworks_["input"] = make_bare_inputs();
   frameworks_["program"] = make_test_programs();
+  frameworks_["registered"] = make_registered_tests();
+  frameworks_["project"] = make_project_commands();
   frameworks_["runner"] = make_configured_runners(checkout.config);
   frameworks_["go"] = make_go_framework();
   frameworks_["rust"] = make_rust_framework();
@@ -82,6 +86,23 @@ Manifest Toolbox::hand_written(const Workspace& tree, const TestRef& test) const
   return *manifest;
 }
 
+std::vector<Manifest> Toolbox::suites(const Workspace& tree, const std::string& file, const Strings& product) const {
+  std::vector<Manifest> found = frameworks_.at("registered")->suites(tree, file);
+  append(found, frameworks_.at("project")->suites(tree, file));
+  // A Makefile around pytest, Go or Cargo adds no tests, and often installs or publishes something.
+  const auto is_in_language_of = [&](std::initializer_list<std::string_view> extensions) {
+    const Strings code = where(product, [&](const std::string& one) { return language_of(one) != nullptr; });
+    return !code.empty() &&
+           std::ranges::all_of(code, [&](const std::string& one) { return is_one_of(extension_of(one), extensions); });
+  };
+  const Strings files = found.empty() ? Strings() : tree.files();
+  const auto is_read = [&](const std::string& one) {
+    return is_one_of(extension_of(one), {"py", "go", "rs"}) && is_test_file(tree, one);
+  };
+  if (is_in_language_of({"py", "go", "rs"}) && std::ranges::any_of(files, is_read)) found.clear();
+  return found;
+}
+
 bool Toolbox::may_hold_tests(const std::string& file) const {
   return std::ranges::any_of(frameworks_, [&](const auto& entry) { return entry.second->may_hold_tests(file); });
 }
@@ -107,6 +128,8 @@ int Toolbox::line_of(const Workspace& tree, const TestRef& test) const {
   const auto at = owner ? framework(*owner).find_definition(text, test) : std::string::npos;
   return at == std::string::npos ? 1 : 1 + static_cast<int>(std::ranges::count(text.substr(0, at), '\n'));
 }
+
+bool Toolbox::is_build_script(const std::string& file) { return pawl::is_build_script(file); }
 
 Language* Toolbox::language_of(const std::string& file) const {
   const auto found = std::ranges::find_if(languages_, [&](const auto& language) { return language->owns(file); });

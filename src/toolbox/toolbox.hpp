@@ -39,6 +39,9 @@ class Toolbox : public TestRunner {
   /// A manifest that says no more than which framework a hand-written test belongs to. Throws if it is none's.
   [[nodiscard]] Manifest hand_written(const Workspace& tree, const TestRef& test) const;
 
+  /// The project's own commands that may run cases from `file`, and reach the files of `product`. See `Framework`.
+  [[nodiscard]] std::vector<Manifest> suites(const Workspace& tree, const std::string& file,
+                                             const Strings& product) const;
   [[nodiscard]] bool may_hold_tests(const std::string& file) const;
 
   /// Whether a plain run would take hand-written tests from the file.
@@ -51,6 +54,9 @@ class Toolbox : public TestRunner {
   [[nodiscard]] std::optional<std::string> product_in(const std::string& file, const std::string& text) const;
   /// The line on which the test is defined; 1 if that cannot be found.
   [[nodiscard]] int line_of(const Workspace& tree, const TestRef& test) const;
+
+  /// Whether the file belongs to a build system.
+  [[nodiscard]] static bool is_build_script(const std::string& file);
 
   /// Null for a file in no language that pawl reads.
   [[nodiscard]] Language* language_of(const std::string& file) const;

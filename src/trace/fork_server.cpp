@@ -22,6 +22,7 @@ Command server_command(const Program& program, std::size_t memory_mb) {
               {"LD_PRELOAD", std::nullopt},
               {"LD_BIND_NOW", "1"},
               {"PWD", program.cwd}});
+  env.insert(program.environment.begin(), program.environment.end());
   return {.argv = {program.file}, .cwd = program.cwd, .env = env, .limit = 60, .memory_mb = memory_mb};
 }
 

@@ -9,7 +9,7 @@ namespace pawl {
 /// What the frameworks of C and C++ share: pawl builds their programs, with its sanitizers.
 class NativeFramework : public Framework {
  public:
-  [[nodiscard]] bool may_hold_tests(const std::string& file) const final;
+  [[nodiscard]] bool may_hold_tests(const std::string& file) const override;
   void run(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,
            std::vector<RunFacts>& facts) final;
   [[nodiscard]] bool builds(const Config& /*config*/, const Manifest& /*regression*/) const final { return true; }
@@ -27,5 +27,12 @@ std::unique_ptr<Framework> make_plain_tests();
 std::unique_ptr<Framework> make_bare_inputs();
 /// Whole programs that CTest or Meson runs.
 std::unique_ptr<Framework> make_test_programs();
+/// The tests that CTest or Meson has by name, whatever they run.
+std::unique_ptr<Framework> make_registered_tests();
+
+/// As a name, each registered test.
+inline constexpr const char* all_registered = "*";
+/// In a receipt, for a test that does not pass under the sanitizers.
+inline constexpr const char* no_sanitizers = "a build without sanitizers";
 
 }  // namespace pawl

@@ -10,6 +10,7 @@
 #include "build/build.hpp"
 #include "build/harness.hpp"
 #include "build/toolchain.hpp"
+#include "frameworks/native/frameworks.hpp"
 #include "frameworks/native/receipt.hpp"
 #include "frameworks/native/served_tests.hpp"
 #include "frameworks/native/test_tools.hpp"
@@ -19,6 +20,7 @@ namespace {
 
 ProgramSpec::Role role_for(const Manifest& regression) {
   if (!regression.adopted()) return regression.framework.empty() ? ProgramSpec::Role::tests : ProgramSpec::Role::probe;
+  if (regression.framework == "registered") return ProgramSpec::Role::suite;
   return regression.framework.empty()      ? ProgramSpec::Role::adopted
          : regression.framework == "catch" ? ProgramSpec::Role::served
                                            : ProgramSpec::Role::program;
@@ -45,7 +47,7 @@ class NativeRunner {
     const std::vector<Program> programs = build.build(specs);
     for (std::size_t i = 0; i < batches.size() && !stop_; ++i) {
       if (programs[i].problem.empty()) {
-        programs[i].role == ProgramSpec::Role::program ? run_whole(batches[i], programs[i])
+        programs[i].role >= ProgramSpec::Role::program ? run_whole(batches[i], programs[i])
                                                        : run_served(batches[i], programs[i]);
         continue;
       }
@@ -57,8 +59,14 @@ class NativeRunner {
  private:
   [[nodiscard]] std::vector<Batch> split_jobs() const {
     std::vector<Batch> batches;
-    const auto program_of = [](const TestJob& job) {
+    const auto program_of = [&](const TestJob& job) {
       const Manifest& regression = *job.regression;
+      if (role_for(regression) == ProgramSpec::Role::suite) {
+        const Strings build{project_around(tree_, regression.test.file, "CMakeLists.txt").value_or(""),
+                            project_around(tree_, regression.test.file, "meson.build").value_or(""),
+                            join(regression.receipt.allowed, "")};
+        return std::tuple(ProgramSpec::Role::suite, join(build, "\n"), DetectorNeeds());
+      }
       return std::tuple(role_for(regression), regression.adopted() ? regression.test.file : regression.target,
                         beyond_the_usual(detector_needs(regression)));
     };
@@ -72,20 +80,21 @@ class NativeRunner {
                           {files.begin(), files.end()},
                           std::get<DetectorNeeds>(program)},
                          positions});
+      if (is_in(no_sanitizers, first.receipt.allowed)) batches.back().spec.target.sanitizers.clear();
     }
     return batches;
   }
 
   void run_whole(const Batch& batch, const Program& program) {
     SourceFrames frames(tree_, program.root);
-    for (const std::size_t i : batch.jobs) {
-      show_progress("running " + jobs_[i].regression->test.file);
-      try {
-        facts_[i] = read_tool_run(run_with_test_tool(program, jobs_[i]), jobs_[i].regression->test, 0, frames);
-      } catch (const Error& error) {
-        facts_[i].obstacle = Reason(error, Cause::does_not_load);
-      }
-      note(program, facts_[i]);
+    try {
+      run_company(test_tool_driver(program), jobs_, batch.jobs, [&](std::size_t i, const ToolRun& run) {
+        facts_[i] = read_tool_run(run, jobs_[i].regression->test, 0, frames);
+        if (is_in(no_sanitizers, jobs_[i].regression->receipt.allowed)) facts_[i].seen.allowed = {no_sanitizers};
+        note(program, facts_[i]);
+      });
+    } catch (const Error& error) {
+      for (const std::size_t i : batch.jobs) facts_[i].obstacle = Reason(error, Cause::does_not_load);
     }
   }
 

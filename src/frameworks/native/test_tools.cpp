@@ -2,38 +2,63 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
+
 #include "base/json.hpp"
 #include "build/wrapped_tree.hpp"
 #include "failure/signing.hpp"
 #include "frameworks/framework.hpp"
+#include "frameworks/native/frameworks.hpp"
 
 namespace pawl {
 
 namespace {
 
-std::vector<ReportedCase> run_ctest(const Program& program, Command& command, Completed& done) {
-  const TempDir scratch;
-  Strings names = program.tests;
-  for (auto& name : names) RE2::GlobalReplace(&name, R"(([\\^$.|?*+()\[\]]))", R"(\\\1)");
-  command.argv = {"ctest", "--tests-regex", "^(" + join(names, "|") + ")$", "--output-junit",
-                  scratch.path() / "report.xml"};
-  command.cwd = program.build;
-  done = run(command);
-  return read_junit(try_read_file(scratch.path() / "report.xml").value_or(""));
+/// CTest fails a test that is to fail if a signal ends it, and a sanitizer turns the signal into an exit code.
+void fail_crashes(const Program& program, std::vector<ReportedCase>& cases) {
+  for (auto& one : cases) {
+    const auto report = is_in(one.path.back(), program.inverted_tests) ? read_failure_report(one.output) : std::nullopt;
+    if (report && report->detector != "leak" && is_one_of(report->kind, {"sanitizer", "signal", "assertion"}))
+      one.status = ReportedCase::Status::failed;
+  }
 }
 
-std::vector<ReportedCase> run_meson(const Program& program, Command& command, Completed& done) {
+std::vector<ReportedCase> run_ctest(const Program& program, const Strings& wanted, Command& command, Completed& done) {
+  constexpr std::size_t longest_pattern = 10'000;
+  const TempDir scratch;
+  Strings names = wanted;
+  for (auto& name : names) RE2::GlobalReplace(&name, R"(([\\^$.|?*+()\[\]]))", R"(\\\1)");
+  const std::string pattern = "^(" + join(names, "|") + ")$";
+  command.argv = {"ctest",
+                  "--tests-regex",
+                  pattern.size() < longest_pattern ? pattern : ".",
+                  "--output-junit",
+                  scratch.path() / "report.xml",
+                  "--test-output-size-passed",
+                  "65536"};
+  command.cwd = program.build;
+  done = run(command);
+  std::vector<ReportedCase> cases = read_junit(try_read_file(scratch.path() / "report.xml").value_or(""));
+  for (auto& one : cases) one = {{one.path.back()}, one.status, one.output};
+  fail_crashes(program, cases);
+  return cases;
+}
+
+std::vector<ReportedCase> run_meson(const Program& program, const Strings& names, Command& command, Completed& done) {
   command.cwd = program.root / meson_folder;
   const fs::path log = command.cwd / "meson-logs/pawl.json";
   fs::remove(log);
   command.argv = {"meson", "test", "--no-rebuild", "--num-processes", "1", "--logbase", "pawl"};
-  append(command.argv, program.tests);
+  if (names.size() < program.tests.size() || program.role != ProgramSpec::Role::suite) append(command.argv, names);
   done = run(command);
   std::vector<ReportedCase> cases;
   for (const auto& line : split_lines(try_read_file(log).value_or(""))) {
     const Json test = try_parse_json(line).value_or(Json::object());
     const std::string result = optional_text(test, "result");
-    cases.push_back({{optional_text(test, "name")},
+    // The log puts the suites in front of the name.
+    const std::string name = optional_text(test, "name");
+    const bool is_bare = is_in(name, program.tests) || !contains(name, " / ");
+    cases.push_back({{is_bare ? name : name.substr(name.find(" / ") + 3)},
                      is_one_of(result, {"OK", "EXPECTEDFAIL"}) ? ReportedCase::Status::passed
                      : result == "SKIP"                        ? ReportedCase::Status::skipped
                                                                : ReportedCase::Status::failed,
@@ -42,26 +67,41 @@ std::vector<ReportedCase> run_meson(const Program& program, Command& command, Co
   return cases;
 }
 
-}  // namespace
+bool asks_for(const Program& program, const TestRef& test, const std::string& name) {
+  if (program.role != ProgramSpec::Role::suite) return is_in(name, program.tests);
+  return test.name == all_registered || test.name == name;
+}
 
-ToolRun run_with_test_tool(const Program& program, const TestJob& job) {
+ToolRun run_with_test_tool(const Program& program, const std::vector<TestRef>& tests, const TestJob& job) {
   const bool is_meson = program.test_tool == Program::TestTool::meson;
   if (program.tests.empty()) {
-    throw Error(std::string(is_meson ? "Meson" : "CTest") + " has no test that runs the program",
-                "give it one, or add a runner to pawl.json: " + runner_example(job.regression->test.file));
+    const bool is_suite = program.role == ProgramSpec::Role::suite;
+    throw Error(
+        std::string(is_meson ? "Meson" : "CTest") + (is_suite ? " has no tests" : " has no test that runs the program"),
+        "give it one, or add a runner to pawl.json: " + runner_example(tests.front().file));
   }
+  const Strings names = where(program.tests, [&](const std::string& name) {
+    return std::ranges::any_of(tests, [&](const TestRef& test) { return asks_for(program, test, name); });
+  });
+  ToolRun run{{}, std::vector<ReportedCase>(), is_meson ? meson_folder : ""};
+  if (names.empty()) return run;
   Command command{.env = sanitizer_environment(true), .limit = job.limit};
   command.env.merge(steady_environment(job.seed));
   command.env.insert(
       {{"CTEST_*", std::nullopt}, {"CK_*", std::nullopt}, {"GTEST_*", std::nullopt}, {"PWD", std::nullopt}});
-  ToolRun run;
-  run.cases = (is_meson ? run_meson : run_ctest)(program, command, run.process);
-  // CTest also runs the tests that set up and clean up for these.
-  if (!is_meson)
-    std::erase_if(*run.cases, [&](const ReportedCase& one) { return !is_in(one.path.back(), program.tests); });
-  for (auto& one : *run.cases) one.output = replace_all(one.output, program.root.native() + "/", "");
-  if (is_meson) run.folder = meson_folder;
+  std::vector<ReportedCase> cases = (is_meson ? run_meson : run_ctest)(program, names, command, run.process);
+  for (auto& one : cases) one.output = replace_all(one.output, program.root.native() + "/", "");
+  run.cases = std::move(cases);
+  run.lost_report = is_cut_off(run.process.end);
   return run;
+}
+
+}  // namespace
+
+Driver test_tool_driver(const Program& program) {
+  return {
+      [&](const std::vector<TestRef>& tests, const TestJob& job) { return run_with_test_tool(program, tests, job); },
+      [&](const TestRef& test, const ReportedCase& one) { return asks_for(program, test, one.path.back()); }};
 }
 
 }  // namespace pawl

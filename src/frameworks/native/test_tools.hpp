@@ -1,12 +1,12 @@
 #pragma once
 
 #include "build/program.hpp"
-#include "frameworks/test_report.hpp"
+#include "frameworks/batch.hpp"
 
 namespace pawl {
 
-/// Has CTest or Meson run each of its tests that uses the program, with the arguments, folder and judgement that the
-/// project gave it. Throws if there is none.
-ToolRun run_with_test_tool(const Program& program, const TestJob& job);
+/// Has CTest or Meson run tests with the arguments, folder, fixtures and judgement that the project gave them: those
+/// that are asked for by name, or for a single program all that use it. A run throws if there is none.
+Driver test_tool_driver(const Program& program);
 
 }  // namespace pawl

@@ -15,15 +15,25 @@ std::string spell_item(const BracedSource& source, const Item& item) {
   return spell(source.slice(item.begin, item.end));
 }
 
+std::string comments_in(const std::string& code, const BracedSource& source, const Item& item) {
+  std::string comments;
+  for (std::size_t i = item.begin + 1; i < item.end; ++i) {
+    const std::size_t gap = source.tokens()[i - 1].end;
+    for (const auto& line : split_lines(code.substr(gap, source.tokens()[i].begin - gap))) comments += trim(line);
+  }
+  return comments;
+}
+
 /// The parts of a test's binding. "test" leaves out its name, so that a renamed test is recognized.
-Binding::Hashes parts_of(const BracedSource& source, const TestOutline& outline, const std::string& name,
-                         std::vector<Span>& spans) {
+Binding::Hashes parts_of(const std::string& code, const BracedSource& source, const TestOutline& outline,
+                         const std::string& name, std::vector<Span>& spans) {
   std::map<std::string, std::string> texts;
   std::vector<const Item*> pending;
   for (const auto& test : outline.tests) {
     if (test.name != name) continue;
     texts["test"] +=
         spell(source.slice(test.item.begin, test.title)) + spell(source.slice(test.title + 1, test.item.end));
+    if (test.has_telling_comments) texts["test"] += comments_in(code, source, test.item);
     if (!test.context.empty()) texts["context"] = "";
     for (const Item& head : test.context) {
       texts["context"] += spell_item(source, head);
@@ -92,7 +102,7 @@ std::vector<ListedTest> BracedFramework::list_tests(const std::string& file, con
   for (const auto& test : found.tests) {
     if (!names.insert(test.name).second) continue;
     std::vector<Span> spans;
-    Binding binding{parts_of(source, found, test.name, spans)};
+    Binding binding{parts_of(text, source, found, test.name, spans)};
     binding.parts.erase("context");
     tests.push_back({test.name, binding.parts.at("test"), binding.digest()});
   }
@@ -107,7 +117,7 @@ std::vector<BoundTest> BracedFramework::bind(const Workspace& tree, const std::v
     const TestOutline found = outline(file, source);
     for (const std::size_t i : positions) {
       const Binding::Hashes& recorded = regressions[i]->binding.parts;
-      if (auto parts = parts_of(source, found, regressions[i]->test.name, bound[i].spans); !parts.empty()) {
+      if (auto parts = parts_of(text, source, found, regressions[i]->test.name, bound[i].spans); !parts.empty()) {
         bound[i].binding = {std::move(parts), {{file, sha256(text)}}};
         continue;
       }

@@ -10,8 +10,9 @@ struct TestOutline {
   struct Test {
     std::string name;
     Item item;
-    std::size_t title = 0;           ///< The token that names it.
-    std::vector<Item> context = {};  ///< The heads of the modules or suites around it.
+    std::size_t title = 0;              ///< The token that names it.
+    std::vector<Item> context = {};     ///< The heads of the modules or suites around it.
+    bool has_telling_comments = false;  ///< They say what it has to print.
 
     [[nodiscard]] std::vector<Item> context_with(std::size_t begin, std::size_t end) const {
       std::vector<Item> heads = context;

@@ -4,11 +4,11 @@
 
 #include <set>
 
-#include "base/hash.hpp"
 #include "base/json.hpp"
 #include "build/builder.hpp"
 #include "frameworks/tools/frameworks.hpp"
 #include "frameworks/tools/tool_framework.hpp"
+#include "frameworks/whole_files.hpp"
 #include "tree/file_types.hpp"
 
 namespace pawl {
@@ -19,13 +19,6 @@ constexpr const char* whole_file = "all";
 const RunnerConfig& require_runner(const Config& config, const std::string& file) {
   if (const RunnerConfig* runner = config.runner_of(file)) return *runner;
   throw Error(fmt::format("no runner in {} takes {} any more", config_file, file), "add one: " + runner_example(file));
-}
-
-/// The text without comments and formatting, where pawl can tell which those are.
-std::string runners_meaning(const std::string& file, const std::string& text) {
-  if (is_cpp_source(file) || is_cpp_header(file)) return spell(tokenize_cpp(text));
-  const auto dialect = dialect_of(file);
-  return dialect ? spell(tokenize_braced(*dialect, text)) : clean_text(text);
 }
 
 bool is_case_of(const ReportedCase& one, const std::string& name) {
@@ -84,18 +77,12 @@ class ConfiguredRunners : public ToolFramework {
   }
 
   std::vector<ListedTest> list_tests(const std::string& file, const std::string& text) override {
-    const std::string hash = short_hash(runners_meaning(file, text));
+    const std::string hash = hash_of_meaning(file, text);
     return {{whole_file, hash, hash}};
   }
 
   std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) override {
-    std::vector<BoundTest> bound(regressions.size());
-    for (std::size_t i = 0; i < regressions.size(); ++i) {
-      const std::string& file = regressions[i]->test.file;
-      if (const auto text = tree.read(file))
-        bound[i].binding = {{{"test", short_hash(runners_meaning(file, *text))}}, {{file, sha256(*text)}}};
-    }
-    return bound;
+    return bind_whole_files(tree, regressions);
   }
 
   [[nodiscard]] PassEvidence evidence(const Config& config, const Manifest& regression) const override {

@@ -11,6 +11,8 @@ namespace pawl {
 std::unique_ptr<Framework> make_go_framework();
 std::unique_ptr<Framework> make_rust_framework();
 std::unique_ptr<Framework> make_javascript_framework();
+/// `make check`, `make test` and `npm test`, each as one test.
+std::unique_ptr<Framework> make_project_commands();
 /// For the files that `runners` in this config name.
 std::unique_ptr<Framework> make_configured_runners(const Config& config);
 

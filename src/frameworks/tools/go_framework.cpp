@@ -101,7 +101,7 @@ class GoTests : public BracedFramework {
       const bool is_function =
           item.keyword == "func" && !item.name.empty() && source.tokens()[item.begin + 1] == item.name;
       if (is_function && item.name != "TestMain" && RE2::FullMatch(item.name, test_name)) {
-        found.tests.push_back({item.name, item, item.begin + 1});
+        found.tests.push_back({item.name, item, item.begin + 1, {}, item.name.starts_with("Example")});
       } else {
         found.others.push_back(item);
       }

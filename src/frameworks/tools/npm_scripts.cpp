@@ -42,7 +42,7 @@ void add_options(const Strings& words, std::size_t at, const std::string& file, 
   static const RE2 replaced(
       R"(--(test|test-reporter.*|test-name-pattern|test-concurrency|test-shard|.*coverage.*|reporters?(-options?)?|outputFile.*)"
       R"(|watch\w*|grep|fgrep|invert|testNamePattern|testPathPatterns?|onlyChanged|changed\w*|shard|bail|parallel|json|ci|run|ui)"
-      R"(|runInBand|maxWorkers|forbid-only|u|update\w*)(=.*)?|-[ROgfiwtub]|--)",
+      R"(|runInBand|typecheck.*|maxWorkers|forbid-only|u|update\w*)(=.*)?|-[ROgfiwtub]|--)",
       RE2::Latin1);
   static const RE2 takes_path(
       R"((?i)-r|--.*(root|dir|match|pattern|ignore|exclude|project|config|require|import|file).*)", RE2::Latin1);

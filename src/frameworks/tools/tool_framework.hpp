@@ -2,9 +2,9 @@
 
 #include <functional>
 
+#include "frameworks/batch.hpp"
 #include "frameworks/framework.hpp"
 #include "frameworks/test_report.hpp"
-#include "frameworks/tools/batch.hpp"
 #include "tree/copy.hpp"
 
 namespace pawl {

@@ -1,4 +1,4 @@
-#include "frameworks/tools/batch.hpp"
+#include "frameworks/batch.hpp"
 
 #include <algorithm>
 #include <map>
