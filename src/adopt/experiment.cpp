@@ -97,7 +97,7 @@ const TestRun& Experiments::run_today(const Manifest& suite) {
 
 /// The tests of the project's own commands that pass today, each bound to the one of `files` that it is most like.
 Experiments::Round Experiments::passing_suites(const Strings& files, const Strings& product) {
-  Round round{.is_by_undo = true};
+  Round round{.is_by_undo = true, .passes_today = true};
   std::set<std::string> known;
   for (const Manifest& suite : services_.tools.suites(services_.workspace, files.front(), product)) {
     const bool has_names = services_.tools.framework(suite).runs_cases_by_name();
@@ -121,7 +121,7 @@ std::vector<Experiments::MakeRound> Experiments::plan(const Strings& files, cons
                                                       const std::vector<Candidate>& tried) {
   constexpr std::size_t few_files = 30;
   std::vector<MakeRound> rounds;
-  Round unsettled{.is_by_undo = true};
+  Round unsettled{.is_by_undo = true, .passes_today = true};
   for (const auto& one : tried) {
     if (one.evidence.outcome == Evidence::Outcome::cannot_tell && one.evidence.green.ended_green() &&
         one.evidence.pair == Evidence::Pair::commits)
@@ -161,9 +161,11 @@ void Experiments::try_round(const Change& change, const Strings& product, const 
   }
   const Positions red =
       where(all_positions(without.size()), [&](std::size_t i) { return without[i].failure.has_value(); });
-  const std::vector<TestRun> with = run_tests(services_, sides->with, pick(round.tests, red), round.limit);
+  const bool are_green = is_today && round.passes_today;
+  const std::vector<TestRun> with =
+      run_tests(services_, sides->with, pick(round.tests, are_green ? Positions() : red), round.limit);
   for (std::size_t k = 0; k < red.size(); ++k) {
-    if (!with[k].ended_green()) continue;
+    if (!are_green && !with[k].ended_green()) continue;
     Candidate& found = result.candidates.emplace_back(
         Candidate{{.test = round.tests[red[k]], .proof = {change.before, true, change.after}}});
     // An exception may only mean that later code needs what the change added, which the commits can tell.
@@ -201,14 +203,24 @@ Experiments::Result Experiments::run(const Change& change, const ChangedTests& b
   std::ranges::stable_sort(files, {}, Toolbox::is_build_script);
 
   Result result;
-  for (const auto& make_round : product.empty() ? std::vector<MakeRound>() : plan(files, product, tried)) {
+  const bool has_product = !std::ranges::all_of(product, Toolbox::is_build_script);
+  for (const auto& make_round : !has_product ? std::vector<MakeRound>() : plan(files, product, tried)) {
     Round round = make_round();
     std::erase_if(round.tests, [&](const Manifest& test) { return !is_wanted_(test.test); });
     const auto rank = [&](const Manifest& test) {
       return std::pair(files.empty() ? 0 : nearest_file(test.test.name, files).first, -std::ssize(test.test.name));
     };
     std::ranges::stable_sort(round.tests, std::greater(), rank);
-    if (!round.tests.empty()) try_round(change, product, round, result);
+    // A whole suite can be slow, so the tests that are named most like the files go ahead of it.
+    Round rest = round;
+    const auto is_ahead = [&, best = round.tests.empty() ? 0 : rank(round.tests.front()).first](const Manifest& test) {
+      return !round.passes_today || rank(test).first == best;
+    };
+    std::erase_if(rest.tests, is_ahead);
+    std::erase_if(round.tests, std::not_fn(is_ahead));
+    for (const Round* part : {&round, &rest}) {
+      if (!part->tests.empty() && result.candidates.empty()) try_round(change, product, *part, result);
+    }
     if (!result.candidates.empty()) break;
   }
   return result;

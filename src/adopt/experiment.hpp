@@ -37,6 +37,7 @@ class Experiments {
     std::vector<Manifest> tests;
     Seconds limit = 0;        ///< 0 for their usual one.
     bool is_by_undo = false;  ///< The commits around the change cannot prove them, or only at a high cost.
+    bool passes_today = false;
   };
   using MakeRound = std::function<Round()>;
 

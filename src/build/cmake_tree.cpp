@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <array>
+#include <fstream>
 #include <mutex>
 #include <set>
 
@@ -34,6 +35,22 @@ std::string_view name_of(Role role) {
 std::string name_of(const ProgramSpec& spec) {
   if (spec.role == Role::suite) return "pawl_suite";
   return cmake_name(spec.is_projects_own() ? spec.test_files.front() : spec.target.name, name_of(spec.role));
+}
+
+/// A script could still find a program that the project no longer builds.
+void remove_programs(const fs::path& build) {
+  std::error_code absent;
+  std::vector<fs::path> programs;
+  for (auto entry = fs::recursive_directory_iterator(build, absent); entry != fs::recursive_directory_iterator();
+       ++entry) {
+    if (is_one_of(entry->path().filename().native(), {"CMakeFiles", "_deps"})) entry.disable_recursion_pending();
+    const bool can_run =
+        entry->is_regular_file() && (entry->status().permissions() & fs::perms::owner_exec) != fs::perms::none;
+    std::array<char, 4> magic{};
+    if (can_run) std::ifstream(entry->path()).read(magic.data(), magic.size());
+    if (std::string_view(magic.data(), magic.size()) == "\177ELF") programs.push_back(entry->path());
+  }
+  for (const auto& program : programs) fs::remove(program);
 }
 
 /// Tests write in the build tree, so after the first look its stamp would not hold.
@@ -154,8 +171,8 @@ void CMakeTree::configure() {
   const std::string earlier = try_read_file(build_ / "pawl-configured").value_or("");
   if (earlier == state) return;
   if (!earlier.starts_with(scripts_hash)) {
-    // A script could still find a program that is no longer built.
-    results_.contains("pawl_suite") ? remove_tree(build_) : void(fs::remove(build_ / "CMakeCache.txt"));
+    fs::remove(build_ / "CMakeCache.txt");
+    if (results_.contains("pawl_suite")) remove_programs(build_);
   }
   fs::remove(build_ / "pawl-configured");
   discard_generated_files();
