@@ -7,7 +7,7 @@
 #include "base/grouping.hpp"
 #include "check/hand_written.hpp"
 #include "frameworks/judge.hpp"
-#include "proof/undo.hpp"
+#include "undo/undo.hpp"
 
 namespace pawl {
 namespace {
