@@ -89,7 +89,14 @@ Experiments::Round Experiments::tests_in(const Strings& files) {
 }
 
 const TestRun& Experiments::run_today(const Manifest& suite) {
-  const Strings key{suite.test.name, join(suite.receipt.allowed, ""), split(suite.test.file, "/").front()};
+  // A build at the root has the same tests for every file.
+  const bool is_common =
+      services_.tools.framework(suite).runs_cases_by_name() &&
+      std::ranges::any_of(services_.workspace.files(), [&](const std::string& file) {
+        return !contains(file, "/") && services_.tools.framework(suite).is_build_file(services_.workspace, suite, file);
+      });
+  const Strings key{suite.test.name, join(suite.receipt.allowed, ""),
+                    is_common ? "" : fs::path(suite.test.file).parent_path()};
   if (!suite_runs_.contains(key))
     suite_runs_[key] = run_tests(services_, services_.workspace.trial(), {suite}, 0).front();
   return suite_runs_[key];

@@ -30,7 +30,8 @@ ChangedTests find_changed_tests(const Services& services, const Change& change) 
       continue;
     }
     const bool is_test_side = services.layout().is_test_side(file);
-    if (is_test_side && !file.starts_with("../") && services.history.state(change.after, file).is_file())
+    // Beyond the project, or in a hidden folder such as that of the CI jobs, a name like tests.yml means nothing.
+    if (is_test_side && !file.starts_with('.') && services.history.state(change.after, file).is_file())
       found.unread.push_back(file);
     const bool may_hold_tests = !file.starts_with("../") && services.tools.may_hold_tests(file);
     const std::size_t known = later.size();

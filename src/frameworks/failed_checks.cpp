@@ -15,7 +15,7 @@ using Checks = std::vector<PrintedCheck>;
 /// A line that sums up, or that a tool around the tests printed, is the same whichever check failed.
 bool is_summary(const std::string& line) {
   static const Pattern summary(
-      R"((?i)\b\d+ +(\w+ +)?(passed|failed|failures?|errors?|errored|passing|failing)\b *($|[,.;!(]|out of|in \d|\d))"
+      R"((?i)(^\W*|[,:;] +|\bof )\d+ +(\w+ +)?(passed|failed|failures?|errors?|errored|passing|failing)\b *($|[,.;!(]|out of|in \d|\d))"
       R"(|^\W*(\w+ )?(tests?|pass(ed)?|fail(ed|ures?)?|errors?|x(pass|fail)|checks|total)( run)?:? +\d+ *($|[,;]))"
       R"(|^g?make(\[\d+\])?: |^npm (ERR!|error)|^\s*(--- |=== )[A-Z]+:? |^(\S*/)?(cc|gcc|clang|[cg]\+\+|libtool:) )");
   return RE2::PartialMatch(line, summary);
@@ -115,11 +115,13 @@ std::string steady_text(std::string text) {
   static const Pattern colour(R"(\x1b\[[\d;]*m)");
   static const Pattern duration(R"([(\[]\d+(\.\d+)? ?(ms|s|sec)[)\]]|\b\d+\.\d+ ?(ms|s|sec|seconds)\b)");
   static const Pattern position(R"((?i)(\blines? |\.[a-z]{1,4}[:(]|^not ok |^example )\d+([-:]\d+)?)");
+  static const Pattern before_a_call(R"(^\d+:? +(\W?[A-Za-z_]\w*\())");
   static const Pattern temporary(R"(/tmp/[^\s'":]+)");
   text = shorten(trim(text), longest);
   RE2::GlobalReplace(&text, colour, "");
   RE2::GlobalReplace(&text, duration, "");
   RE2::GlobalReplace(&text, position, R"(\1*)");
+  RE2::Replace(&text, before_a_call, R"(\1)");
   RE2::GlobalReplace(&text, temporary, "/tmp/*");
   return printable(trim(mask_addresses(text)));
 }
