@@ -1,0 +1,5 @@
+class Price {
+  static int of(int count) {
+    return count > 10 ? 9 * count : 10 * count;
+  }
+}

@@ -1,0 +1,200 @@
+"""Whatever the project's own command runs can guard a fix, and each framework tells skipped, weakened and back."""
+
+import json
+
+import pytest
+from project import PYTHON, Project
+
+SHOP_C = "int price(int n) { return n > 10 ? 9 * n : 10 * n; }\n\n\n\nint boxes(int n) { return n / 4; }\n"
+SHOP_JS = "exports.price = (n) => (n > 10 ? 9 * n : 10 * n);\n"
+PRICE_FIX, BOXES_FIX = ("n > 10", "n >= 10"), ("n / 4", "(n + 3) / 4")
+TOOL_C = """
+    #include <stdio.h>
+    #include <stdlib.h>
+    int price(int), boxes(int);
+    int main(int argc, char** argv) { return printf("%d\\n", (*argv[1] == 'p' ? price : boxes)(atoi(argv[2]))) < 0; }
+    """
+COMPARE = """
+    while read name n want; do
+      got=$("$1" $name $n)
+      [ "$got" = "$want" ] || { echo "$name $n: got $got"; bad=1; }
+    done < "$2"
+    exit ${bad:-0}
+    """
+BUILDS = {
+    "make check": {"Makefile": "check: tool\n\tsh test/run.sh ./tool test/cases.txt\ntool: tool.c shop.c\n"},
+    "ctest": {"CMakeLists.txt": """
+        cmake_minimum_required(VERSION 3.19)
+        project(shop C)
+        enable_testing()
+        add_executable(tool tool.c shop.c)
+        set(test "${CMAKE_SOURCE_DIR}/test")
+        add_test(NAME ctest COMMAND sh "${test}/run.sh" ./tool "${test}/cases.txt")
+        add_test(NAME broken COMMAND false)
+        """},
+    "meson": {"meson_options.txt": "option('tests', type: 'boolean', value: false)", "meson.build": """
+        project('shop', 'c')
+        tool = executable('tool', 'tool.c', 'shop.c')
+        if get_option('tests')
+          test('meson', find_program('sh'), args: [files('test/run.sh'), tool, files('test/cases.txt')], suite: 'all')
+        endif
+        """},
+}
+RENAMES = {"ctest": ("NAME ctest", "NAME other"), "meson": ("'meson'", "'other'")}
+
+
+class Guarded:
+    """A project after `adopt --since`, whose changes are each judged against that state."""
+
+    def __init__(self, project, start):
+        self.project, self.findings = project, project.pawl("adopt", "--since", start).findings
+        self.base = project.commit()
+
+    def verdicts_after(self, *edits):
+        self.project.git("reset", "-q", "--hard", self.base)
+        for edit in edits:
+            self.project.replace(*edit)
+        self.project.commit()
+        self.outcome = self.project.pawl("verify", "--ci", "--base", self.base, code=None)
+        return [self.outcome.verdict(finding) for finding in self.findings]
+
+
+def guard_one_fix(project, source, test, text):
+    start = project.commit()
+    project.replace(source, *PRICE_FIX)
+    project.append(test, text)
+    project.commit("Fix the discount")
+    return Guarded(project, start)
+
+
+@pytest.mark.parametrize("name", BUILDS)
+def test_one_file_of_cases_guards_two_fixes(tmp_path, name):
+    files = {"shop.c": SHOP_C, "tool.c": TOOL_C, "test/run.sh": COMPARE, "test/cases.txt": "price 1 10\n"}
+    project = Project.create(tmp_path, files={**files, **BUILDS[name]})
+    start = project.commit()
+    for fix, row in ((PRICE_FIX, "price 10 90\n"), (BOXES_FIX, "boxes 21 6\n")):
+        project.replace("shop.c", *fix)
+        project.write("test/cases.txt", project.read("test/cases.txt") + row)
+        project.commit("Fix it")
+    shop = Guarded(project, start)
+    assert [(one["test"]["file"], one["test"]["name"]) for one in shop.findings] == [("test/cases.txt", name)] * 2
+    assert shop.findings[0]["manifest"].startswith("test/regressions/")
+    assert shop.verdicts_after(("shop.c", *reversed(PRICE_FIX))) == ["failed_differently", "reproduced"]
+    assert "price 10: got" in shop.outcome.row(shop.findings[1])["reason"]
+    assert shop.verdicts_after(("test/cases.txt", "boxes 21 6\n", "")) == ["weakened", "passed"]
+    if name != "make check":
+        assert shop.verdicts_after((min(BUILDS[name]), *RENAMES[name])) == ["not_run"] * 2
+
+
+@pytest.mark.parametrize("package, check, head", [
+    ("jest@29", "expect(price(10)).toBe(90)", "const { price } = require('../shop.js');"),
+    ("vitest@2", "expect(price(10)).toBe(90)", "import { price } from '../shop.js';"),
+    ("mocha@10", "assert.equal(price(10), 90)", "const assert = require('assert'), { price } = require('../shop.js');")],
+    ids=["jest", "vitest", "mocha"])
+def test_javascript_tools_run_as_the_script_says(tmp_path, package, check, head):
+    script = "SHOP=open " + package.split("@")[0].replace("vitest", "vitest run --globals")
+    files = {"shop.js": SHOP_JS, ".gitignore": "node_modules", "package.json": {"scripts": {"test": script}}}
+    project = Project.create(tmp_path, files=files)
+    project.run("npm", "install", "--silent", "--no-audit", "--save-dev", package)
+    test = "test/shop.test.js"
+    shop = guard_one_fix(project, "shop.js", test, f"""
+        {head}
+        if (process.env.SHOP) describe('price', () => {{
+          it('is less when n > 9', () => {{ {check}; }});
+        }});
+        """)
+    assert shop.verdicts_after(("shop.js", *reversed(PRICE_FIX))) == ["reproduced"]
+    assert shop.verdicts_after((test, "price(10)", "price(9)")) == ["weakened"]
+    assert shop.verdicts_after((test, " it(", " it.skip(")) == ["not_run"]
+
+
+@pytest.mark.parametrize("head, off", [
+    ("#define CATCH_CONFIG_MAIN\n#include <catch2/catch.hpp>", ', "[!mayfail]"'),
+    ("#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN\n#include <doctest/doctest.h>", " * doctest::skip()")],
+    ids=["catch2", "doctest"])
+def test_titled_tests(tmp_path, head, off):
+    build = """
+        cmake_minimum_required(VERSION 3.19)
+        project(shop CXX)
+        add_executable(checks shop.cpp tests/main.cpp tests/shop.cpp)
+        """
+    files = {"shop.cpp": SHOP_C, "CMakeLists.txt": build, "tests/main.cpp": head, "tests/shop.cpp": head.split("\n")[1],
+             "pawl.json": {"on_edit": "prove", "adopted": {"sanitizers": []}}}
+    test = "tests/shop.cpp"
+    shop = guard_one_fix(Project.create(tmp_path, files=files), "shop.cpp", test,
+                         'int price(int);\nTEST_CASE("ten") {\n  CHECK(price(10) == 90);\n}')
+    assert shop.verdicts_after(("shop.cpp", *reversed(PRICE_FIX))) == ["reproduced"]
+    assert shop.verdicts_after((test, "price(10)", "price(9)")) == ["weakened"]
+    assert shop.verdicts_after((test, '"ten"', '"ten"' + off)) == ["not_run"]
+
+
+def test_a_row_of_a_table_in_a_package_that_is_built(tmp_path):
+    scripts = {"build": "mkdir -p lib && cp src/shop.js lib/", "test": "node --test"}
+    project = Project.create(tmp_path, files={
+        "src/shop.js": SHOP_JS, ".gitignore": "/lib", "package.json": {"scripts": scripts}, "test/rows.txt": "1 10",
+        "test/shop.test.js": """
+            const { price } = require('../lib/shop.js');
+            const { test } = require('node:test');
+            for (const row of require('fs').readFileSync('test/rows.txt', 'utf8').trim().split('\\n')) {
+              const [n, want] = row.split(' ');
+              test(`costs ${n}`, () => require('assert').equal(price(n), want));
+            }
+            """})
+    shop = guard_one_fix(project, "src/shop.js", "test/rows.txt", "10 90")
+    project.run("npm", "run", "build")
+    assert shop.verdicts_after(("src/shop.js", *reversed(PRICE_FIX))) == ["reproduced"]
+
+
+def test_an_extension_is_built_for_each_tree(tmp_path):
+    project = Project.create(tmp_path, files={".gitignore": "*.so\n/build", "fast.c": SHOP_C + """
+        #include <Python.h>
+        static PyObject* call(PyObject* self, PyObject* n) { return PyLong_FromLong(price(PyLong_AsLong(n))); }
+        static PyMethodDef methods[] = {{"price", call, METH_O}, {0}};
+        static PyModuleDef module = {PyModuleDef_HEAD_INIT, "fast", 0, -1, methods};
+        PyMODINIT_FUNC PyInit_fast(void) { return PyModule_Create(&module); }
+        """, "setup.py": "from setuptools import *\nsetup(name='fast', ext_modules=[Extension('fast', ['fast.c'])])"})
+    project.run(PYTHON, "setup.py", "build_ext", "--inplace")
+    shop = guard_one_fix(project, "fast.c", "tests/test_fast.py",
+                         "import fast\ndef test_ten():\n    assert fast.price(10) == 90")
+    assert shop.verdicts_after(("fast.c", *reversed(PRICE_FIX))) == ["reproduced"]
+
+
+def test_go_tests_share_a_process_and_survive_a_neighbours_crash(tmp_path):
+    source = "package shop\n\nfunc Price(n int) int {\n\tif n > 10 {\n\t\treturn 9 * n\n\t}\n\treturn 10 * n\n}\n"
+    project = Project.create(tmp_path, files={"go.mod": "module shop\ngo 1.18\n", "shop.go": source})
+    shop = guard_one_fix(project, "shop.go", "shop_test.go", """
+        package shop
+        import ("fmt"; "testing")
+        func TestCrash(t *testing.T) { _ = make([]int, 91)[Price(10)]; fmt.Print("no line end") }
+        func TestParts(t *testing.T) {
+            t.Run("ten", func(t *testing.T) {
+                if got := Price(10); got != 90 { t.Errorf("got %d", got) }
+            })
+        }
+        func ExamplePrice() {
+            fmt.Println(Price(10))
+            // Output: 90
+        }
+        """)
+    assert shop.verdicts_after(("shop.go", *reversed(PRICE_FIX))) == ["reproduced"] * 3
+    assert shop.verdicts_after(("shop_test.go", "if got", "t.Skip(); if got")) == ["passed", "not_run", "passed"]
+
+
+def test_a_runner_reads_tap(tmp_path):
+    runner = {"files": "tests/*.sh", "argv": ["sh", "{file}"], "tap": True}
+    files = {"shop.sh": "n=$1; echo $((n > 10 ? 9 * n : 10 * n))",
+             "pawl.json": {"on_edit": "prove", "runners": {"tap": runner}}}
+    shop = guard_one_fix(Project.create(tmp_path, files=files), "shop.sh", "tests/shop.sh",
+                         "[ $(sh shop.sh 10) = 90 ] || printf 'not '; echo 'ok 1 - ten'")
+    assert shop.verdicts_after(("shop.sh", *reversed(PRICE_FIX))) == ["reproduced"]
+    assert shop.verdicts_after(("tests/shop.sh", "ten", "ten # SKIP")) == ["not_run"]
+
+
+def test_no_way_to_run_tests_is_an_error_with_a_runner(tmp_path):
+    project = Project.create(tmp_path, files={"shop.rb": "10"})
+    project.write("shop.rb", "9")
+    project.write("test/shop_test.rb", "check")
+    project.commit("Fix it")
+    said = json.dumps(project.pawl("adopt", "--since", "HEAD^", code=2).json)
+    assert "no way to run" in said and "make check" in said and "test/*.rb" in said
+    assert "brought a test" not in said
