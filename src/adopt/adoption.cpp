@@ -12,18 +12,6 @@
 namespace pawl {
 namespace {
 
-/// A new project's regressions go beside its tests.
-Config config_for(const Workspace& workspace, const AdoptOptions& options) {
-  Config config = workspace.config;
-  if (options.since.empty() || workspace.read(config_file) || fs::exists(workspace.root / "tests")) return config;
-  for (const std::string folder : {"spec", "test"}) {
-    if (!fs::is_directory(workspace.root / folder)) continue;
-    config.tests = folder + "/regressions";
-    config.manifests = config.tests + "/manifests";
-  }
-  return config;
-}
-
 std::string first_config(const Config& config) {
   const std::string folders =
       config.tests == Config().tests
@@ -33,6 +21,15 @@ std::string first_config(const Config& config) {
 }
 
 }  // namespace
+
+void place_regressions_beside_tests(Workspace& workspace) {
+  if (workspace.read(config_file) || fs::exists(workspace.root / "tests")) return;
+  for (const std::string folder : {"spec", "test"}) {
+    if (!fs::is_directory(workspace.root / folder)) continue;
+    workspace.config.tests = folder + "/regressions";
+    workspace.config.manifests = workspace.config.tests + "/manifests";
+  }
+}
 
 Finding refusal(const Manifest& test, const Reason& reason) {
   return {.id = test.id,
@@ -44,7 +41,7 @@ Finding refusal(const Manifest& test, const Reason& reason) {
 }
 
 Adoption::Adoption(const Services& services, const AdoptOptions& options, Findings& result)
-    : services_(services), options_(options), result_(result), config_(config_for(services.workspace, options)) {
+    : services_(services), options_(options), result_(result) {
   if (!options.dry_run) finish_interrupted_write(services.workspace.root);
   std::vector<Inspected> entries = read_entries(services, manifest_paths(services.workspace.root, services.config()));
   // A guarded test that has moved is not another one.
@@ -152,9 +149,9 @@ void Adoption::keep(const std::vector<Candidate>& candidates) {
       regression.id = finding_id("", regression.test.label() + "@" + regression.proof.commit);
     regression.record_control("adopt");
     ids_.insert(regression.id);
-    if (workspace.read(manifest_path(config_, regression.id))) {
+    if (workspace.read(manifest_path(workspace.config, regression.id))) {
       findings.push_back(
-          refusal(regression, manifest_path(config_, regression.id) + " is in the way, and is left as it is"));
+          refusal(regression, manifest_path(workspace.config, regression.id) + " is in the way, and is left as it is"));
       continue;
     }
     guarded_.emplace(regression.test, regression);
@@ -165,11 +162,11 @@ void Adoption::keep(const std::vector<Candidate>& candidates) {
     FindingStore store(workspace.root);
     for (const auto& finding : findings) {
       if (finding.regression != Regression::saved) continue;
-      transaction.write(manifest_path(config_, finding.id), manifest_text(finding.manifest.value()));
+      transaction.write(manifest_path(workspace.config, finding.id), manifest_text(finding.manifest.value()));
       store.record(transaction, finding.id, "adopt", {Verdict::proven});
     }
     if (!options_.since.empty() && !workspace.read(config_file)) {
-      transaction.write(config_file, first_config(config_));
+      transaction.write(config_file, first_config(workspace.config));
       result_.notes.push_back(std::string("wrote ") + config_file + R"(, with "on_edit": "prove")");
     }
     store.flush_index(transaction);

@@ -49,10 +49,13 @@ class Adoption {
   const Services& services_;
   const AdoptOptions& options_;
   Findings& result_;
-  Config config_;  ///< As it will be once the first regression is saved.
+
   std::multimap<TestRef, Manifest> guarded_;
   std::set<std::string> ids_;
 };
+
+/// For a project that has no config yet. `adopt --since` writes one that says so, with the first regression.
+void place_regressions_beside_tests(Workspace& workspace);
 
 /// The finding for a test that is not adopted.
 Finding refusal(const Manifest& test, const Reason& reason);

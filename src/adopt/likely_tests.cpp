@@ -24,14 +24,16 @@ Strings guess_test_files(const Services& services, const Change& change, const S
     return RE2::GlobalReplace(&rest, declares, "");
   };
   const std::vector<std::function<bool(const std::string&)>> signs{
-      [&](const std::string& file) { return RE2::PartialMatch(file, name) && !file.starts_with('.'); },
+      [&](const std::string& file) { return RE2::PartialMatch(file, name); },
       [&](const std::string& file) {
         return count_tests(text_at(change.after, file)) > count_tests(text_at(change.before, file));
       },
-      [&](const std::string& file) { return RE2::PartialMatch(text_at(change.after, file), starts); }};
+      [&](const std::string& file) {
+        return is_in(file, product) && RE2::PartialMatch(text_at(change.after, file), starts);
+      }};
   Strings files;
   for (const auto& file : services.history.files_of(change)) {
-    if (!file.starts_with("../") && file != config_file && !has_control_character(file) &&
+    if (!file.starts_with('.') && !file.starts_with("doc") && file != config_file && !has_control_character(file) &&
         !is_regression_file(services.config(), file))
       files.push_back(file);
   }
