@@ -203,7 +203,8 @@ Experiments::Result Experiments::run(const Change& change, const ChangedTests& b
     if (does_not_load(one.evidence.green) && !is_in(one.test().test.file, files)) files.push_back(one.test().test.file);
   }
   if (!files.empty() && example_file_.empty()) example_file_ = files.front();
-  if (files.empty() && brought.tests.empty()) files = guess_test_files(services_, change, brought.product);
+  const bool is_guess = files.empty() && brought.tests.empty();
+  if (is_guess) files = guess_test_files(services_, change, brought.product);
   const Strings product = where(brought.product, [&](const std::string& file) { return !is_in(file, files); });
   std::erase_if(files, [&](const std::string& file) { return !services_.workspace.state(file).is_file(); });
   // A build script lists many tests, and says least about each.
@@ -230,6 +231,7 @@ Experiments::Result Experiments::run(const Change& change, const ChangedTests& b
     }
     if (!result.candidates.empty()) break;
   }
+  if (is_guess) result.passed_over.reset();  // The change may have brought no test at all.
   return result;
 }
 

@@ -29,7 +29,8 @@ Strings guess_test_files(const Services& services, const Change& change, const S
         return count_tests(text_at(change.after, file)) > count_tests(text_at(change.before, file));
       },
       [&](const std::string& file) {
-        return is_in(file, product) && RE2::PartialMatch(text_at(change.after, file), starts);
+        return is_in(file, product) && !Toolbox::is_build_script(file) &&
+               RE2::PartialMatch(text_at(change.after, file), starts);
       }};
   Strings files;
   for (const auto& file : services.history.files_of(change)) {
