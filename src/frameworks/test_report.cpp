@@ -56,7 +56,12 @@ class FailureReader {
       checks.front().text = one.said.empty() ? telling_line(one.output) : one.said;
     }
     std::vector<FailedCase> failures;
-    for (const auto& check : checks) failures.push_back({name, signature_of(check), portable(check.text)});
+    for (const auto& check : checks) {
+      // With no place, only all of its text tells one check from another.
+      FailedCase& found = failures.emplace_back(FailedCase{name, signature_of(check), portable(check.text), check.file.empty() && one.said.empty()});
+      // A message that stands in the source says nothing of what the check saw.
+      if (contains(found.failure.statement, '"' + found.text + '"')) found.text.clear();
+    }
     // Go prints what a test logs just as it prints a failed check.
     static const Pattern logs(R"(\. Logf? \()");
     const auto is_check = [](const FailedCase& found) { return !RE2::PartialMatch(found.failure.statement, logs); };
@@ -76,7 +81,7 @@ class FailureReader {
       return signed_at(failed_expectation(file == test_.file ? (frames_.root() / file).native() : file, line, text));
     };
     Signature placed = check.file.empty() ? Signature() : at(check.file, check.line, message);
-    return placed.file.empty() ? at(test_.file, line_, mask_values(message)) : placed;
+    return placed.file.empty() ? at(test_.file, line_, portable(message)) : placed;
   }
 
   [[nodiscard]] std::string portable(const std::string& text) const {

@@ -31,7 +31,8 @@ void fold_subtests(std::vector<ReportedCase>& cases) {
 std::vector<ReportedCase> read_go_events(Completed& done) {
   // Before Go 1.20, a result gets no event if it follows output that has no line end.
   static const RE2 late_result(R"(\S\s*--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)\n$)", RE2::Latin1);
-  std::map<std::string, std::string> printed;
+  static const RE2 example_output(R"((?s)\n(got:\n.*)\nwant)", RE2::Latin1);
+ std::map<std::string, std::string> printed;
   std::vector<std::pair<std::string, Status>> results;
   Strings running;
   for (const auto& line : split_lines(std::exchange(done.out, ""))) {
@@ -51,7 +52,11 @@ std::vector<ReportedCase> read_go_events(Completed& done) {
   for (auto name = running.rbegin(); name != running.rend(); ++name) results.emplace_back(*name, Status::running);
   std::vector<ReportedCase> cases;
   cases.reserve(results.size());
-  for (const auto& [name, status] : results) cases.push_back({{name}, status, printed[name], "", !contains(name, "/")});
+  for (const auto& [name, status] : results) {
+    std::string got;
+    if (name.starts_with("Example")) RE2::PartialMatch(printed[name], example_output, &got);
+    cases.push_back({{name}, status, printed[name], replace_all(got, "\n", " "), !contains(name, "/")});
+  }
   fold_subtests(cases);
   return cases;
 }
