@@ -58,9 +58,7 @@ class FailureReader {
     std::vector<FailedCase> failures;
     for (const auto& check : checks) {
       // With no place, only all of its text tells one check from another.
-      FailedCase& found = failures.emplace_back(FailedCase{name, signature_of(check), portable(check.text), check.file.empty() && one.said.empty()});
-      // A message that stands in the source says nothing of what the check saw.
-      if (contains(found.failure.statement, '"' + found.text + '"')) found.text.clear();
+      failures.push_back({name, signature_of(check), portable(check.text), check.file.empty() && one.said.empty()});
     }
     // Go prints what a test logs just as it prints a failed check.
     static const Pattern logs(R"(\. Logf? \()");

@@ -89,7 +89,7 @@ def test_one_file_of_cases_guards_two_fixes(tmp_path, name):
 @pytest.mark.parametrize("package, check, head", [
     ("jest@29", "expect(price(10)).toBe(90)", "const { price } = require('../shop.js');"),
     ("vitest@2", "expect(price(10)).toBe(90)", "import { price } from '../shop.js';"),
-    ("mocha@10", "assert.equal(price(10), 90)", "const assert = require('assert'), { price } = require('../shop.js');")],
+    ("mocha@10", "assert.equal(price(10), 90)", "const assert = require('assert'), {price} = require('../shop.js');")],
     ids=["jest", "vitest", "mocha"])
 def test_javascript_tools_run_as_the_script_says(tmp_path, package, check, head):
     script = "SHOP=open " + package.split("@")[0].replace("vitest", "vitest run --globals")
