@@ -56,6 +56,7 @@ class FailureReader {
       checks.front().text = one.said.empty() ? telling_line(one.output) : one.said;
     }
     std::vector<FailedCase> failures;
+    failures.reserve(checks.size());
     for (const auto& check : checks) {
       // With no place, only all of its text tells one check from another.
       failures.push_back({name, signature_of(check), portable(check.text), check.file.empty() && one.said.empty()});

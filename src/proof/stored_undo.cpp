@@ -148,7 +148,9 @@ Symptoms find_lost(const Trials& trials, const Claim& claim, const Symptoms& rec
       const Strings& then = lines_at(earlier.commit, one.failure.file);
       return line_of_check(then, one.check) > 0 && line_of_check(then, seen.check) > 0;
     });
-    return was_neighbour || !has_inputs_of(today, one.check) ? Match::none : found;
+    // As in t.Fatal("..."), whose text is no input.
+    const bool is_just_a_message = one.value.empty() && RE2::FullMatch(one.check, R"([\w.]+\("[^"]*"\);?)");
+    return was_neighbour || (!is_just_a_message && !has_inputs_of(today, one.check)) ? Match::none : found;
   };
   return where(unmatched(recorded, run.symptoms, how), [&](const Symptom& one) {
     return std::ranges::none_of(run.symptoms, [&](const Symptom& seen) {
