@@ -131,15 +131,6 @@ class Framework {
     return false;
   }
 
-  /// Whether a change to the file can reach the test, though no run was seen to load it.
-  [[nodiscard]] virtual bool can_reach(const Workspace& tree, const Manifest& regression,
-                                       const std::string& file) const {
-    const bool is_unseen = evidence(tree.config, regression) == PassEvidence::proof;
-    return is_build_file(tree, regression, file) || (is_unseen && tree.config.layout.is_test_side(file));
-  }
-  /// The unbound settings of pawl.json that decide what code the test runs, as one text.
-  [[nodiscard]] virtual std::string build_settings(const Config& config, const Manifest& regression) const = 0;
-
   /// What the file does to tests that do not name anything in it; nothing to let its language decide.
   /// For a file of tests, that is what remains without the tests themselves.
   virtual std::optional<std::string> ambient_meaning(const std::string& /*file*/, const std::string& /*text*/) {

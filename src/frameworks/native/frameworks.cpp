@@ -31,10 +31,4 @@ bool NativeFramework::is_build_file(const Workspace& tree, const Manifest& regre
   return is_cmake_file(file) || (regression.adopted() && fs::path(file).filename().native().starts_with("meson"));
 }
 
-std::string NativeFramework::build_settings(const Config& config, const Manifest& regression) const {
-  const TargetConfig& target = build_target_of(config, regression);
-  return compact_json(
-      {target.sources, target.link, target.flags, target.cmake_args, target.sanitizers, target.build, target.project});
-}
-
 }  // namespace pawl

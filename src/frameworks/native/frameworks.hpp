@@ -15,7 +15,6 @@ class NativeFramework : public Framework {
   [[nodiscard]] bool builds(const Config& /*config*/, const Manifest& /*regression*/) const final { return true; }
   [[nodiscard]] bool is_build_file(const Workspace& tree, const Manifest& regression,
                                    const std::string& file) const final;
-  [[nodiscard]] std::string build_settings(const Config& config, const Manifest& regression) const final;
 };
 
 std::unique_ptr<Framework> make_gtest_framework();

@@ -153,11 +153,6 @@ class Pytest : public Framework {
     return files;
   }
 
-  [[nodiscard]] std::string build_settings(const Config& config, const Manifest& regression) const override {
-    const auto target = config.targets.find(regression.target);
-    return target == config.targets.end() ? "" : join(target->second.path, ":");
-  }
-
   std::optional<std::string> ambient_meaning(const std::string& file, const std::string& text) override {
     if (is_pytest_config(file)) return pytest_section(text);
     if (!is_python_source(file)) return std::nullopt;

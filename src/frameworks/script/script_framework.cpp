@@ -151,11 +151,6 @@ class Scripts : public Framework {
     return names(words, file);
   }
 
-  [[nodiscard]] std::string build_settings(const Config& config, const Manifest& regression) const override {
-    const auto target = config.targets.find(regression.target);
-    return target == config.targets.end() ? "" : join(target->second.build, "\n");
-  }
-
  private:
   static bool names(const Strings& words, const std::string& file) {
     const RE2 name(R"((^|[^\w.-]))" + RE2::QuoteMeta(fs::path(file).filename().native()) + R"(($|[^\w.-]))",

@@ -138,12 +138,6 @@ std::string BracedFramework::isolate(const Workspace& tree, const TestRef& test)
   return text;
 }
 
-bool BracedFramework::can_reach(const Workspace& tree, const Manifest& regression, const std::string& file) const {
-  if (is_build_file(tree, regression, file)) return true;
-  if (!tree.config.layout.is_test_side(file)) return false;
-  return !may_hold_tests(file) || are_neighbours(regression.test.file, file) || !is_test_file(tree, file);
-}
-
 std::optional<std::string> BracedFramework::ambient_meaning(const std::string& file, const std::string& text) {
   if (!may_hold_tests(file)) return std::nullopt;
   const BracedSource source(dialect_, text);

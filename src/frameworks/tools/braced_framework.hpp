@@ -37,16 +37,10 @@ class BracedFramework : public ToolFramework {
   std::vector<ListedTest> list_tests(const std::string& file, const std::string& text) override;
   std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) override;
   std::string isolate(const Workspace& tree, const TestRef& test) override;
-  [[nodiscard]] bool can_reach(const Workspace& tree, const Manifest& regression,
-                               const std::string& file) const override;
   std::optional<std::string> ambient_meaning(const std::string& file, const std::string& text) override;
 
  protected:
   [[nodiscard]] virtual TestOutline outline(const std::string& file, const BracedSource& source) const = 0;
-  /// Whether the tests of both files are loaded together.
-  [[nodiscard]] virtual bool are_neighbours(const std::string& /*one*/, const std::string& /*other*/) const {
-    return true;
-  }
 
  private:
   Dialect dialect_;

@@ -100,16 +100,6 @@ class ConfiguredRunners : public ToolFramework {
     return !was_fixed && (is_build_script(file) || is_run);
   }
 
-  [[nodiscard]] bool can_reach(const Workspace& tree, const Manifest& regression,
-                               const std::string& file) const override {
-    return is_build_file(tree, regression, file) || tree.config.layout.is_test_side(file) || may_hold_tests(file);
-  }
-
-  [[nodiscard]] std::string build_settings(const Config& config, const Manifest& regression) const override {
-    const RunnerConfig* runner = config.runner_of(regression.test.file);
-    return runner == nullptr ? "" : compact_json({runner->build, runner->argv, runner->junit});
-  }
-
  protected:
   [[nodiscard]] Setup setup_of(const Workspace& tree, const TestRef& test) const override {
     const RunnerConfig* runner = tree.config.runner_of(test.file);

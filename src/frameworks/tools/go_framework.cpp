@@ -32,7 +32,7 @@ std::vector<ReportedCase> read_go_events(Completed& done) {
   // Before Go 1.20, a result gets no event if it follows output that has no line end.
   static const RE2 late_result(R"(\S\s*--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)\n$)", RE2::Latin1);
   static const RE2 example_output(R"((?s)\n(got:\n.*)\nwant)", RE2::Latin1);
- std::map<std::string, std::string> printed;
+  std::map<std::string, std::string> printed;
   std::vector<std::pair<std::string, Status>> results;
   Strings running;
   for (const auto& line : split_lines(std::exchange(done.out, ""))) {
@@ -112,10 +112,6 @@ class GoTests : public BracedFramework {
       }
     }
     return found;
-  }
-
-  [[nodiscard]] bool are_neighbours(const std::string& one, const std::string& other) const override {
-    return fs::path(one).parent_path() == fs::path(other).parent_path();
   }
 
   [[nodiscard]] Setup setup_of(const Workspace& /*tree*/, const TestRef& test) const override {

@@ -72,10 +72,6 @@ class JavaScriptTests : public BracedFramework {
     return outline_javascript(source);
   }
 
-  [[nodiscard]] bool are_neighbours(const std::string& one, const std::string& other) const override {
-    return one == other;
-  }
-
   /// What a build makes is git-ignored, and belongs to other sources. So the tests first show whether they need it.
   [[nodiscard]] Setup setup_of(const Workspace& tree, const TestRef& test) const override {
     Setup setup{nearest_folder_with(tree, test.file, "package.json").value_or("")};

@@ -31,9 +31,6 @@ class ToolFramework : public Framework {
   [[nodiscard]] PassEvidence evidence(const Config& /*config*/, const Manifest& /*regression*/) const override {
     return PassEvidence::report;
   }
-  [[nodiscard]] std::string build_settings(const Config& /*config*/, const Manifest& /*regression*/) const override {
-    return "";
-  }
 
  protected:
   /// What kind of copy tests run in.
