@@ -46,6 +46,9 @@ class Placer {
     }
     auto by_lines = place_in(hunk.file, hunk, match_lines);
     if (by_lines && by_lines->is_exact && !uses_lost_name(*by_lines, hunk)) return by_lines;
+        // Looking further is slow. A file that needs it so often was generated anew, or rewritten.
+    constexpr int most_searches = 24;
+    if (++searches_[hunk.file] > most_searches) return by_lines;
     auto by_words = place_in(hunk.file, hunk, match_words);
     if (by_words && by_words->is_exact) return by_words;
     if (by_lines && (by_lines->is_exact || !by_words)) return by_lines;
@@ -79,7 +82,8 @@ class Placer {
 
   std::optional<PlacedHunk> place_in(const std::string& file, const Hunk& hunk, decltype(match_lines) find) {
     if (!state_of(file).is_file()) return std::nullopt;
-    const Strings lines = lines_of(state_of(file));
+        if (!lines_.contains(file)) lines_[file] = lines_of(state_of(file));
+    const Strings& lines = lines_[file];
     const auto match = find(hunk, lines);
     if (!match) return std::nullopt;
     PlacedHunk placed{hunk_at(file, lines, match->start, match->count, match->replacement), match->start,
@@ -120,7 +124,9 @@ class Placer {
 
   const Workspace& tree_;
   LaterEdits later_;
-  std::map<std::string, FileState> states_;
+    std::map<std::string, FileState> states_;
+  std::map<std::string, Strings> lines_;
+  std::map<std::string, int> searches_;
 };
 
 void replace_lines(FileState& file, const PlacedHunk& placed) {
