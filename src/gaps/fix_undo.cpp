@@ -39,7 +39,9 @@ Undo hunks_of(const Services& services, const Change& change, const std::string&
   if (mean_the_same(language, before.bytes, after.bytes)) return {};
   const Undo all = hunks_between(file, before, after).value_or(Undo());
   // A comment that was reworded since then takes nothing from the fix.
-  const Undo code = where(all, [&](const Hunk& hunk) { return !mean_the_same(language, join(hunk.fixed, "\n") + "\n" + join(hunk.buggy, "\n"), ""); });
+  const Undo code = where(all, [&](const Hunk& hunk) {
+    return !mean_the_same(language, join(hunk.fixed, "\n") + "\n" + join(hunk.buggy, "\n"), "");
+  });
   return code.empty() ? all : code;
 }
 
@@ -149,7 +151,7 @@ FixUndo undo_on_todays_code(const Services& services, const Change& change) {
   FixUndo result{where(place_undo(services.workspace, all).placed, [&](const PlacedHunk& one) {
     return one.is_exact && !one.is_undone() && services.tools.language_of(one.hunk.file) != nullptr;
   })};
-result.parts = all.size();
+  result.parts = all.size();
   result.lost = all.size() - result.hunks.size();
   if (result.is_worth_trying()) leave_what_is_needed(services, result.hunks);
   return result;

@@ -46,7 +46,7 @@ class Placer {
     }
     auto by_lines = place_in(hunk.file, hunk, match_lines);
     if (by_lines && by_lines->is_exact && !uses_lost_name(*by_lines, hunk)) return by_lines;
-        // Looking further is slow. A file that needs it so often was generated anew, or rewritten.
+    // Looking further is slow. A file that needs it so often was generated anew, or rewritten.
     constexpr int most_searches = 24;
     if (++searches_[hunk.file] > most_searches) return by_lines;
     auto by_words = place_in(hunk.file, hunk, match_words);
@@ -82,7 +82,7 @@ class Placer {
 
   std::optional<PlacedHunk> place_in(const std::string& file, const Hunk& hunk, decltype(match_lines) find) {
     if (!state_of(file).is_file()) return std::nullopt;
-        if (!lines_.contains(file)) lines_[file] = lines_of(state_of(file));
+    if (!lines_.contains(file)) lines_[file] = lines_of(state_of(file));
     const Strings& lines = lines_[file];
     const auto match = find(hunk, lines);
     if (!match) return std::nullopt;
@@ -124,7 +124,7 @@ class Placer {
 
   const Workspace& tree_;
   LaterEdits later_;
-    std::map<std::string, FileState> states_;
+  std::map<std::string, FileState> states_;
   std::map<std::string, Strings> lines_;
   std::map<std::string, int> searches_;
 };
