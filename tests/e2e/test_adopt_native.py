@@ -94,14 +94,17 @@ def test_a_forced_header_that_softens_the_macros_is_no_pass(guarded):
 
 
 def test_a_main_that_filters_the_tests_out_is_no_pass(guarded):
-    project, findings = guarded
+    project, _ = guarded
     project.append(FILE, """
         int main(int argc, char** argv) {
           testing::InitGoogleTest(&argc, argv);
           GTEST_FLAG_SET(filter, "*/0");
           return RUN_ALL_TESTS();
         }""")
-    assert set(project.pawl("verify", "--ci", code=2).verdicts.values()) == {"not_run"}
+        outcome = project.pawl("verify", "--ci", code=2)
+    # Of the first test one case is left, which never saw the bug.
+    assert {row["title"]: row["cause"] for row in outcome.json["regressions"]} == {
+        f"{FILE}::Letters.AreSurvived": "passes_without_fix", f"{FILE}::Codec.Balances": "switched_off"}
 
 
 def test_old_code_is_built_without_the_many_tests_that_are_not_in_question(tmp_path):
