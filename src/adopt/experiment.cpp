@@ -102,7 +102,6 @@ const TestRun& Experiments::run_today(const Manifest& suite) {
   return suite_runs_[key];
 }
 
-/// The tests of the project's own commands that pass today, each bound to the one of `files` that it is most like.
 Experiments::Round Experiments::passing_suites(const Strings& files, const Strings& product) {
   Round round{.is_by_undo = true, .passes_today = true};
   std::set<std::string> known;

@@ -31,7 +31,6 @@ class Experiments {
   [[nodiscard]] const std::string& example_file() const { return example_file_; }
   [[nodiscard]] Strings obstacles() const { return {obstacles_.begin(), obstacles_.end()}; }
 
- private:
   /// Tests to be run together.
   struct Round {
     std::vector<Manifest> tests;
@@ -39,11 +38,14 @@ class Experiments {
     bool is_by_undo = false;  ///< The commits around the change cannot prove them, or only at a high cost.
     bool passes_today = false;
   };
+  /// The tests of the project's own commands that pass today, each bound to the one of `files` that it is most like.
+  Round passing_suites(const Strings& files, const Strings& product);
+
+ private:
   using MakeRound = std::function<Round()>;
 
   std::vector<MakeRound> plan(const Strings& files, const Strings& product, const std::vector<Candidate>& tried);
   Round tests_in(const Strings& files);
-  Round passing_suites(const Strings& files, const Strings& product);
   const TestRun& run_today(const Manifest& suite);
   const Strings& test_files();
   void try_round(const Change& change, const Strings& product, const Round& round, Result& result);

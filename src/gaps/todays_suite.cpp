@@ -10,6 +10,7 @@
 #include "base/progress.hpp"
 #include "check/hand_written.hpp"
 #include "frameworks/judge.hpp"
+#include "tree/role.hpp"
 
 namespace pawl {
 namespace {
@@ -132,12 +133,39 @@ void TodaysSuite::try_tests(const FixUndo& fix, std::size_t first, Trial& trial)
   jobs.reserve(chosen.size());
   for (const Test* test : chosen)
     jobs.push_back({&test->manifest, first_seed, std::ceil(3 + 10 * test->today.seconds)});
+  run_undone(fix, jobs, trial);
+}
+
+void TodaysSuite::try_own_command(const FixUndo& fix, Trial& trial) {
+  const Workspace& tree = services_.workspace;
+  const Strings files = where(tree.files(), [&](const std::string& file) {
+    return role_of(tree.config, file) == Role::test && !is_below(file, tree.config.tests);
+  });
+  if (files.empty()) return;
+  Experiments::Round round = own_commands_.passing_suites(files, fix.files());
+  // `make check` or `npm test` as a whole adds little to tests that could be run one by one.
+  const bool has_single_tests =
+      std::ranges::any_of(tests_, [](const Test& test) { return test.manifest.adopted() && test.today.ended_green(); });
+  std::erase_if(round.tests, [&](const Manifest& test) {
+    return !is_wanted(test.test) || (has_single_tests && !services_.tools.framework(test).runs_cases_by_name());
+  });
+  std::vector<TestJob> jobs;
+  jobs.reserve(round.tests.size());
+  for (const Manifest& test : round.tests) jobs.push_back({&test, first_seed, round.limit});
+  run_undone(fix, jobs, trial);
+  for (auto& [test, failure] : trial.red) {
+    test.id = finding_id("", test.test.label());
+    test.binding = services_.tools.bind(tree, {&test}).front().binding.value_or(Binding());
+  }
+}
+
+void TodaysSuite::run_undone(const FixUndo& fix, const std::vector<TestJob>& jobs, Trial& trial) const {
   const Workspace undone = services_.workspace.trial(apply_undo(services_.workspace, fix.hunks));
   const std::vector<TestRun> runs = services_.tools.run(undone, jobs, {});
 
-  trial.tried += chosen.size();
+  trial.tried += jobs.size();
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    const Manifest& test = chosen[i]->manifest;
+    const Manifest& test = *jobs[i].regression;
     const std::optional<Signature>& failure = runs[i].failure;
     const bool lacks_name = failure && test.is_own_failure(*failure, services_.layout()) &&
                             services_.tools.framework(test).lacks_name(*failure) != Framework::Lack::no;
@@ -163,6 +191,7 @@ TodaysSuite::Trial TodaysSuite::run_without(const FixUndo& fix) {
     learn({unknown.begin(), unknown.begin() + std::min(count, std::ssize(unknown))});
   if (time_per_fix_ == 0) learn(Strings(unknown));
   try_tests(fix, known, trial);
+  if (trial.red.empty()) try_own_command(fix, trial);
 
   const auto is_unrun = [](const Test& test) { return test.today.reason.cause == Cause::does_not_load; };
   if (!trial.doubt.empty()) return trial;

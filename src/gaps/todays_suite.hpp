@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "adopt/experiment.hpp"
 #include "check/services.hpp"
 #include "gaps/fix_undo.hpp"
 
@@ -47,12 +48,17 @@ class TodaysSuite {
   /// Among the known tests, from the one at `first` on.
   [[nodiscard]] std::vector<const Test*> entering(const FixUndo& fix, std::size_t first) const;
   void try_tests(const FixUndo& fix, std::size_t first, Trial& trial) const;
+  /// Tries what the project's own command runs and no source file shows.
+  void try_own_command(const FixUndo& fix, Trial& trial);
+  void run_undone(const FixUndo& fix, const std::vector<TestJob>& jobs, Trial& trial) const;
 
   const Services& services_;
   Strings paths_;
   std::vector<Manifest> generated_;
   std::optional<Strings> unknown_files_;
   std::vector<Test> tests_;
+  Experiments own_commands_{services_, {}};
+
   bool has_unwanted_ = false;
   Seconds time_per_fix_ = 0;  ///< No limit if 0.
 };

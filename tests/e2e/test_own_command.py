@@ -86,6 +86,21 @@ def test_one_file_of_cases_guards_two_fixes(tmp_path, name):
         assert shop.verdicts_after((min(BUILDS[name]), *RENAMES[name])) == ["not_run"] * 2
 
 
+@pytest.mark.parametrize("name", ["make check", "ctest"])
+def test_a_fix_without_a_test_is_tried_against_the_command(tmp_path, name):
+    files = {"shop.c": SHOP_C, "tool.c": TOOL_C, "test/run.sh": COMPARE, "test/cases.txt": "price 10 90\n"}
+    project = Project.create(tmp_path, files={**files, **BUILDS[name]})
+    start = project.commit()
+    for fix, subject in ((PRICE_FIX, "Fix the price"), (BOXES_FIX, "Fix the boxes")):
+        project.replace("shop.c", *fix)
+        project.commit(subject)
+    changes = project.pawl("adopt", "--since", start).json["changes"]
+    assert {row["subject"]: row["state"] for row in changes} == {
+        "Fix the price": "guarded", "Fix the boxes": "unguarded"}
+    project.commit()
+    assert [row["proof"] for row in project.pawl("verify", "--ci").json["regressions"]] == ["undo"]
+
+
 @pytest.mark.parametrize("package, check, head", [
     ("jest@29", "expect(price(10)).toBe(90)", "const { price } = require('../shop.js');"),
     ("vitest@2", "expect(price(10)).toBe(90)", "import { price } from '../shop.js';"),
