@@ -13,6 +13,7 @@
 #include "check/base_commit.hpp"
 #include "gaps/fix_messages.hpp"
 #include "store/manifest_file.hpp"
+#include "tree/role.hpp"
 
 namespace pawl {
 namespace {
@@ -122,9 +123,11 @@ void Accounting::credit_known(Account& account, const Change& change, const FixU
   std::optional<std::set<std::string>> files;
   for (const auto& regression : known_) {
     if (!was_made_for(regression, change, fix)) continue;
-    // Where this run did not look at the change's own tests, the test's file has to say.
-    if (!files && !own_.contains(regression.id)) files = services_.history.files_of(change);
-    const bool is_own = own_.contains(regression.id) || (files && files->contains(regression.test.file));
+    if (!files) files = services_.history.files_of(change);
+    // Its file may have moved since, or the change may have brought only its data.
+    const auto is_test = [&](const std::string& file) { return role_of(services_.config(), file) == Role::test; };
+    const bool is_own =
+        files->contains(regression.test.file) || (own_.contains(regression.id) && std::ranges::any_of(*files, is_test));
     credit(account, regression,
            !regression.adopted() ? Guard::generated_test
            : is_own              ? Guard::own_test
