@@ -137,7 +137,15 @@ Attempts try_undoing(const Trials& trials, const Change& fix, const Claims& clai
 Attempts derive_undo(const Trials& trials, const Claims& claims) {
   const auto recorded = recorded_change(trials.history, claims.front()->proof);
   if (recorded && !recorded->after.empty()) return try_undoing(trials, *recorded, claims);
-  Attempts attempts = try_commits(trials, claims);
+  // The fix may be in a file of unknown role, such as a script. Today's tree has the last word, so it can stay old.
+  std::vector<Claim> own;
+  for (const Claim* claim : claims) {
+    std::erase_if(own.emplace_back(*claim).changed,
+                  [&](const std::string& file) { return role_of(trials.tree.config, file) == Role::other; });
+  }
+  Claims loose;
+  for (const Claim& claim : own) loose.push_back(&claim);
+  Attempts attempts = try_commits(trials, loose);
   const Positions located = where(all_positions(claims.size()), [&](std::size_t i) { return attempts[i].holds(); });
   // What the commits show is not this strategy's to say.
   for (Attempt& attempt : attempts) attempt.outcome = Outcome::cannot_tell;
@@ -145,7 +153,7 @@ Attempts derive_undo(const Trials& trials, const Claims& claims) {
          return Change{attempts[i].proof.commit, attempts[i].proof.fix};
        })) {
     const Positions group = pick(located, members);
-    const std::vector<Change> fixes = change.after.empty() ? find_fixes(trials, change.before, pick(claims, group))
+    const std::vector<Change> fixes = change.after.empty() ? find_fixes(trials, change.before, pick(loose, group))
                                                            : std::vector(group.size(), change);
     for (const auto& [fix, sharing] : group_by(fixes, [](const Change& one) { return one; })) {
       Attempts made = try_undoing(trials, fix, pick(claims, pick(group, sharing)));
