@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "base/paths.hpp"
 #include "frameworks/judge.hpp"
 #include "proof/fix_search.hpp"
+#include "proof/old_trees.hpp"
 #include "proof/stored_undo.hpp"
 #include "proof/undo_search.hpp"
 #include "tree/role.hpp"
@@ -88,11 +90,27 @@ std::optional<Change> likely_fix(const Trials& trials, const Claim& claim) {
   return std::nullopt;
 }
 
+/// What one of today's files held at a commit, under whatever name.
+FileState content_at(const Trials& trials, const std::string& commit, const std::string& file) {
+  FileState found = trials.history.state(commit, file);
+  double best = 0.5;  // As git has it.
+  for (const auto& old : found.is_file() ? std::set<std::string>() : trials.history.files_of({commit, ""})) {
+    if (extension_of(old) != extension_of(file) || trials.tree.state(old).is_file()) continue;
+    const FileState then = trials.history.state(commit, old);
+    const double share = likeness(then.bytes, trials.tree.state(file).bytes);
+    if (share >= best) found = then;
+    best = std::max(best, share);
+  }
+  return found;
+}
+
 /// The versions of the undo's files in which the bug was last seen, youngest first.
 std::vector<Overlay> buggy_versions(const Trials& trials, const Claim& claim) {
+  Undo undo = undo_of(place_undo(trials.tree, claim.proof.undo).placed);
+  append(undo, where(claim.proof.undo, [&](const Hunk& hunk) { return trials.tree.state(hunk.file).is_file(); }));
   const auto files_at = [&](const std::string& commit) {
     Overlay files;
-    for (const auto& hunk : claim.proof.undo) files[hunk.file] = trials.history.state(commit, hunk.file);
+    for (const auto& hunk : undo) files[hunk.file] = content_at(trials, commit, hunk.file);
     std::erase_if(files, [](const auto& file) { return !file.second.is_file(); });
     return files;
   };

@@ -33,7 +33,8 @@ bool is_absent(const Overlay& overlay, const std::string& file) {
   return overlay.contains(file) && overlay.at(file).kind == FileState::Kind::absent;
 }
 
-/// The share of the lines of the longer text that both have.
+}  // namespace
+
 double likeness(const std::string& one, const std::string& other) {
   const Strings before = split_lines(one);
   const Strings after = split_lines(other);
@@ -41,8 +42,6 @@ double likeness(const std::string& one, const std::string& other) {
   for (const auto& change : diff_lines(before, after)) kept -= change.old_count;
   return static_cast<double>(kept) / static_cast<double>(std::max({before.size(), after.size(), std::size_t{1}}));
 }
-
-}  // namespace
 
 OldTrees::OldTrees(const Trials& trials, const Change& change)
     : trials_(trials),

@@ -154,7 +154,8 @@ def test_refactoring_the_product_is_no_alarm(guarded):
     tests = [findings[name]["test"]["file"] for name in BUGS]
     project.run("clang-format", "-i", "--style={BasedOnStyle: GNU, ColumnLimit: 50}", "fuzz/run.cpp", *tests)
     project.append(tests[0], "TEST(Neighbour, Passes) {}")
-    assert set(verdicts_of(project, findings).values()) == {"passed"}
+    outcome = project.pawl("--verbose", "verify", "--ci", code=None)
+    assert {outcome.verdict(findings[name]) for name in BUGS} == {"passed"}, outcome.text
 
 
 @pytest.mark.parametrize("edit, verdict", [
