@@ -101,7 +101,7 @@ def test_a_main_that_filters_the_tests_out_is_no_pass(guarded):
           GTEST_FLAG_SET(filter, "*/0");
           return RUN_ALL_TESTS();
         }""")
-        outcome = project.pawl("verify", "--ci", code=2)
+    outcome = project.pawl("verify", "--ci", code=2)
     # Of the first test one case is left, which never saw the bug.
     assert {row["title"]: row["cause"] for row in outcome.json["regressions"]} == {
         f"{FILE}::Letters.AreSurvived": "passes_without_fix", f"{FILE}::Codec.Balances": "switched_off"}

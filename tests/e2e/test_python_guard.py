@@ -93,7 +93,7 @@ def test_no_trick_of_the_runner_gives_a_pass(guarded, name):
     outcome = project.pawl("verify", "--ci", "-j", "1", code=None)
     assert "Error" not in outcome.text.replace("ZeroDivisionError", ""), "the trick itself is broken"
     expected = {"reproduced"} if name in SEEN_THROUGH else {"not_run", "redirected"}
-        assert outcome.verdict(generated) in expected
+    assert outcome.verdict(generated) in expected
     # A case that is known to fail is left out of a test with parameters, which then lacks it.
     assert outcome.verdict(adopted) in ({"not_run"} if name == "xfail" else expected)
 

@@ -139,7 +139,7 @@ TEST(Prover, GivesEachSituationItsOutcome) {
       };
     };
   };
-  const Strings both{"111", "222"};
+  Strings both{"111", "222"};
   struct Row {
     const char* name;
     bool is_edited;
