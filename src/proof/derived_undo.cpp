@@ -162,6 +162,7 @@ Attempts derive_undo(const Trials& trials, const Claims& claims) {
                   [&](const std::string& file) { return role_of(trials.tree.config, file) == Role::other; });
   }
   Claims loose;
+  loose.reserve(own.size());
   for (const Claim& claim : own) loose.push_back(&claim);
   Attempts attempts = try_commits(trials, loose);
   const Positions located = where(all_positions(claims.size()), [&](std::size_t i) { return attempts[i].holds(); });
