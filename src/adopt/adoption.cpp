@@ -12,24 +12,9 @@
 namespace pawl {
 namespace {
 
-std::string first_config(const Config& config) {
-  const std::string folders =
-      config.tests == Config().tests
-          ? ""
-          : fmt::format("  \"tests\": \"{}\",\n  \"manifests\": \"{}\",\n", config.tests, config.manifests);
-  return "{\n" + folders + "  \"on_edit\": \"prove\"\n}\n";
-}
+constexpr const char* first_config = "{\n  \"on_edit\": \"prove\"\n}\n";
 
 }  // namespace
-
-void place_regressions_beside_tests(Workspace& workspace) {
-  if (workspace.read(config_file) || fs::exists(workspace.root / "tests")) return;
-  for (const std::string folder : {"spec", "test"}) {
-    if (!fs::is_directory(workspace.root / folder)) continue;
-    workspace.config.tests = folder + "/regressions";
-    workspace.config.manifests = workspace.config.tests + "/manifests";
-  }
-}
 
 Finding refusal(const Manifest& test, const Reason& reason) {
   return {.id = test.id,
@@ -166,7 +151,7 @@ void Adoption::keep(const std::vector<Candidate>& candidates) {
       store.record(transaction, finding.id, "adopt", {Verdict::proven});
     }
     if (!options_.since.empty() && !workspace.read(config_file)) {
-      transaction.write(config_file, first_config(workspace.config));
+      transaction.write(config_file, first_config);
       result_.notes.push_back(std::string("wrote ") + config_file + R"(, with "on_edit": "prove")");
     }
     store.flush_index(transaction);

@@ -54,9 +54,6 @@ class Adoption {
   std::set<std::string> ids_;
 };
 
-/// For a project that has no config yet. `adopt --since` writes one that says so, with the first regression.
-void place_regressions_beside_tests(Workspace& workspace);
-
 /// The finding for a test that is not adopted.
 Finding refusal(const Manifest& test, const Reason& reason);
 

@@ -78,7 +78,6 @@ def test_one_file_of_cases_guards_two_fixes(tmp_path, name):
         project.commit("Fix it")
     shop = Guarded(project, start)
     assert [(one["test"]["file"], one["test"]["name"]) for one in shop.findings] == [("test/cases.txt", name)] * 2
-    assert shop.findings[0]["manifest"].startswith("test/regressions/")
     assert shop.verdicts_after(("shop.c", *reversed(PRICE_FIX))) == ["failed_differently", "reproduced"]
     assert "price 10: got" in shop.outcome.row(shop.findings[1])["reason"]
     assert shop.verdicts_after(("test/cases.txt", "boxes 21 6\n", "")) == ["weakened", "passed"]
