@@ -187,7 +187,9 @@ bool EarlierTests::was_blind(const Claim& claim, const Attempt& attempt) {
     const Trials& then = at(claim.earlier.front().commit);
     auto old = claim_then(then.tree, claim, claim.earlier.front());
     if (old) old->changed = claim.changed;
-    return old && run_on_commit(then, attempt.proof.commit, {&*old}).front().ended_green();
+    // It may pass only with the files that the commit has to borrow from today.
+    return old && (run_on_commit(then, attempt.proof.commit, {&*old}).front().ended_green() ||
+                   try_commits(then, {&*old}).front().outcome == Attempt::Outcome::passes_without_fix);
   } catch (const Error&) {
     return false;
   }
