@@ -2,7 +2,7 @@
 
 import pytest
 
-from project import PYTHON, Project, command_project
+from project import CHECKER, PYTHON, Project, command_project
 
 
 def test_the_script_is_red_then_green_without_pawl(tmp_path):
@@ -113,12 +113,14 @@ def test_one_finding_runs_only_when_allowed_and_tries_its_originals(guarded_comm
 def test_drift_is_named_and_mended_in_any_clone(guarded_command):
     origin, finding, base = guarded_command
     project = origin.clone()
-    project.write("tool.sh", 'grep -q " " || { echo "one word is too few" >&2; exit 4; }')
+    validation = 'text=$(cat); case $text in *" "*) ;; *) echo "one word is too few" >&2; exit 4 ;; esac'
+    project.write("tool.sh", f'{validation}\necho "$text" | {{\n{CHECKER}\n}}')
     assert project.pawl("verify", "--ci", code=1).verdict(finding) == "drifted"
     project.pawl("rebind", finding["id"], "--original")
     project.commit()
     assert project.read(finding["witness"]["file"]) == "one bad line"
-    assert project.pawl("verify", "--ci", "--base", base, "--strict").verdict(finding) == "passed"
+    (row,) = project.pawl("verify", "--ci", "--base", base, "--strict").json["regressions"]
+    assert (row["verdict"], row["proof"]) == ("passed", "undo")
 
 
 @pytest.mark.parametrize("config, words", [
