@@ -189,7 +189,7 @@ class Plan {
       apply(
           "undo of the likely fix",
           [&](const Claim& claim, const Evidence& so_far) {
-            return is_open(so_far) && !searches && (claim.proof.symptoms.empty() || !claim.proof.undo.empty());
+            return is_open(so_far) && !searches && claim.proof.symptoms.empty();
           },
           try_likely_fixes);
       apply(

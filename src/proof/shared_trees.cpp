@@ -22,9 +22,11 @@ struct SameUndo {
   std::set<const Claim*> claims = {};
   std::optional<std::set<std::string>> loaded = std::set<std::string>();  ///< By its tests, if that is known.
   bool needs_own_tree = false;
+  bool is_guess = false;
 
   void add(const UndoneRun& run) {
     claims.insert(run.claim);
+    is_guess = is_guess || run.is_guess;
     for (const auto& symptom : run.symptoms) {
       signs.insert(symptom.is_check ? symptom.value : symptom.failure.type + " in " + symptom.failure.function);
       // A bug that eats time or memory would cost each neighbour its limit too.
@@ -50,7 +52,7 @@ struct SameUndo {
     const auto meet = [](const auto& one, const auto& another) {
       return std::ranges::any_of(one, [&](const auto& item) { return another.contains(item); });
     };
-    if (needs_own_tree || other.needs_own_tree || meet(claims, other.claims)) return true;
+    if (needs_own_tree || other.needs_own_tree || is_guess != other.is_guess || meet(claims, other.claims)) return true;
     for (const auto& placed : *hunks) {
       if (std::ranges::any_of(*other.hunks, [&](const PlacedHunk& one) { return one.overlaps(placed); })) return true;
     }

@@ -13,6 +13,7 @@ struct UndoneRun {
   Hunks hunks;
   /// What it has to show for a run among other undos to count. With none, it gets a tree for its hunks alone.
   Symptoms symptoms;
+  bool is_guess = false;  ///< The hunks may not fit, and so break a tree. They share one only with their like.
 };
 
 /// The positions of `runs` by tree. Undos share one unless they overlap, or one could be taken for the other.

@@ -49,6 +49,8 @@ class Receipts:
         self._events.deadline(self._tests[number]["limit"])
         self._number, self._case, began = number, {"case": number, "name": item.name}, time.monotonic()
         self._item = item
+        # Nobody reads pytest's account of a failure, which takes longer to write than most tests take to run.
+        item.repr_failure = item._repr_failure_py = lambda error, style=None: error.typename
         try:
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
         except pytest.exit.Exception:

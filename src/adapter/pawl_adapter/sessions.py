@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import atexit
 import fnmatch
+import gc
 import os
 import threading
 import warnings
@@ -25,6 +26,7 @@ from .places import Places
 from .receipts import Receipts
 from .residue import Residue
 from .snapshots import Snapshots
+from .syntax import index_of
 
 # How a fork says that it ended well, in codes that no test is likely to exit with.
 FINISHED, STOPPED = 75, 76
@@ -84,6 +86,7 @@ class Sessions:
 
     def _fork(self) -> int | None:
         """None in the child; in the parent, the child's exit code once it has ended."""
+        gc.freeze()  # A collection in the child would copy every page.
         child = os.fork()
         if child == 0:
             atexit._clear()
@@ -136,7 +139,6 @@ class Sessions:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
         self._events.emit(collecting="")
-        session.config.option.tbstyle = "native"  # The other styles parse every file of a traceback.
         cases: dict[int, list[Any]] = {number: [] for number in self._unit}
         for item in session.items if self._unit else []:
             for number in self._numbers_of(item):
@@ -170,6 +172,8 @@ class Sessions:
         forks = self._may_fork(len(waiting))
         shares = len(waiting) > 1 and self._tests[waiting[0]]["generated"] and not self._settings["coverage"]
         residue = Residue(self._places) if shares else None
+        if forks and self._settings["expects_failures"] and not shares:
+            index_of(os.path.abspath(self._tests[waiting[0]]["file"]))  # Once, and not in each fork.
         while waiting:
             done, tell = os.pipe()
             code = self._fork() if forks else None

@@ -108,7 +108,7 @@ class PytestRunner {
                     {"start_limit", start_limit},
                     {"coverage", options_.coverage},
                     {"fail_fast", options_.fail_fast},
-
+                    {"expects_failures", !tree_.staged.empty()},
                     {"selects_tests", options_.choice != Choice::tests},
                     {"selects_files", options_.choice == Choice::folders},
                     {"fork", forks()}});
