@@ -41,7 +41,10 @@ class Batch {
  private:
   [[nodiscard]] ToolRun start(const Tests& tests) const {
     show_progress("running " + (tests.size() == 1 ? tests.front().label() : count_of(tests.size(), "test")));
-    return driver_.run(tests, limits_);
+    ToolRun run = driver_.run(tests, limits_);
+    if (tests.size() > 1 && !driver_.isolates)
+      run.company = std::make_shared<std::set<TestRef>>(tests.begin(), tests.end());
+    return run;
   }
 
   /// The run as it concerns one test. What a neighbour is to blame for is left out.

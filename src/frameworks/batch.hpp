@@ -17,6 +17,7 @@ struct Driver {
   /// Tests with the same text can share a process.
   std::function<std::string(const TestRef&)> company = [](const TestRef&) { return ""; };
   bool takes_turns = true;  ///< Two companies cannot run at the same time.
+  bool isolates = false;    ///< The tool gives each test a process of its own.
 };
 
 /// Takes the part of a run that belongs to the job at a position.

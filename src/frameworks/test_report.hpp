@@ -30,6 +30,7 @@ struct ToolRun {
   fs::path folder = {};          ///< Of the project, where the paths in its output start.
   bool lost_report = false;      ///< Cases may have run that it does not have.
   std::string stray_error = {};  ///< A failure of the run that the tool lays on no case.
+  Company company = {};
 };
 
 /// What a run shows that has only the cases of `test`. A failure that has no place in the project stands at `line` of

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -47,6 +48,9 @@ struct FailedCase {
   bool is_value = false;  ///< The text is just the wrong value.
 };
 
+/// The tests that ran in one process, and so could steer each other. Null for a test that ran alone.
+using Company = std::shared_ptr<const std::set<TestRef>>;
+
 /// What a framework saw of one test. It draws no conclusion; `judge` does.
 struct RunFacts {
   /// What kept the test from running, or from running to its end.
@@ -67,6 +71,7 @@ struct RunFacts {
   std::map<std::string, std::string> loaded = {};
   std::string output = {};  ///< What a test that did not pass printed.
   bool loaded_nothing_else = false;
+  Company company = {};
   Seconds seconds = 0;
   Coverage coverage = {};
 };

@@ -2,6 +2,7 @@
 
 #include "frameworks/judge.hpp"
 #include "proof/commit_pair.hpp"
+#include "proof/company.hpp"
 #include "proof/derived_undo.hpp"
 #include "proof/earlier_tests.hpp"
 #include "proof/fix_search.hpp"
@@ -57,6 +58,7 @@ class Plan {
     repeat([&](const Claim& claim) {
       return claim.is_touched || (trials_.options.wants_undo && (claim.is_edited || claim.proof.symptoms.empty()));
     });
+    check_companies(trials_, claims_of(members_), evidence_of(members_));
   }
 
  private:
@@ -71,6 +73,12 @@ class Plan {
     Claims claims;
     for (const std::size_t i : positions) claims.push_back(&claims_[i]);
     return claims;
+  }
+
+  [[nodiscard]] std::vector<Evidence*> evidence_of(const Positions& positions) const {
+    std::vector<Evidence*> evidence;
+    for (const std::size_t i : positions) evidence.push_back(&evidence_[i]);
+    return evidence;
   }
 
   void apply(const char* name, const Condition& applies, const Strategy& strategy) {
@@ -212,9 +220,7 @@ class Plan {
     const Positions open = chosen([&](const Claim& claim, const Evidence& so_far) {
       return claim.earlier.size() > version && !so_far.recurring && applies(claim, so_far);
     });
-    std::vector<Evidence*> evidence;
-    for (const std::size_t i : open) evidence.push_back(&evidence_[i]);
-    earlier.look_for_bugs(version, claims_of(open), evidence);
+    earlier.look_for_bugs(version, claims_of(open), evidence_of(open));
   }
 
   /// An old manifest has no symptoms. They matter once its test was edited, or the base's version of it fails.

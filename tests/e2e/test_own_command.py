@@ -194,6 +194,29 @@ def test_go_tests_share_a_process_and_survive_a_neighbours_crash(tmp_path):
     assert shop.verdicts_after(("shop_test.go", "if got", "t.Skip(); if got")) == ["passed", "not_run", "passed"]
 
 
+@pytest.mark.parametrize("buggy_again", [
+    "exports.price = (n) => (n >= 10 && n != 10 || process.env.SALE ? 9 * n : 10 * n);\n",
+    "exports.price = function (count) {\n  return count * (process.env.SALE || count - 10 > 0 ? 9 : 10);\n};\n",
+], ids=["the undo fits", "the undo does not"])
+def test_a_neighbour_that_hides_a_bug_gives_no_pass(tmp_path, buggy_again):
+    shop = "exports.price = (n) => (%s || process.env.SALE ? 9 * n : 10 * n);\n"
+    head = "const { test } = require('node:test');\nconst assert = require('node:assert');\n"
+    project = Project.create(tmp_path, files={"package.json": {"scripts": {"test": "node --test"}},
+                                              "shop.js": shop % "n > 10", "sale.js": "exports.label = 'old';\n"})
+    project.write("shop.js", shop % "n >= 10")
+    project.write("sale.js", "exports.label = 'sale';\n")
+    project.write("test/shop.test.js", head + "test('sale', () => { process.env.SALE = '1'; "
+                  "assert.equal(require('../sale.js').label, 'sale'); });\n"
+                  "test('bulk', () => assert.equal(require('../shop.js').price(10), 90));\n")
+    project.commit("Fix the price and the label")
+    (bulk,) = project.pawl("adopt", "test/shop.test.js::bulk").findings
+    project.pawl("adopt", "test/shop.test.js::sale")
+    project.commit()
+    project.pawl("verify", "--ci")
+    project.write("shop.js", buggy_again)
+    assert project.pawl("verify", "--ci", code=1).verdict(bulk) == "reproduced"
+
+
 def test_a_runner_reads_tap(tmp_path):
     runner = {"files": "tests/*.sh", "argv": ["sh", "{file}"], "tap": True}
     files = {"shop.sh": "n=$1; echo $((n > 10 ? 9 * n : 10 * n))",

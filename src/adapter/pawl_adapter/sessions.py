@@ -11,7 +11,6 @@ from __future__ import annotations
 
 import atexit
 import fnmatch
-import gc
 import os
 import threading
 import warnings
@@ -86,7 +85,6 @@ class Sessions:
 
     def _fork(self) -> int | None:
         """None in the child; in the parent, the child's exit code once it has ended."""
-        gc.freeze()  # A collection in the child would copy every page.
         child = os.fork()
         if child == 0:
             atexit._clear()

@@ -100,8 +100,10 @@ ToolRun run_with_test_tool(const Program& program, const std::vector<TestRef>& t
 
 Driver test_tool_driver(const Program& program) {
   return {
-      [&](const std::vector<TestRef>& tests, const TestJob& job) { return run_with_test_tool(program, tests, job); },
-      [&](const TestRef& test, const ReportedCase& one) { return asks_for(program, test, one.path.back()); }};
+      .run = [&](const std::vector<TestRef>& tests,
+                 const TestJob& job) { return run_with_test_tool(program, tests, job); },
+      .owns = [&](const TestRef& test, const ReportedCase& one) { return asks_for(program, test, one.path.back()); },
+      .isolates = true};
 }
 
 }  // namespace pawl

@@ -1,0 +1,31 @@
+#include "proof/company.hpp"
+
+#include <algorithm>
+
+namespace pawl {
+
+void check_companies(const Trials& trials, const Claims& claims, const std::vector<Evidence*>& evidence) {
+  const auto proved_among = [&](std::size_t i) { return evidence[i]->holds() ? evidence[i]->red.company : Company(); };
+  const Positions doubtful = where(all_positions(claims.size()), [&](std::size_t i) {
+    const Company& today = claims[i]->green.company;
+    const Company proof = proved_among(i);
+    return today && (proof ? !std::ranges::includes(*proof, *today)
+                           : evidence[i]->holds() || evidence[i]->outcome == Attempt::Outcome::cannot_tell);
+  });
+  const auto process_of = [&](std::size_t i) { return std::pair(proved_among(i), proved_among(i) ? 0 : i); };
+  for (const auto& [process, members] : group_by(doubtful, process_of)) {
+    const Company& company = process.first;
+    const Positions tests = !company ? pick(doubtful, members)
+                                     : where(all_positions(claims.size()),
+                                             [&](std::size_t i) { return company->contains(claims[i]->test.test); });
+    std::vector<TestRun> runs = trials.run(trials.tree, pick(claims, tests));
+    for (std::size_t k = 0; k < tests.size(); ++k) {
+      if (!trials.shows_bug(*claims[tests[k]], runs[k], Likeness::same_statement)) continue;
+      evidence[tests[k]]->outcome = Attempt::Outcome::fails_today;
+      evidence[tests[k]]->green = std::move(runs[k]);
+      evidence[tests[k]]->steps.emplace_back("without its neighbours: fails today");
+    }
+  }
+}
+
+}  // namespace pawl
