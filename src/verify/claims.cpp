@@ -27,8 +27,27 @@ std::vector<Binding::Hashes> parts_at(const Services& services, const std::strin
   return parts;
 }
 
-/// Whether the tests at `positions` are bound at their commits as their manifests say.
-std::set<std::size_t> find_same(const Services& services, const Positions& positions,
+/// Whether the test has gained cases since `commit`, where it had these parts, and lost nothing.
+bool has_only_grown(const Services& services, const Manifest& test, const std::string& commit, const Binding& then) {
+  const auto changes = then.differences(test.binding);
+  const auto is_growth = [](const PartChange& change) {
+    return change.part == "test" || change.kind == PartChange::Kind::added;
+  };
+  const auto is_of_test = [](const PartChange& change) { return change == PartChange{"test"}; };
+  try {
+    return std::ranges::all_of(changes, is_growth) && std::ranges::any_of(changes, is_of_test) &&
+           services.tools.framework(test).only_adds_cases(test.test,
+                                                          services.history.state(commit, test.test.file).bytes,
+                                                          services.workspace.state(test.test.file).bytes);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+enum class Growth { counts, is_no_edit };
+
+/// Those of the tests at `positions` that are bound at their commits as their manifests say.
+std::set<std::size_t> find_same(const Services& services, const Positions& positions, Growth growth,
                                 const std::function<Claim::Earlier(std::size_t)>& version) {
   std::set<std::size_t> same;
   for (const auto& [commit, members] : group_by(positions, [&](std::size_t i) { return version(i).commit; })) {
@@ -36,7 +55,9 @@ std::set<std::size_t> find_same(const Services& services, const Positions& posit
     for (const std::size_t k : commit.empty() ? Positions() : members) tests.push_back(version(positions[k]).test);
     const auto parts = parts_at(services, commit, tests);
     for (std::size_t k = 0; k < tests.size(); ++k) {
-      if (tests[k].binding.differences({parts[k]}).empty()) same.insert(positions[members[k]]);
+      if (tests[k].binding.differences({parts[k]}).empty() ||
+          (growth == Growth::is_no_edit && has_only_grown(services, tests[k], commit, {parts[k]})))
+        same.insert(positions[members[k]]);
     }
   }
   return same;
@@ -62,10 +83,10 @@ std::vector<Claim> claims_for(const Services& services, const std::vector<const 
   const Positions edited =
       where(all_positions(entries.size()), [&](std::size_t i) { return entries[i]->today.has_value(); });
   // In a shallow clone, the oldest commit may have an edit already.
-  const auto as_accepted = find_same(services, edited, [&](std::size_t i) {
+  const auto as_accepted = find_same(services, edited, Growth::counts, [&](std::size_t i) {
     return Claim::Earlier{accepted[entries[i]->file], entries[i]->manifest.value()};
   });
-  const auto as_at_base = find_same(services, edited, [&](std::size_t i) {
+  const auto as_at_base = find_same(services, edited, Growth::is_no_edit, [&](std::size_t i) {
     return Claim::Earlier{entries[i]->since, entries[i]->current()};
   });
   std::set<std::string> fixed_files;

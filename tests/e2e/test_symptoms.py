@@ -141,6 +141,19 @@ def test_a_rewrite_takes_a_patch_that_brings_back_the_very_bug(tmp_path):
     assert project.pawl("verify", "--ci").row(finding)["proof"] == "undo"
 
 
+@pytest.mark.parametrize("check, verdict", [("names.clean(raw)", "passed"), ("names.clean(raw) or True", "weakened")])
+def test_new_rows_alone_do_not_stop_a_test_that_cannot_be_proved(tmp_path, check, verdict):
+    project, finding = guarded(tmp_path, TESTS["rows"])
+    project.write("names.py", 'import re\ntidy = lambda text: re.sub(r"[/:;]", "_", text.strip())\nclean = tidy\n')
+    project.replace(FILE, "names.clean(raw)", "names.tidy(raw)")
+    project.pawl("rebind", finding["id"], "--unproven", "--reason", "rewritten")
+    project.commit()
+    project.replace(FILE, '"a:b",\n', '"a:b",\n    "a;b",\n')
+    project.replace(FILE, "names.tidy(raw)", check.replace("clean", "tidy"))
+    project.commit()
+    assert project.pawl("verify", "--ci", code=None).verdict(finding) == verdict
+
+
 def test_a_test_that_fails_by_chance_is_passed_over(tmp_path):
     project = Project.create(tmp_path, files={"names.py": BUGGY})
     project.write("names.py", FIXED)
