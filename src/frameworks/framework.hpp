@@ -129,17 +129,13 @@ class Framework {
   }
   /// The files that the runner looks for on its way to the test, whether or not they exist.
   [[nodiscard]] virtual Strings runner_files(const TestRef& /*test*/) const { return {}; }
+  /// The runner's own part of such a file, which may hold the settings of other tools too.
+  [[nodiscard]] virtual std::string runner_settings(const std::string& text) const { return text; }
 
   /// Whether the file says how the test is built.
   [[nodiscard]] virtual bool is_build_file(const Workspace& /*tree*/, const Manifest& /*regression*/,
                                            const std::string& /*file*/) const {
     return false;
-  }
-
-  /// What the file does to tests that do not name anything in it; nothing to let its language decide.
-  /// For a file of tests, that is what remains without the tests themselves.
-  virtual std::optional<std::string> ambient_meaning(const std::string& /*file*/, const std::string& /*text*/) {
-    return std::nullopt;
   }
 };
 

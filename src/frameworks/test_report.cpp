@@ -148,7 +148,7 @@ bool shows_failure_to_load(const std::string& output) {
 RunFacts read_tool_run(const ToolRun& run, const TestRef& test, int line, SourceFrames& frames) {
   const Completed& done = run.process;
   RunFacts facts{.obstacle = std::nullopt, .seconds = done.seconds, .coverage = {.opaque = true}};
-  facts.loaded[test.file] = "";
+  facts.loaded = {test.file};
   facts.company = run.company;
   facts.absence = {"the tool did not run the test: it is skipped, filtered out or not compiled", "",
                    Cause::switched_off};

@@ -67,9 +67,9 @@ struct RunFacts {
   std::string blindness = {};                 ///< Why the detector that its receipt names could not have fired.
   Receipt seen = {};                          ///< What this run would have later ones show.
 
-  /// The project's source files that the run is known to have used, as keys.
-  std::map<std::string, std::string> loaded = {};
   std::string output = {};  ///< What a test that did not pass printed.
+  /// The project's source files that the run is known to have used. They only decide what is built and shared.
+  std::set<std::string> loaded = {};
   bool loaded_nothing_else = false;
   Company company = {};
   Seconds seconds = 0;

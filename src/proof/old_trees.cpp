@@ -97,10 +97,10 @@ void OldTrees::follow_renames(Overlay& overlay, const Overlay& commits) const {
 }
 
 void OldTrees::lay_runner_files(Overlay& overlay, const Claim& one) const {
-  Framework& framework = trials_.framework(one);
+  const Framework& framework = trials_.framework(one);
   for (const auto& file : framework.runner_files(one.test.test)) {
     // A file that holds more than the runner's settings stays the commit's own unless those differ.
-    const auto meaning = [&](const FileState& state) { return framework.ambient_meaning(file, state.bytes); };
+    const auto meaning = [&](const FileState& state) { return framework.runner_settings(state.bytes); };
     if (overlay.contains(file) &&
         (trials_.tree.config.layout.is_test_side(file) || meaning(overlay[file]) != meaning(trials_.tree.state(file))))
       overlay.erase(file);

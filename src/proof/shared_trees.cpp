@@ -34,9 +34,7 @@ struct SameUndo {
     }
     needs_own_tree = needs_own_tree || run.symptoms.empty();
     if (!run.claim->green.loaded_nothing_else) loaded.reset();
-    for (const auto& file : run.claim->green.loaded) {
-      if (loaded) loaded->insert(file.first);
-    }
+    if (loaded) loaded->insert(run.claim->green.loaded.begin(), run.claim->green.loaded.end());
   }
 
   /// Only code is known not to be loaded.

@@ -28,7 +28,7 @@ std::optional<Trials> Trials::focused_on(const Claims& claims) const {
   for (const Claim* claim : claims) {
     append(focused.focus.tests, std::vector{claim->test.test, claim->at_fix.value_or(claim->test.test)});
     for (const auto& earlier : claim->earlier) focused.focus.tests.push_back(earlier.test.test);
-    for (const auto& file : claim->green.loaded) files.insert(file.first);
+    files.insert(claim->green.loaded.begin(), claim->green.loaded.end());
   }
   if (files.empty()) return std::nullopt;
   focused.focus.files.assign(files.begin(), files.end());

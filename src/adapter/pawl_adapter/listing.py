@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import builtins
-import copy
 import symtable
 from typing import Iterator
 
@@ -63,22 +62,6 @@ def only_adds_cases(old: Module, new: Module, name: str) -> bool:
         and all(has_more_rows(was, now) if ast.unparse(was).partition("(")[0].endswith("parametrize")
                 else canonical(was) == canonical(now) for was, now in zip(one.decorator_list, other.decorator_list))
         for one, other in zip(before, after))
-
-
-def ambient(tree: ast.Module) -> str:
-    """A hash of the file without its tests, and without the classes that hold nothing else."""
-    def without_tests(block: list[ast.stmt]) -> Iterator[ast.stmt]:
-        for node in block:
-            if isinstance(node, ast.ClassDef):
-                kept = copy.copy(node)
-                kept.body = list(without_tests(node.body))
-                if len(kept.body) == len(node.body) or canonical(kept.body) != "[]":
-                    yield kept
-            elif not isinstance(node, FUNCTIONS) or not node.name.startswith("test") or any(
-                    "fixture" in ast.unparse(mark).partition("(")[0].split(".") for mark in node.decorator_list):
-                yield node
-
-    return short_hash(canonical(list(without_tests(tree.body))))
 
 
 def undefined_names(source: str) -> list[str]:

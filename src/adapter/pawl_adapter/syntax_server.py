@@ -26,7 +26,7 @@ def about_text(operation: str, file: str, text: str) -> Json:
     tree = syntax.parse(text.encode(), file)
     if operation == "outline":
         return syntax.outline(tree)
-    return {"hash": listing.ambient(tree) if operation == "ambient" else syntax.short_hash(syntax.canonical(tree))}
+    return {"hash": syntax.short_hash(syntax.canonical(tree))}
 
 
 def handle(request: Json) -> Json:

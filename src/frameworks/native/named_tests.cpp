@@ -134,16 +134,6 @@ class NamedTests : public NativeFramework {
     }
     return texts;
   }
-
-  std::optional<std::string> ambient_meaning(const std::string& file, const std::string& text) override {
-    if (!is_cpp_source(file) || list_tests(file, text).empty()) return std::nullopt;
-    const CppSource source(text);
-    std::string ambient;
-    for (const auto& declaration : source.declarations()) {
-      if (acts_at_start(source, declaration)) ambient += spell(source.slice(declaration.begin, declaration.end));
-    }
-    return ambient;
-  }
 };
 
 class GoogleTest : public NamedTests {

@@ -99,7 +99,7 @@ class NativeRunner {
   }
 
   void note(const Program& program, RunFacts& facts) {
-    for (const auto& file : program.own_inputs) facts.loaded[file] = "";
+    facts.loaded.insert(program.own_inputs.begin(), program.own_inputs.end());
     if (options_.fail_fast && facts.failure) stop_ = true;
   }
 

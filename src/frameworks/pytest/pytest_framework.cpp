@@ -159,11 +159,7 @@ class Pytest : public Framework {
     return files;
   }
 
-  std::optional<std::string> ambient_meaning(const std::string& file, const std::string& text) override {
-    if (is_pytest_config(file)) return pytest_section(text);
-    if (!is_python_source(file)) return std::nullopt;
-    return python_.ask({{"op", "ambient"}, {"file", file}, {"text", text}}).at("hash");
-  }
+  [[nodiscard]] std::string runner_settings(const std::string& text) const override { return pytest_section(text); }
 
  private:
   /// Parsing a large file takes longer than running its tests, so the checkout's last answer is kept.

@@ -192,7 +192,7 @@ class PytestRunner {
         continue;
       }
       if (test.finished) {
-        for (const std::string file : test.finished->at("loaded")) facts.loaded[file] = "";
+        test.finished->at("loaded").get_to(facts.loaded);
         facts.loaded_nothing_else = !test.finished->at("has_spawned");
         if (test.finished->at("deselected"))
           facts.obstacle = Reason("the project's settings deselect it", "", Cause::deselected);

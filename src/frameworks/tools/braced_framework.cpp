@@ -138,14 +138,6 @@ std::string BracedFramework::isolate(const Workspace& tree, const TestRef& test)
   return text;
 }
 
-std::optional<std::string> BracedFramework::ambient_meaning(const std::string& file, const std::string& text) {
-  if (!may_hold_tests(file)) return std::nullopt;
-  const BracedSource source(dialect_, text);
-  std::string ambient;
-  for (const auto& item : outline(file, source).others) ambient += spell_item(source, item);
-  return ambient;
-}
-
 void blank_item(std::string& text, const BracedSource& source, const Item& item) {
   const auto at = [&](std::size_t offset) { return text.begin() + static_cast<std::ptrdiff_t>(offset); };
   std::replace_if(

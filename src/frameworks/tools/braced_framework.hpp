@@ -37,7 +37,6 @@ class BracedFramework : public ToolFramework {
   std::vector<ListedTest> list_tests(const std::string& file, const std::string& text) override;
   std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) override;
   std::string isolate(const Workspace& tree, const TestRef& test) override;
-  std::optional<std::string> ambient_meaning(const std::string& file, const std::string& text) override;
 
  protected:
   [[nodiscard]] virtual TestOutline outline(const std::string& file, const BracedSource& source) const = 0;

@@ -60,13 +60,6 @@ class JavaScriptTests : public BracedFramework {
     return RE2::PartialMatch(file, settings);
   }
 
-  std::optional<std::string> ambient_meaning(const std::string& file, const std::string& text) override {
-    auto package = file.ends_with("package.json") ? try_parse_json(text) : std::nullopt;
-    if (!package || !package->is_object()) return BracedFramework::ambient_meaning(file, text);
-    package->erase("version");
-    return compact_json(*package);
-  }
-
  protected:
   [[nodiscard]] TestOutline outline(const std::string& /*file*/, const BracedSource& source) const override {
     return outline_javascript(source);
