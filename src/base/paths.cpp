@@ -61,8 +61,4 @@ Strings folders_above(const std::string& file) {
   return folders;
 }
 
-bool is_document(std::string_view file) {
-  return is_one_of(extension_of(file), {"txt", "md", "rst", "html", "css", "png", "jpg", "gif", "svg", "pdf", "po"});
-}
-
 }  // namespace pawl

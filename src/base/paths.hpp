@@ -29,7 +29,4 @@ std::string_view extension_of(std::string_view path);
 /// "a/b", "a" and "" for "a/b/c".
 Strings folders_above(const std::string& file);
 
-/// Whether the name is that of prose or a picture.
-bool is_document(std::string_view file);
-
 }  // namespace pawl

@@ -8,6 +8,7 @@
 #include "base/paths.hpp"
 #include "base/progress.hpp"
 #include "proof/boundaries.hpp"
+#include "tree/role.hpp"
 
 namespace pawl {
 namespace {
@@ -132,7 +133,7 @@ class FixFinder {
     const auto matters = [&](const std::string& file) {
       // A file that is gone may have held the code that is elsewhere now.
       if (reached && services_.workspace.state(file).is_file()) return reached->contains(file);
-      return !services_.layout().is_test_side(file) && !is_document(file);
+      return may_hold_a_fix(services_.config(), file);
     };
     Positions version(line_.size());
     for (std::size_t at = 1; at < line_.size(); ++at)

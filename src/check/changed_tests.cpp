@@ -2,7 +2,7 @@
 
 #include "base/paths.hpp"
 #include "check/hand_written.hpp"
-#include "store/manifest_file.hpp"
+#include "tree/role.hpp"
 
 namespace pawl {
 namespace {
@@ -24,12 +24,13 @@ ChangedTests find_changed_tests(const Services& services, const Change& change) 
   std::set<std::string> earlier;
   std::vector<std::pair<std::string, ListedTest>> later;
   for (const auto& file : services.history.files_of(change)) {
-    if (is_regression_file(services.config(), file) || file == config_file) continue;
+    const Role role = role_of(services.config(), file);
+    if (role == Role::pawl || file == config_file) continue;
     if (has_control_character(file)) {
       found.left_out.push_back(file);
       continue;
     }
-    const bool is_test_side = services.layout().is_test_side(file);
+    const bool is_test_side = role == Role::test;
     // Beyond the project, or in a hidden folder such as that of the CI jobs, a name like tests.yml means nothing.
     if (is_test_side && !file.starts_with('.') && services.history.state(change.after, file).is_file())
       found.unread.push_back(file);
@@ -45,7 +46,7 @@ ChangedTests find_changed_tests(const Services& services, const Change& change) 
       return services.tools.product_in(file, services.history.state(commit, file).bytes);
     };
     const bool has_tests = later.size() > known;
-    if (!is_test_side && (has_tests ? product_at(change.before) != product_at(change.after) : !is_document(file)))
+    if (!is_test_side && (has_tests ? product_at(change.before) != product_at(change.after) : role != Role::prose))
       found.product.push_back(file);
     if (!is_test_side && has_tests && !product_at(change.after)) found.unread.push_back(file);
   }

@@ -3,7 +3,7 @@
 #include <re2/re2.h>
 
 #include "base/random.hpp"
-#include "store/manifest_file.hpp"
+#include "tree/role.hpp"
 
 namespace pawl {
 namespace {
@@ -31,8 +31,7 @@ std::vector<Input> test_data_of(const Services& services) {
   constexpr std::size_t most_pieces = 1000;
   Strings files = services.workspace.files();
   std::erase_if(files, [&](const std::string& file) {
-    return !services.layout().is_test_side(file) || services.tools.language_of(file) != nullptr ||
-           is_regression_file(services.config(), file);
+    return role_of(services.config(), file) != Role::test || services.tools.language_of(file) != nullptr;
   });
   shuffle_with_seed(files, 1);
   files.resize(std::min(files.size(), most_files));

@@ -15,4 +15,10 @@ enum class Role {
 
 Role role_of(const Config& config, const std::string& file);
 
+/// Whether a change to the file may be a fix.
+inline bool may_hold_a_fix(const Config& config, const std::string& file) {
+  const Role role = role_of(config, file);
+  return role == Role::product || (role == Role::other && file != config_file);
+}
+
 }  // namespace pawl
