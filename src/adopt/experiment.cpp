@@ -7,6 +7,7 @@
 #include "base/grouping.hpp"
 #include "check/hand_written.hpp"
 #include "frameworks/judge.hpp"
+#include "proof/changes.hpp"
 #include "undo/undo.hpp"
 
 namespace pawl {
@@ -22,10 +23,7 @@ struct Sides {
 std::optional<Sides> todays_sides(const Services& services, const Change& change, const Strings& product) {
   Undo undo;
   for (const auto& file : product) {
-    FileState before = services.history.state(change.before, file);
-    FileState after = services.history.state(change.after, file);
-    for (FileState* state : {&before, &after})
-      state->bytes = services.tools.product_in(file, state->bytes).value_or(state->bytes);
+    const auto [before, after, holds_tests] = product_versions(services.tools, services.history, change, file);
     // Later code may need a file that the change added.
     if (before.is_file()) append(undo, hunks_between(file, before, after).value_or(Undo()));
   }

@@ -5,6 +5,7 @@
 
 #include "base/grouping.hpp"
 #include "base/paths.hpp"
+#include "proof/changes.hpp"
 #include "tree/role.hpp"
 
 namespace pawl {
@@ -27,12 +28,7 @@ bool mean_the_same(Language& language, const std::string& one, const std::string
 
 /// The hunks of one file that change more than comments and formatting.
 Undo hunks_of(const Services& services, const Change& change, const std::string& file) {
-  FileState before = services.history.state(change.before, file);
-  FileState after = services.history.state(change.after, file);
-  if (const auto product = services.tools.product_in(file, after.bytes)) {
-    before.bytes = services.tools.product_in(file, before.bytes).value_or("");
-    after.bytes = *product;
-  }
+  const auto [before, after, holds_tests] = product_versions(services.tools, services.history, change, file);
   // Today's code may need a file that the fix added, and cannot need one that it removed.
   if (!before.is_file() || !after.is_file()) return {};
   Language& language = *services.tools.language_of(file);

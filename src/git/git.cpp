@@ -29,6 +29,14 @@ void visit_tree(git_repository* repository, const git_oid* id, const std::string
 
 std::string id_of(const git_tree_entry* entry) { return git_oid_tostr_s(git_tree_entry_id(entry)); }
 
+Strings list_names(int (*list)(git_strarray*, git_repository*), git_repository* repository, const char* purpose) {
+  git_strarray found{};
+  if (list(&found, repository) != 0) throw git_failure(purpose);
+  Strings names(found.strings, found.strings + found.count);
+  git_strarray_dispose(&found);
+  return names;
+}
+
 }  // namespace
 
 std::unique_ptr<Git> Git::open(const fs::path& root) {
@@ -134,12 +142,8 @@ std::string Git::public_address() const {
 
 std::map<std::string, std::string> Git::tags() const {
   const std::scoped_lock lock(mutex_);
-  git_strarray list{};
-  if (git_tag_list(&list, repository_) != 0) throw git_failure("list the tags");
-  const Strings names(list.strings, list.strings + list.count);
-  git_strarray_dispose(&list);
   std::map<std::string, std::string> commits;
-  for (const auto& name : names) {
+  for (const auto& name : list_names(git_tag_list, repository_, "list the tags")) {
     if (const auto commit = resolve("refs/tags/" + name)) commits[name] = *commit;
   }
   return commits;
@@ -155,10 +159,7 @@ std::string Git::branch_named(const std::string& revision) const {
 
 Strings Git::branches() const {
   const std::scoped_lock lock(mutex_);
-  git_strarray list{};
-  if (git_reference_list(&list, repository_) != 0) throw git_failure("list the branches");
-  Strings names(list.strings, list.strings + list.count);
-  git_strarray_dispose(&list);
+  Strings names = list_names(git_reference_list, repository_, "list the branches");
   std::erase_if(names, [](const std::string& name) {
     return !name.starts_with("refs/heads/") && !name.starts_with("refs/remotes/");
   });
@@ -167,11 +168,7 @@ Strings Git::branches() const {
 
 Strings Git::remotes() const {
   const std::scoped_lock lock(mutex_);
-  git_strarray list{};
-  if (git_remote_list(&list, repository_) != 0) throw git_failure("list the remotes");
-  Strings names(list.strings, list.strings + list.count);
-  git_strarray_dispose(&list);
-  return names;
+  return list_names(git_remote_list, repository_, "list the remotes");
 }
 
 bool Git::is_shallow() const { return fs::exists(fs::path(git_repository_commondir(repository_)) / "shallow"); }

@@ -4,8 +4,9 @@
 
 #include "base/paths.hpp"
 #include "frameworks/judge.hpp"
+#include "proof/changes.hpp"
+#include "proof/commit_pair.hpp"
 #include "proof/fix_search.hpp"
-#include "proof/old_trees.hpp"
 #include "proof/stored_undo.hpp"
 #include "proof/undo_search.hpp"
 #include "tree/role.hpp"
@@ -30,15 +31,9 @@ Reversal reverse(const Trials& trials, const Change& fix, const Claims& claims) 
   for (const auto& file : trials.history.files_of(fix)) {
     const Role role = role_of(tree.config, file);
     if (role == Role::test || role == Role::pawl || file == config_file) continue;
-    FileState before = trials.history.state(fix.before, file);
-    FileState after = trials.history.state(fix.after, file);
-    if (const auto product = trials.tools.product_in(file, after.bytes)) {
-      before.bytes = trials.tools.product_in(file, before.bytes).value_or("");
-      after.bytes = *product;
-    } else if (std::ranges::any_of(claims,
-                                   [&](const Claim* claim) { return claim->test.binding.files.contains(file); })) {
-      continue;
-    }
+    const auto [before, after, holds_tests] = product_versions(trials.tools, trials.history, fix, file);
+    const auto is_bound_by = [&](const Claim* claim) { return claim->test.binding.files.contains(file); };
+    if (!holds_tests && std::ranges::any_of(claims, is_bound_by)) continue;
     const bool is_code =
         role != Role::prose && !trials.framework(*claims.front()).is_build_file(tree, claims.front()->test, file);
     const auto hunks = hunks_between(file, before, after);
@@ -93,15 +88,13 @@ std::optional<Change> likely_fix(const Trials& trials, const Claim& claim) {
 /// What one of today's files held at a commit, under whatever name.
 FileState content_at(const Trials& trials, const std::string& commit, const std::string& file) {
   FileState found = trials.history.state(commit, file);
-  double best = 0.5;  // As git has it.
-  for (const auto& old : found.is_file() ? std::set<std::string>() : trials.history.files_of({commit, ""})) {
-    if (extension_of(old) != extension_of(file) || trials.tree.state(old).is_file()) continue;
-    const FileState then = trials.history.state(commit, old);
-    const double share = likeness(then.bytes, trials.tree.state(file).bytes);
-    if (share >= best) found = then;
-    best = std::max(best, share);
+  if (found.is_file()) return found;
+  Overlay gone;
+  for (const auto& old : trials.history.files_of({commit, ""})) {
+    if (extension_of(old) == extension_of(file) && !trials.tree.state(old).is_file())
+      gone[old] = trials.history.state(commit, old);
   }
-  return found;
+  return before_rename(file, trials.tree.state(file).bytes, gone).value_or(found);
 }
 
 /// The versions of the undo's files in which the bug was last seen, youngest first.

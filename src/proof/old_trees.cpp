@@ -2,7 +2,7 @@
 
 #include "base/grouping.hpp"
 #include "base/paths.hpp"
-#include "git/diff.hpp"
+#include "proof/changes.hpp"
 #include "store/manifest_file.hpp"
 #include "toolbox/data_files.hpp"
 
@@ -34,14 +34,6 @@ bool is_absent(const Overlay& overlay, const std::string& file) {
 }
 
 }  // namespace
-
-double likeness(const std::string& one, const std::string& other) {
-  const Strings before = split_lines(one);
-  const Strings after = split_lines(other);
-  std::size_t kept = before.size();
-  for (const auto& change : diff_lines(before, after)) kept -= change.old_count;
-  return static_cast<double>(kept) / static_cast<double>(std::max({before.size(), after.size(), std::size_t{1}}));
-}
 
 OldTrees::OldTrees(const Trials& trials, const Change& change)
     : trials_(trials),
@@ -81,18 +73,12 @@ void OldTrees::follow_renames(Overlay& overlay, const Overlay& commits) const {
   const auto is_product = [&](const std::string& file) {
     return !today.config.layout.is_test_side(file) && trials_.tools.language_of(file) != nullptr;
   };
-  const Strings gone = where(keys_of(commits), [&](const std::string& file) {
-    return commits.at(file).is_file() && is_product(file) && !today.state(file).is_file();
-  });
+  Overlay gone = commits;
+  std::erase_if(gone, [&](const auto& old) { return !is_product(old.first) || today.state(old.first).is_file(); });
   for (const auto& file : gone.empty() ? Strings() : keys_of(commits)) {
     if (!is_absent(commits, file) || is_absent(overlay, file) || !is_product(file)) continue;
     const std::string laid = (overlay.contains(file) ? overlay[file] : today.state(file)).bytes;
-    double best = 0.5;  // As git has it.
-    for (const auto& old : gone) {
-      const double share = extension_of(old) == extension_of(file) ? likeness(commits.at(old).bytes, laid) : 0;
-      if (share >= best) overlay[file] = commits.at(old);
-      best = std::max(best, share);
-    }
+    if (auto old = before_rename(file, laid, gone)) overlay[file] = std::move(*old);
   }
 }
 

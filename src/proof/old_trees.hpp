@@ -4,9 +4,6 @@
 
 namespace pawl {
 
-/// The share of the lines of the longer text that both have.
-double likeness(const std::string& one, const std::string& other);
-
 /// Today's tests on the code of an old commit.
 ///
 /// A test is often younger than the code and the build rules around it. So there are several ways to lay it there,

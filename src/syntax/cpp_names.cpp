@@ -83,7 +83,7 @@ Strings declared_names(const CppSource& source, const Declaration& declaration) 
   }
   if (!test_name_of(source, declaration).empty() || tokens.empty()) return {};
   const std::string& first = tokens.front().text;
-  if (first.starts_with("INSTANTIATE_") && tokens.size() > 4) return {tokens[tokens[2] == "," ? 3 : 4].text};
+  if (instantiates_tests(tokens.front()) && tokens.size() > 4) return {tokens[tokens[2] == "," ? 3 : 4].text};
   if (first == "REGISTER_TYPED_TEST_SUITE_P") return {};  // GoogleTest insists that it lists every test.
   if (contains(first, "TYPED_TEST_") && tokens.size() > 2) return {tokens[2].text};
   if (first.starts_with("MATCHER") && tokens.size() > 2) return {tokens[2].text};

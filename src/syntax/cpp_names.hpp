@@ -14,6 +14,9 @@ std::string included_header(const Token& token);
 /// The macro that a #define or #undef names, else "".
 std::string macro_name_of(const Token& token);
 
+/// Whether the token starts GoogleTest's instantiation of a suite with parameters.
+inline bool instantiates_tests(const Token& token) { return token.text.starts_with("INSTANTIATE_"); }
+
 /// The name under which the registration of a global test environment is declared. Every test depends on it.
 inline constexpr const char* global_environment = "environment of the tests";
 

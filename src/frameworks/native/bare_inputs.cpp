@@ -17,21 +17,14 @@ class BareInputs : public NativeFramework {
   }
 
   std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) override {
-    CppBinder binder(tree);
-    std::vector<BoundTest> bound(regressions.size());
-    for (std::size_t i = 0; i < regressions.size(); ++i) {
-      const auto target = tree.target_of("native", regressions[i]->target);
-      try {
-        const auto input = tree.read(regressions[i]->test.file);
-        if (!input) continue;
-        bound[i] = binder.bind_harness(target ? target->harness : Strings());
-        bound[i].binding.value().parts["test"] = short_hash(*input);
-        bound[i].binding.value().files[regressions[i]->test.file] = sha256(*input);
-      } catch (const Error& error) {
-        bound[i].problem = error.what();
-      }
-    }
-    return bound;
+    return bind_each(tree, regressions, [&](CppBinder& binder, const Manifest& regression, const Strings& harness) {
+      const auto input = tree.read(regression.test.file);
+      if (!input) return BoundTest();
+      BoundTest bound = binder.bind_harness(harness);
+      bound.binding.value().parts["test"] = short_hash(*input);
+      bound.binding.value().files[regression.test.file] = sha256(*input);
+      return bound;
+    });
   }
 };
 

@@ -73,7 +73,7 @@ struct CppBinder::File {
       const Declaration& own = entry->second;
       const Token& first = source.tokens()[own.begin];
       if (own.kind == Kind::type || first == "static") return false;  // It has something else of that name.
-      found = found || own.kind == Kind::function || is_extern || first.text.starts_with("INSTANTIATE_");
+      found = found || own.kind == Kind::function || is_extern || instantiates_tests(first);
     }
     return found && (declared.kind == Kind::other || declared.kind == Kind::type);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "frameworks/framework.hpp"
@@ -16,6 +17,13 @@ class NativeFramework : public Framework {
   [[nodiscard]] bool is_build_file(const Workspace& tree, const Manifest& regression,
                                    const std::string& file) const final;
 };
+
+class CppBinder;
+
+/// Binds each test, given the harness of its target. What keeps one from being bound is its problem alone.
+std::vector<BoundTest> bind_each(
+    const Workspace& tree, const std::vector<const Manifest*>& regressions,
+    const std::function<BoundTest(CppBinder&, const Manifest&, const Strings& harness)>& bind);
 
 std::unique_ptr<Framework> make_gtest_framework();
 /// Catch2 and doctest.

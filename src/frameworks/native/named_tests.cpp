@@ -2,7 +2,6 @@
 
 #include "base/grouping.hpp"
 #include "base/json.hpp"
-#include "base/parallel.hpp"
 #include "frameworks/native/cpp_binding.hpp"
 #include "frameworks/native/frameworks.hpp"
 #include "store/manifest_file.hpp"
@@ -20,7 +19,7 @@ bool acts_at_start(const CppSource& source, const Declaration& declaration) {
   if (declaration.kind != Declaration::Kind::other || declaration.is_member || tokens.empty()) return false;
   const std::string& first = tokens.front().text;
   return !is_one_of(first, {"using", "typedef", "template", "constexpr", "static_assert"}) &&
-         !first.starts_with("INSTANTIATE_");
+         !instantiates_tests(tokens.front());
 }
 
 /// Whether the file is nothing to the rest of its program: it has none of the `kept` tests, runs nothing at the start,
@@ -35,7 +34,7 @@ bool is_dispensable(const CppSource& source, const Strings& kept) {
     has_macro = has_macro || !macro_name_of(first).empty();
     const bool is_exported = declaration.kind == Declaration::Kind::function && !declaration.is_member &&
                              !is_one_of(first.text, {"static", "inline", "template", "constexpr"});
-    return !is_exported && !acts_at_start(source, declaration) && !first.text.starts_with("INSTANTIATE_") &&
+    return !is_exported && !acts_at_start(source, declaration) && !instantiates_tests(first) &&
            (!has_macro || included_header(first).empty());
   });
 }
@@ -89,20 +88,10 @@ class NamedTests : public NativeFramework {
   }
 
   std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) override {
-    CppBinder binder(tree);
-    std::vector<BoundTest> bound(regressions.size());
-    parallel_for(regressions.size(), tree.threads, [&](std::size_t i) {
-      const Manifest& regression = *regressions[i];
-      const auto target = tree.target_of("native", regression.target);
+    return bind_each(tree, regressions, [](CppBinder& binder, const Manifest& regression, const Strings& harness) {
       const auto recorded = regression.binding.parts.find("test");
-      try {
-        bound[i] = binder.bind(regression.test, target ? target->harness : Strings(),
-                               recorded == regression.binding.parts.end() ? "" : recorded->second);
-      } catch (const Error& error) {
-        bound[i].problem = error.what();
-      }
+      return binder.bind(regression.test, harness, recorded == regression.binding.parts.end() ? "" : recorded->second);
     });
-    return bound;
   }
 
   std::string isolate(const Workspace& tree, const TestRef& wanted) override {
@@ -112,8 +101,8 @@ class NamedTests : public NativeFramework {
     blank_other_tests(source, {wanted.name}, text);
     const auto is_reached = [&](const std::string& name) { return needed.parts.contains("helper " + name); };
     for (const auto& declaration : source.declarations()) {
-      const bool instantiates = declaration.kind == Declaration::Kind::other &&
-                                source.tokens()[declaration.begin].text.starts_with("INSTANTIATE_");
+      const bool instantiates =
+          declaration.kind == Declaration::Kind::other && instantiates_tests(source.tokens()[declaration.begin]);
       if (instantiates && std::ranges::none_of(declared_names(source, declaration), is_reached))
         blank(source, declaration.begin, declaration.end, text);
     }

@@ -24,17 +24,9 @@ class PlainTests : public NativeFramework {
   }
 
   std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) override {
-    CppBinder binder(tree);
-    std::vector<BoundTest> bound(regressions.size());
-    for (std::size_t i = 0; i < regressions.size(); ++i) {
-      const auto target = tree.target_of("native", regressions[i]->target);
-      try {
-        bound[i] = binder.bind_program(regressions[i]->test.file, target ? target->harness : Strings());
-      } catch (const Error& error) {
-        bound[i].problem = error.what();
-      }
-    }
-    return bound;
+    return bind_each(tree, regressions, [](CppBinder& binder, const Manifest& regression, const Strings& harness) {
+      return binder.bind_program(regression.test.file, harness);
+    });
   }
 };
 
