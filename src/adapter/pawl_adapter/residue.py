@@ -1,7 +1,7 @@
-"""Tells whether a generated test can have left anything behind for the next, which then needs a fork of its own.
+"""Tells whether a test can have left anything behind for the next, which then needs a fork of its own.
 
-A fork costs several times as much as such a test. The answer is no only where all that the product can reach is plain
-data, and that data is as it was.
+A fork costs several times as much as a small test. The answer is no only where the code can reach nothing but the
+project's own data, and that data is as it was, or is thrown away.
 """
 
 from __future__ import annotations
@@ -10,13 +10,14 @@ import builtins
 import dis
 import sys
 import types
-from typing import Any, Iterator
+from typing import Any, Container, Iterator
 
 from .places import Places
 
 ATOMS = (type(None), bool, int, float, complex, str, bytes, range)
 STATELESS = {"__future__", "abc", "bisect", "heapq", "itertools", "math", "operator", "re", "string", "typing"}
 OPEN_ENDED = {"exec", "eval", "__import__", "__builtins__", "__subclasses__", "globals", "open", "input", "print"}
+STARTING_HOOKS = {"pytest_addoption", "pytest_configure"}
 MAX_OBJECTS = 300
 
 
@@ -24,13 +25,48 @@ class Unknown(Exception):
     """The product can reach state that cannot be compared."""
 
 
-def is_self_contained(code: types.CodeType) -> bool:
-    imports = dis.opmap["IMPORT_NAME"] in code.co_code[::2]
-    return not imports and not OPEN_ENDED & set(code.co_names) and all(
-        is_self_contained(inner) for inner in code.co_consts if isinstance(inner, types.CodeType))
+def imports_of(code: types.CodeType) -> Iterator[str]:
+    """The top-level name of each import; "." for a relative one."""
+    if dis.opmap["IMPORT_NAME"] in code.co_code[::2]:
+        steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+        yield from (step.argval.partition(".")[0] if level.argval == 0 else "."
+                    for level, step in zip(steps, steps[2:]) if step.opname == "IMPORT_NAME")
 
 
-class Residue:
+def is_self_contained(code: types.CodeType, importable: Container[str] = ()) -> bool:
+    return not OPEN_ENDED & set(code.co_names) and all(name in importable for name in imports_of(code)) and all(
+        is_self_contained(inner, importable) for inner in code.co_consts if isinstance(inner, types.CodeType))
+
+
+class FileResidue:
+    """For the hand-written tests of one file, whose modules the next file can import anew."""
+
+    def __init__(self, places: Places) -> None:
+        self._places = places
+        self._known, self._imported = set(sys.modules), set(places.imported)
+        self._shared = [(vars(sys.modules[name]), dict(vars(sys.modules[name]))) for name in STATELESS & self._known]
+        self._has_hooks = any(name.startswith("pytest_") and name not in STARTING_HOOKS
+                              for module in places.code for name in dir(sys.modules.get(module)))
+
+    def clear(self, items: list[Any]) -> bool:
+        """Unloads what the file imported, if nothing else can be left of it. Returns whether it did."""
+        fresh, code = sys.modules.keys() - self._known, self._places.code
+        importable = {".", *STATELESS, *fresh}
+        if self._has_hooks or not items or any(item.fixturenames for item in items) or not all(
+                name in code and name.partition(".")[0] in fresh and not name.endswith("conftest")
+                and is_self_contained(code[name], importable) for name in fresh):
+            return False
+        if any(now != before for now, before in self._shared):
+            return False
+        for name in fresh:
+            del sys.modules[name]
+        self._places.imported = set(self._imported)
+        return True
+
+
+class TestResidue:
+    """For generated tests, which share the modules that they test."""
+
     def __init__(self, places: Places) -> None:
         self._count = len(sys.modules)
         self._checked: set[int] = set()

@@ -1,7 +1,8 @@
 """The pytest plugin that decides which tests share a process.
 
 A session forks for each unit: one hand-written file, or all the files that pawl wrote. A unit collects its files and
-forks for each test. So no test sees what another file or test left behind, and pytest starts only once.
+forks for each test. So no test sees what another file or test left behind, and pytest starts only once. A fork goes on
+with the next unit or test only if it is sure that nothing was left.
 
 Events: unit (the tests about to be collected), collecting, uncollected, running, case, finished, exited (a fork ended
 well), died (it did not), context (coverage) and stopped.
@@ -15,7 +16,7 @@ import os
 import threading
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable, TypeVar
 
 import pytest
 
@@ -23,12 +24,13 @@ from .channel import Json
 from .events import Events, leave
 from .places import Places
 from .receipts import Receipts
-from .residue import Residue
+from .residue import FileResidue, TestResidue
 from .snapshots import Snapshots
 from .syntax import index_of
 
 # How a fork says that it ended well, in codes that no test is likely to exit with.
 FINISHED, STOPPED = 75, 76
+Part = TypeVar("Part")
 
 
 def is_left_out(config: Any, path: Path) -> bool:
@@ -60,16 +62,15 @@ class Sessions:
         self._tests: list[Json] = settings["tests"]
         self._generated = {test["file"] for test in self._tests if test["generated"]}
         self._bound = {file for test in self._tests for file in test["files"]}
-        snapshots = Snapshots(self._places)
-        self._places.import_from_source(self._is_hand_written, snapshots.take)
-        self.receipts = Receipts(settings, events, self._places, snapshots)
+        self._snapshots = Snapshots(self._places)
+        self._places.import_from_source(self._is_hand_written, self._snapshots.take)
+        self.receipts = Receipts(settings, events, self._places, self._snapshots)
         self._unit: list[int] = []
         self._numbers: dict[tuple[str, str], list[int]] = {}
         for number, test in enumerate(self._tests):
             self._numbers.setdefault((test["file"], test["name"]), []).append(number)
         self._names = {part for test in self._tests for part in test["name"].split("::")}
         self._deselected: set[int] = set()
-        self._is_fork = False
 
     def _is_hand_written(self, file: str) -> bool:
         return file not in self._generated and (file in self._bound or bool(self._places.test_side.search(file)))
@@ -88,7 +89,6 @@ class Sessions:
         child = os.fork()
         if child == 0:
             atexit._clear()
-            self._is_fork = True
             return None
         status = os.waitpid(child, 0)[1]
         code = os.waitstatus_to_exitcode(status)
@@ -96,26 +96,34 @@ class Sessions:
         self._events.deadline(self._settings["start_limit"], force=True)
         return code
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_collection(self, session: Any) -> bool | None:
-        units: dict[str, list[int]] = {}
-        for number, test in enumerate(self._tests):
-            is_apart = self._settings["fork"] and not test["generated"]
-            units.setdefault(test["file"] if is_apart else "", []).append(number)
-        # coverage.py cannot go on in a fork.
-        forks = self._may_fork(len(units)) and not self._settings["coverage"]
-        for unit in units.values():
-            self._events.emit(unit=unit)
+    def _run_apart(self, parts: list[Part], forks: bool, run: Callable[[Part], bool],
+                   is_clean: Callable[[Part], bool]) -> bool:
+        """Gives each part a process in which no other left anything behind. Returns whether the session goes on."""
+        while parts:
+            done, tell = os.pipe()
             code = self._fork() if forks else None
             if code is None:
-                self._unit = unit
-                files = (os.path.abspath(self._tests[number]["file"]) for number in unit)
-                session.config.args = list(dict.fromkeys(files))
-                return None
+                for part in parts[:1 << 15]:  # A pipe holds that many bytes.
+                    os.write(tell, b".")
+                    if not (goes_on := run(part)) or part is parts[-1] or not is_clean(part):
+                        break
+                if forks:
+                    leave(FINISHED if goes_on else STOPPED)
+                os.close(done)
+                os.close(tell)
+                return goes_on
+            os.write(tell, b".")
+            parts = parts[max(1, len(os.read(done, 1 << 16)) - 1):]
+            os.close(done)
+            os.close(tell)
             if code == STOPPED:
-                break
-        self._events.emit(unit=[])
+                return False
         return True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self) -> bool | None:
+        """Each unit collects its own files."""
+        return None if self._unit else True
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, name: str) -> list[Any] | None:
@@ -136,22 +144,44 @@ class Sessions:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
+        units: dict[str, list[int]] = {}
+        for number, test in enumerate(self._tests):
+            is_apart = self._settings["fork"] and not test["generated"]
+            units.setdefault(test["file"] if is_apart else "", []).append(number)
+        # coverage.py cannot go on in a fork.
+        forks = self._may_fork(len(units)) and not self._settings["coverage"]
+        residue = FileResidue(self._places)
+
+        def clear(_: list[int]) -> bool:
+            if not forks or not residue.clear(session.items):
+                return False
+            self._snapshots.forget(lambda file: self._places.in_repository(file) not in self._places.imported)
+            return True
+
+        self._run_apart(list(units.values()), forks, lambda unit: self._run_unit(session, unit), clear)
+        if forks:
+            self._events.emit(unit=[])
+        return True
+
+    def _run_unit(self, session: Any, unit: list[int]) -> bool:
+        self._unit = unit
+        self._events.emit(unit=unit)
+        session.config.args = list(dict.fromkeys(os.path.abspath(self._tests[number]["file"]) for number in unit))
+        session.config.hook.pytest_collection(session=session)
         self._events.emit(collecting="")
-        cases: dict[int, list[Any]] = {number: [] for number in self._unit}
-        for item in session.items if self._unit else []:
+        cases: dict[int, list[Any]] = {number: [] for number in unit}
+        for item in session.items:
             for number in self._numbers_of(item):
                 cases[number].append(item)
-        for number in self._unit if self._settings["selects_files"] else []:
+        for number in unit if self._settings["selects_files"] else []:
             if is_left_out(session.config, Path(os.path.abspath(self._tests[number]["file"]))):
                 self._deselected.add(number)
                 cases[number] = []
-        goes_on = self._run_apart(cases) if self._settings["fork"] else self._run_together(cases)
+        goes_on = self._run_one_by_one(cases) if self._settings["fork"] else self._run_together(cases)
         self._events.deadline(self._settings["start_limit"])
         if not goes_on:
             self._events.emit(stopped=True)
-        if self._is_fork:
-            leave(FINISHED if goes_on else STOPPED)
-        return True
+        return goes_on
 
     def _run_together(self, cases: dict[int, list[Any]]) -> bool:
         items = [item for number in cases for item in cases[number]] + [None]
@@ -164,42 +194,23 @@ class Sessions:
         self._events.emit(exited=0)
         return goes_on
 
-    def _run_apart(self, cases: dict[int, list[Any]]) -> bool:
+    def _run_one_by_one(self, cases: dict[int, list[Any]]) -> bool:
         self.receipts.finish_recording()
-        waiting = list(cases)
-        forks = self._may_fork(len(waiting))
-        shares = len(waiting) > 1 and self._tests[waiting[0]]["generated"] and not self._settings["coverage"]
-        residue = Residue(self._places) if shares else None
+        first = self._tests[self._unit[0]]
+        forks = self._may_fork(len(cases))
+        shares = len(cases) > 1 and first["generated"] and not self._settings["coverage"]
+        residue = TestResidue(self._places) if shares else None
         if forks and self._settings["expects_failures"] and not shares:
-            index_of(os.path.abspath(self._tests[waiting[0]]["file"]))  # Once, and not in each fork.
-        while waiting:
-            done, tell = os.pipe()
-            code = self._fork() if forks else None
-            if code is None:
-                goes_on = self._run_while_clean(waiting, cases, tell, residue)
-                if forks:
-                    leave(FINISHED if goes_on else STOPPED)
-                return goes_on
-            os.set_blocking(done, False)
-            os.write(tell, b".")
-            waiting = waiting[max(1, len(os.read(done, 1 << 16)) - 1):]
-            os.close(done)
-            os.close(tell)
-            if code == STOPPED:
-                return False
-        return True
+            index_of(os.path.abspath(first["file"]))  # Once, and not in each fork.
 
-    def _run_while_clean(self, waiting: list[int], cases: dict[int, list[Any]], tell: int,
-                         residue: Residue | None) -> bool:
-        """Runs the first test, and more for as long as none can have left anything behind. Writes a byte for each."""
-        for number in waiting[:1 << 15]:
-            os.write(tell, b".")
+        def run(number: int) -> bool:
             self.receipts.start_recording()
             goes_on = self._run(number, cases[number], None)
             self.receipts.finish_recording()
-            if not goes_on or not residue or not residue.is_clean(cases[number]):
-                break
-        return goes_on
+            return goes_on
+
+        return self._run_apart(list(cases), forks, run,
+                               lambda number: residue is not None and residue.is_clean(cases[number]))
 
     def _run(self, number: int, items: list[Any], following: Any) -> bool:
         self._events.emit(running=number)
