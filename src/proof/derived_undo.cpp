@@ -185,7 +185,8 @@ Attempts try_likely_fixes(const Trials& trials, const Claims& claims) {
       Hunks hunks = fix ? place_undo(trials.tree, reverse(trials, *fix, pick(claims, members)).code).placed : Hunks();
       std::erase_if(hunks, [](const PlacedHunk& placed) { return placed.is_undone(); });
       if (hunks.empty()) continue;
-      for (const std::size_t i : members) runs.push_back({claims[i], hunks, symptoms_of(trials, *claims[i])});
+      const auto shared = std::make_shared<Hunks>(std::move(hunks));
+      for (const std::size_t i : members) runs.push_back({claims[i], shared, symptoms_of(trials, *claims[i])});
       append(owners, members);
     } catch (const Error&) {
       continue;  // The next strategy meets the same obstacle, and reports it.

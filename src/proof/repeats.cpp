@@ -51,7 +51,7 @@ void repeat_red(const Trials& trials, const Claims& claims, Attempts& proofs) {
     if (!proofs[i].holds()) continue;
     if (proof.undo.empty() && proofs[i].pair == Attempt::Pair::commits) on_commits.push_back(i);
     for (const auto& [part, members] : group_by(proof.undo, [](const Hunk& hunk) { return hunk.part; })) {
-      undone.push_back({claims[i], place_undo(trials.tree, pick(proof.undo, members)).placed,
+      undone.push_back({claims[i], std::make_shared<Hunks>(place_undo(trials.tree, pick(proof.undo, members)).placed),
                         where(proof.symptoms, [number = part](const Symptom& one) { return one.part == number; })});
       owners.emplace_back(i, part);
     }

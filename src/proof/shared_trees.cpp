@@ -60,8 +60,10 @@ struct SameUndo {
 };
 
 std::map<Strings, Positions> by_undo(const std::vector<UndoneRun>& runs, const Positions& open) {
-  auto groups = group_by(open, [&](std::size_t i) { return key_of(runs[i].hunks); });
-  for (auto& [key, members] : groups) members = pick(open, members);
+  std::map<Strings, Positions> groups;
+  for (const auto& [hunks, members] : group_by(open, [&](std::size_t i) { return runs[i].hunks; }))
+    append(groups[key_of(*hunks)], pick(open, members));
+  for (auto& [key, members] : groups) std::ranges::sort(members);
   return groups;
 }
 
@@ -70,7 +72,7 @@ std::vector<Positions> run_tree(const Trials& trials, const std::vector<UndoneRu
                                 std::vector<TestRun>& results) {
   const auto undos = by_undo(runs, tree);
   Hunks hunks;
-  for (const auto& [key, members] : undos) append(hunks, runs[members.front()].hunks);
+  for (const auto& [key, members] : undos) append(hunks, *runs[members.front()].hunks);
   std::ranges::sort(hunks, {}, [](const PlacedHunk& one) { return std::tie(one.hunk.file, one.start); });
   Claims claims;
   for (const std::size_t i : tree) claims.push_back(runs[i].claim);
@@ -95,7 +97,7 @@ std::vector<Positions> run_tree(const Trials& trials, const std::vector<UndoneRu
 std::vector<Positions> share_trees(const std::vector<UndoneRun>& runs, const Positions& open) {
   std::vector<std::vector<SameUndo>> trees;
   for (const auto& [key, members] : by_undo(runs, open)) {
-    SameUndo undo{members, &runs[members.front()].hunks};
+    SameUndo undo{members, runs[members.front()].hunks.get()};
     for (const std::size_t i : members) undo.add(runs[i]);
     const auto tree = std::ranges::find_if(trees, [&](const auto& others) {
       return std::ranges::none_of(others, [&](const SameUndo& other) { return undo.clashes_with(other); });

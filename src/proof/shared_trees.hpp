@@ -10,7 +10,7 @@ using Hunks = std::vector<PlacedHunk>;
 /// One test, to be run with some hunks undone.
 struct UndoneRun {
   const Claim* claim;
-  Hunks hunks;
+  std::shared_ptr<const Hunks> hunks;  ///< A thousand tests may have one large fix.
   /// What it has to show for a run among other undos to count. With none, it gets a tree for its hunks alone.
   Symptoms symptoms;
   bool is_guess = false;  ///< The hunks may not fit, and so break a tree. They share one only with their like.

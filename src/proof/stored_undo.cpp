@@ -173,7 +173,8 @@ Attempts try_stored_undos(const Trials& trials, const Claims& claims, LaterEdits
         trials.options.wants_undo && claim.test.adopted() && (claim.is_edited || claim.proof.symptoms.empty());
     for (Part& part : parts[i]) {
       if (!part.is_usable()) continue;
-      runs.push_back({&claim, part.placement.placed, records ? Symptoms() : part.symptoms, !part.placement.is_exact()});
+      runs.push_back({&claim, std::make_shared<Hunks>(part.placement.placed), records ? Symptoms() : part.symptoms,
+                      !part.placement.is_exact()});
       owners.push_back(&part);
     }
   }

@@ -19,7 +19,9 @@ def run(settings: Json) -> None:
 
         from .options import Options
         from .sessions import Sessions
-        files = list(dict.fromkeys(os.path.abspath(test["file"]) for test in settings["tests"]))
+        # One file of each folder is enough for pytest to find its settings.
+        files = list({os.path.dirname(test["file"]): os.path.abspath(test["file"])
+                      for test in settings["tests"]}.values())
         sessions = Sessions(settings, events)
         # Plain asserts, because pytest trusts its cache of rewritten ones by a file's time and size.
         pytest.main(["-q", "--assert=plain", "--tb=short", "--no-header", "--continue-on-collection-errors",

@@ -107,9 +107,9 @@ class Receipts:
         self._note(call.excinfo and call.excinfo.value, call.when)
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_report_teststatus(self, report: Any) -> tuple[str, str, str] | None:
+    def pytest_report_teststatus(self) -> tuple[str, str, str]:
         """Nobody reads the dots, and each one wakes pawl."""
-        return ("", "", "") if report.passed else None
+        return "", "", ""
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if hasattr(report, "wasxfail") and hasattr(self._item, "callspec"):
