@@ -87,12 +87,17 @@ class NativeRunner {
 
   void run_whole(const Batch& batch, const Program& program) {
     SourceFrames frames(tree_, program.root);
+    const Settle settle = [&](std::size_t i, const ToolRun& run) {
+      facts_[i] = read_tool_run(run, jobs_[i].regression->test, 0, frames);
+      if (is_in(no_sanitizers, jobs_[i].regression->receipt.allowed)) facts_[i].seen.allowed = {no_sanitizers};
+      note(program, facts_[i]);
+    };
+    const auto checks_leaks = [&](std::size_t i) {
+      return batch.spec.target.checks_leaks() || jobs_[i].regression->signature.type == "memory-leak";
+    };
     try {
-      run_company(test_tool_driver(program), jobs_, batch.jobs, [&](std::size_t i, const ToolRun& run) {
-        facts_[i] = read_tool_run(run, jobs_[i].regression->test, 0, frames);
-        if (is_in(no_sanitizers, jobs_[i].regression->receipt.allowed)) facts_[i].seen.allowed = {no_sanitizers};
-        note(program, facts_[i]);
-      });
+      for (const auto& [leaks, members] : group_by(batch.jobs, checks_leaks))
+        run_company(test_tool_driver(program, leaks), jobs_, pick(batch.jobs, members), settle);
     } catch (const Error& error) {
       for (const std::size_t i : batch.jobs) facts_[i].obstacle = Reason(error, Cause::does_not_load);
     }

@@ -72,7 +72,8 @@ bool asks_for(const Program& program, const TestRef& test, const std::string& na
   return test.name == all_registered || test.name == name;
 }
 
-ToolRun run_with_test_tool(const Program& program, const std::vector<TestRef>& tests, const TestJob& job) {
+ToolRun run_with_test_tool(const Program& program, const std::vector<TestRef>& tests, const TestJob& job,
+                           bool checks_leaks) {
   const bool is_meson = program.test_tool == Program::TestTool::meson;
   if (program.tests.empty()) {
     const bool is_suite = program.role == ProgramSpec::Role::suite;
@@ -86,6 +87,7 @@ ToolRun run_with_test_tool(const Program& program, const std::vector<TestRef>& t
   ToolRun run{{}, std::vector<ReportedCase>(), is_meson ? meson_folder : ""};
   if (names.empty()) return run;
   Command command{.env = sanitizer_environment(true), .limit = job.limit};
+  if (!checks_leaks) command.env["LSAN_OPTIONS"] = "detect_leaks=0";
   command.env.merge(steady_environment(job.seed));
   command.env.insert(
       {{"CTEST_*", std::nullopt}, {"CK_*", std::nullopt}, {"GTEST_*", std::nullopt}, {"PWD", std::nullopt}});
@@ -98,10 +100,10 @@ ToolRun run_with_test_tool(const Program& program, const std::vector<TestRef>& t
 
 }  // namespace
 
-Driver test_tool_driver(const Program& program) {
+Driver test_tool_driver(const Program& program, bool checks_leaks) {
   return {
-      .run = [&](const std::vector<TestRef>& tests,
-                 const TestJob& job) { return run_with_test_tool(program, tests, job); },
+      .run = [&, checks_leaks](const std::vector<TestRef>& tests,
+                               const TestJob& job) { return run_with_test_tool(program, tests, job, checks_leaks); },
       .owns = [&](const TestRef& test, const ReportedCase& one) { return asks_for(program, test, one.path.back()); },
       .isolates = true};
 }
