@@ -6,15 +6,11 @@
 #include "check/integrity.hpp"
 #include "check/receipts.hpp"
 #include "store/bundles.hpp"
+#include "store/first_config.hpp"
 #include "store/manifest_file.hpp"
 #include "tree/secrets.hpp"
 
 namespace pawl {
-namespace {
-
-constexpr const char* first_config = "{\n  \"on_edit\": \"prove\"\n}\n";
-
-}  // namespace
 
 Finding refusal(const Manifest& test, const Reason& reason) {
   return {.id = test.id,
@@ -151,7 +147,7 @@ void Adoption::keep(const std::vector<Candidate>& candidates) {
       store.record(transaction, finding.id, "adopt", {Verdict::proven});
     }
     if (!options_.since.empty() && !workspace.read(config_file)) {
-      transaction.write(config_file, first_config);
+      transaction.write(config_file, first_config_text(workspace.config, false));
       result_.notes.push_back(std::string("wrote ") + config_file + R"(, with "on_edit": "prove")");
     }
     store.flush_index(transaction);

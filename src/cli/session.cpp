@@ -27,7 +27,7 @@ void add_to_step_summary(const std::string& markdown) {
 
 }  // namespace
 
-const Workspace& Session::workspace() {
+Workspace& Session::workspace() {
   if (!workspace_) confine_to(workspace_.emplace(Workspace::open(".", threads)));
   return *workspace_;
 }

@@ -23,7 +23,7 @@ class Session {
 
   bool verbose = false;
 
-  const Workspace& workspace();
+  Workspace& workspace();
   const Services& services();
 
   /// Prints a result for people, and as JSON if that was asked for. Neither is built unless it is needed.

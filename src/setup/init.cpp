@@ -4,10 +4,10 @@
 #include <set>
 
 #include "base/paths.hpp"
-#include "base/templates.hpp"
 #include "git/git.hpp"
 #include "setup/ci_job.hpp"
 #include "setup/config_text.hpp"
+#include "store/first_config.hpp"
 #include "toolbox/toolbox.hpp"
 
 namespace pawl {
@@ -38,7 +38,7 @@ void write_config(const Workspace& workspace, const Toolbox& tools, Initialized&
     return;
   }
   write_atomically(resolve_inside(workspace.root, config_file),
-                   with_targets(before.value_or(std::string(embedded_files().at("init/pawl.json"))), targets));
+                   with_targets(before.value_or(first_config_text(workspace.config, true)), targets));
   result.written.emplace_back(config_file);
   for (const auto& target : targets) result.targets.push_back(target.name);
   if (std::ranges::any_of(targets, [](const TargetConfig& target) { return !target.module.empty(); }))
@@ -66,7 +66,8 @@ void renew_companion_files(const Workspace& workspace, const Toolbox& tools, Ini
 }  // namespace
 
 Initialized initialize(const fs::path& root, const CiOptions& ci, int threads) {
-  const Workspace workspace{root, find_git_top(root).value_or(root), load_config(root), threads};
+  Workspace workspace{root, find_git_top(root).value_or(root), load_config(root), threads};
+  place_regressions_beside_tests(root, workspace.config);
   const Toolbox tools(workspace);
   Initialized result;
   if (ci.system.empty() || !workspace.read(config_file)) write_config(workspace, tools, result);

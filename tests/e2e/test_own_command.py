@@ -78,11 +78,44 @@ def test_one_file_of_cases_guards_two_fixes(tmp_path, name):
         project.commit("Fix it")
     shop = Guarded(project, start)
     assert [(one["test"]["file"], one["test"]["name"]) for one in shop.findings] == [("test/cases.txt", name)] * 2
+    assert shop.findings[0]["manifest"].startswith("test/regressions/")
     assert shop.verdicts_after(("shop.c", *reversed(PRICE_FIX))) == ["failed_differently", "reproduced"]
     assert "price 10: got" in shop.outcome.row(shop.findings[1])["reason"]
     assert shop.verdicts_after(("test/cases.txt", "boxes 21 6\n", "")) == ["weakened", "passed"]
     if name != "make check":
         assert shop.verdicts_after((min(BUILDS[name]), *RENAMES[name])) == ["not_run"] * 2
+
+
+@pytest.mark.parametrize("name, source, check, files", [
+    ("make check", "shop.c", '[ "$(./tool price 10)" = 90 ]', {
+        "shop.c": SHOP_C, "tool.c": TOOL_C,
+        "configure.ac": "AC_INIT([shop], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\n"
+                        "AC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
+        "Makefile.am": "bin_PROGRAMS = tool\ntool_SOURCES = tool.c shop.c\n"
+                       "TESTS = test/run.sh\nLOG_COMPILER = sh\n"}),
+    ("npm test", "shop.js", """[ "$(node -p 'require("./shop.js").price(10)')" = 90 ]""", {
+        "shop.js": SHOP_JS, "package.json": {"scripts": {"test": "sh test/run.sh"}}}),
+], ids=["autotools", "npm"])
+def test_a_command_with_only_an_exit_code_is_one_test(tmp_path, name, source, check, files):
+    project = Project.create(tmp_path, files={**files, "test/run.sh": "true\n"})
+    shop = guard_one_fix(project, source, "test/run.sh", check)
+    assert [one["test"]["name"] for one in shop.findings] == [name]
+    assert shop.verdicts_after((source, *reversed(PRICE_FIX))) == ["reproduced"]
+    assert shop.verdicts_after(("test/run.sh", "= 90", "-gt 0")) == ["weakened"]
+
+
+def test_a_program_may_keep_its_memory_where_leaks_are_not_checked(tmp_path):
+    project = Project.create(tmp_path, files={
+        "shop.c": SHOP_C, "pawl.json": {"adopted": {"sanitizers": ["address", "undefined"]}},
+        "tests/check.c": "#include <stdlib.h>\nint price(int);\nvoid* volatile arena;\n"
+                         "int main(void) { arena = malloc(9); arena = 0; return price(1) != 10; }\n",
+        "CMakeLists.txt": "cmake_minimum_required(VERSION 3.19)\nproject(shop C)\nenable_testing()\n"
+                          "add_executable(check tests/check.c shop.c)\nadd_test(NAME check COMMAND check)\n"})
+    project.replace("shop.c", *PRICE_FIX)
+    project.replace("tests/check.c", "price(1) != 10", "price(10) != 90")
+    project.commit()
+    (finding,) = project.pawl("adopt", "tests/check.c").findings
+    assert project.pawl("verify", "--ci").row(finding)["proof"] == "undo"
 
 
 @pytest.mark.parametrize("name", ["make check", "ctest"])

@@ -1,0 +1,27 @@
+#include "store/first_config.hpp"
+
+#include "base/json.hpp"
+
+namespace pawl {
+
+void place_regressions_beside_tests(const fs::path& root, Config& config) {
+  // JavaScript's runners are often told to load all that is below test/.
+  for (const char* reason_to_stay : {config_file, "tests", "package.json"}) {
+    if (fs::exists(root / reason_to_stay)) return;
+  }
+  for (const std::string folder : {"spec", "test"}) {
+    if (!fs::is_directory(root / folder)) continue;
+    config.tests = folder + "/regressions";
+    config.manifests = config.tests + "/manifests";
+  }
+}
+
+std::string first_config_text(const Config& config, bool lists_targets) {
+  Json json{{"schema", "pawl.config/v1"}};
+  if (config.tests != Config().tests) json.update({{"tests", config.tests}, {"manifests", config.manifests}});
+  json["on_edit"] = "prove";
+  if (lists_targets) json["targets"] = Json::object();
+  return json.dump(2) + "\n";
+}
+
+}  // namespace pawl

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "store/config.hpp"
+
+namespace pawl {
+
+/// In a project that has neither a config nor tests/, the regressions go beside the tests that it has.
+void place_regressions_beside_tests(const fs::path& root, Config& config);
+
+/// The first pawl.json of a project, which says where they are.
+std::string first_config_text(const Config& config, bool lists_targets);
+
+}  // namespace pawl
