@@ -94,7 +94,7 @@ def test_one_file_of_cases_guards_two_fixes(tmp_path, name):
         "Makefile.am": "bin_PROGRAMS = tool\ntool_SOURCES = tool.c shop.c\n"
                        "TESTS = test/run.sh\nLOG_COMPILER = sh\n"}),
     ("npm test", "shop.js", """[ "$(node -p 'require("./shop.js").price(10)')" = 90 ]""", {
-        "shop.js": SHOP_JS, "package.json": {"scripts": {"test": "sh test/run.sh"}}}),
+        "shop.js": SHOP_JS, "package.json": {"scripts": {"test": "sh test/run.sh", "posttest": "false"}}}),
 ], ids=["autotools", "npm"])
 def test_a_command_with_only_an_exit_code_is_one_test(tmp_path, name, source, check, files):
     project = Project.create(tmp_path, files={**files, "test/run.sh": "true\n"})

@@ -84,8 +84,9 @@ class ProjectCommands : public ToolFramework {
  protected:
   [[nodiscard]] Setup setup_of(const Workspace& tree, const TestRef& test) const override {
     const auto folder = folder_of(tree, test);
-    const bool builds = test.name == npm_test && package_that_builds(tree, test.file);
-    return {test.name + " in " + folder.value_or("/"), {{Ignored::omit, builds}}};
+    Setup setup{test.name + " in " + folder.value_or("/"), {{Ignored::omit, false}}};
+    if (test.name == npm_test && package_that_builds(tree, test.file)) setup.footings.push_back({Ignored::omit, true});
+    return setup;
   }
 
   [[nodiscard]] Driver prepare(const ToolSite& site, const std::vector<TestRef>& all) const override {
@@ -97,6 +98,8 @@ class ProjectCommands : public ToolFramework {
     if (test.name != npm_test) configure_and_build(site, *folder, path);
     const auto run_tests = [=, &site, cwd = *folder](const std::vector<TestRef>& /*tests*/, const TestJob& job) {
       Command command = site.command(split(test.name, " "), cwd, &job);
+      // The scripts around the tests are mostly linters and audits, whose red says nothing of a bug.
+      if (test.name == npm_test && !site.builds) command.argv.emplace_back("--ignore-scripts");
       command.env.insert({{"PATH", path}, {"MAKEFLAGS", std::nullopt}, {"MAKELEVEL", std::nullopt}});
       // Automake prints what failing tests said only when asked.
       if (has_file(site.tree, cwd, "Makefile.am")) command.env["VERBOSE"] = "1";
