@@ -29,11 +29,19 @@ def verify(repository: Repository) -> str:
     return compare("verify --ci", guarded, "pytest", plain)
 
 
-def own_project(repository: Repository) -> Iterator[str]:
-    rows = [row for row in repository.pawl("verify", "--ci")["regressions"] if row["verdict"] == "passed"]
-    tests = sorted({f"{row['test']['file']}::{row['test']['name']}" for row in rows})
-    guarded, plain = medians(lambda: repository.pawl("verify", "--ci"), lambda: repository.pytest(*tests), runs=15)
-    yield compare(f"verify --ci, {len(rows)} regressions", guarded, f"pytest, {len(tests)} tests", plain)
+def hand_written_200(repository: Repository) -> Iterator[str]:
+    """Each test has a file of its own, and a change to conftest.py makes the base's tests run too."""
+    for result in ("n", "abs(n)"):
+        for n in range(200):
+            repository.write(f"part{n}.py", f"def cost(n):\n    return {result}\n")
+        repository.commit()
+    for n in range(200):
+        repository.write(f"tests/test_{n}.py", f"import part{n}\ndef test_cost():\n    assert part{n}.cost(-1) == 1\n")
+    repository.pawl("adopt", "tests", "--fix", "HEAD")
+    repository.commit()
+    repository.write("tests/conftest.py", "import os\nos.environ['TZ'] = 'UTC'\n")
+    repository.commit()
+    yield verify(repository)
 
 
 def verify_50(repository: Repository) -> Iterator[str]:

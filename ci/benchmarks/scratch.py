@@ -12,11 +12,13 @@ import time
 from pathlib import Path
 from typing import Any, Callable, Iterable
 
+PYTHON = os.environ.get("PAWL_PYTHON", sys.executable)
+
 
 class Repository:
     def __init__(self, scratch: Path, existing: Path | None = None) -> None:
         self.scratch, self.root = scratch, existing or scratch / "project"
-        self.env = {**os.environ, "PAWL_CACHE_DIR": str(scratch / "cache"), "PAWL_PYTHON": sys.executable}
+        self.env = {**os.environ, "PAWL_CACHE_DIR": str(scratch / "cache"), "PAWL_PYTHON": PYTHON}
         if not existing:
             self.root.mkdir()
             self.write(".gitignore", "__pycache__/\n.pytest_cache/\n")
@@ -33,7 +35,8 @@ class Repository:
         return json.loads(self.run("pawl", *arguments, "--json", "-"))
 
     def pytest(self, *tests: str) -> None:
-        self.run(sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", *(tests or ["tests"]))
+        self.run("env", "PYTHONPATH=src", PYTHON, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider",
+                 *(tests or ["tests"]))
 
     def write(self, name: str, text: str) -> None:
         (self.root / name).parent.mkdir(parents=True, exist_ok=True)
