@@ -147,8 +147,10 @@ void Adoption::keep(const std::vector<Candidate>& candidates) {
       store.record(transaction, finding.id, "adopt", {Verdict::proven});
     }
     if (!options_.since.empty() && !workspace.read(config_file)) {
-      transaction.write(config_file, first_config_text(workspace.config, false));
+      transaction.write(config_file, first_config_text(workspace.config, {{"on_edit", "prove"}}));
       result_.notes.push_back(std::string("wrote ") + config_file + R"(, with "on_edit": "prove")");
+    } else if (workspace.config.tests != Config().tests && !workspace.read(config_file)) {
+      transaction.write(config_file, first_config_text(workspace.config));
     }
     store.flush_index(transaction);
     transaction.commit();

@@ -6,6 +6,7 @@
 #include "base/hash.hpp"
 #include "check/receipts.hpp"
 #include "store/bundles.hpp"
+#include "store/first_config.hpp"
 #include "store/manifest_file.hpp"
 #include "tree/secrets.hpp"
 #include "undo/undo.hpp"
@@ -92,6 +93,9 @@ class Drafts {
         give_up(*finding, obstacle.describe());
       }
     }
+    if (std::ranges::count(findings_, Regression::saved, &Finding::regression) > 0 &&
+        workspace_.config.tests != Config().tests && !workspace_.read(config_file))
+      transaction.write(config_file, first_config_text(workspace_.config));
     const auto has_code = [](const Finding* finding) {
       return finding->regression == Regression::saved &&
              finding->manifest.value().test.file != finding->manifest.value().witness.value().file;

@@ -3,7 +3,6 @@
 #include "adopt/adopt.hpp"
 #include "cli/commands.hpp"
 #include "gaps/accounting.hpp"
-#include "store/first_config.hpp"
 
 namespace pawl {
 
@@ -39,11 +38,12 @@ Action define_adopt(CLI::App& command, Session& session) {
   add_repeated(command, "--ref", options.refs, "TEXT", "Record an issue or a CVE in the new regressions");
   return [flags, &session] {
     const bool walks = !flags->options.since.empty();
-    if (walks) place_regressions_beside_tests(session.workspace().root, session.workspace().config);
+
     if (!walks && flags->tests.empty())
       throw Error("adopt needs a test, or --since", "`pawl adopt --since REV` guards every fix after REV");
-    Findings result = walks ? adopt_and_account(session.services(), flags->tests, flags->options, flags->range.grep)
-                            : adopt_tests(session.services(), flags->tests, flags->options);
+    Findings result =
+        walks ? adopt_and_account(session.services_for_saving(), flags->tests, flags->options, flags->range.grep)
+              : adopt_tests(session.services_for_saving(), flags->tests, flags->options);
     write_range_page(session, flags->range, result);
     const std::size_t proved = std::ranges::count_if(
         result.findings, [](const Finding& one) { return one.manifest && !one.manifest->retired; });

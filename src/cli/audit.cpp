@@ -79,8 +79,8 @@ int audit_and_write(const AuditFlags& flags, Session& session) {
 Action define_audit(CLI::App& command, Session& session) {
   const auto flags = std::make_shared<AuditFlags>();
   AuditOptions& options = flags->options;
-  auto* also =
-      add_repeated(command, "--also", options.also, "PATH", "Also audit the ordinary pytest and GoogleTest tests here");
+  auto* also = add_repeated(command, "--also", options.also, "PATH",
+                            "Also audit the ordinary pytest, GoogleTest, Catch2 and doctest tests here");
   add_repeated(command, "--source", options.scope.source, "PATH",
                "Count only arcs in this folder, file or glob; by default, all but the tests");
   add_repeated(command, "--omit", options.scope.omit, "PATH", "Do not count arcs in this folder, file or glob");

@@ -37,7 +37,7 @@ constexpr std::array<CommandEntry, 18> command_table{{
     {"audit", define_audit, "Report which tests overlap, are unstable, or notice sampled faults"},
     {"report", define_report, "Merge the reports of shards, or write the state of the guard as one HTML page"},
     {"doctor", define_doctor, "Say which tools and history were found, and how to get the rest"},
-    {"reindex", define_reindex, "Rebuild the index of .pawl/ from its bundles"},
+    {"reindex", define_reindex, "Rebuild the index of .pawl/ from the findings there"},
 }};
 
 int usable_cores() {

@@ -32,9 +32,11 @@ Action define_rebind(CLI::App& command, Session& session) {
                    ->option_text("PATCH");
   command
       .add_flag("--all", flags->options.all,
-                "Accept every edit, move and successor that keeps its symptoms, and complete each manifest")
+                "Accept each edited, moved or replaced test that keeps its symptoms; store missing undos")
       ->excludes(ids, pin, original, unproven, test, undo);
-  command.add_option("--base", flags->options.base, "Look for successors among the changes since this revision")
+  command
+      .add_option("--base", flags->options.base,
+                  "Look for the replacement of a lost test among the changes since this revision")
       ->option_text("REV");
   return [flags, &session] {
     if (flags->ids.empty() && !flags->options.all)

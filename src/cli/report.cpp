@@ -15,7 +15,7 @@ Action define_report(CLI::App& command, Session& session) {
   const auto flags = std::make_shared<Flags>();
   command.add_option("JSON", flags->shards,
                      "The reports of all shards of a run; without any, the result of `check` is shown");
-  auto* html = command.add_option("--html", flags->html, "Write the verdicts and evidence cards as one HTML page")
+  auto* html = command.add_option("--html", flags->html, "Write the verdicts and findings as one HTML page")
                    ->option_text("PATH");
   command.add_option("--audit", flags->audit, "Add the JSON of an audit to the page")->needs(html)->option_text("PATH");
   add_ci_outputs(command, session);

@@ -25,7 +25,7 @@ Action define_save(CLI::App& command, Session& session) {
       ->check(CLI::NonNegativeNumber)
       ->option_text("S");
   return [flags, &session] {
-    const Findings result = save_inputs(session.services(), flags->target, flags->paths, flags->capture);
+    const Findings result = save_inputs(session.services_for_saving(), flags->target, flags->paths, flags->capture);
     const bool lacks_a_test = std::ranges::any_of(result.findings, [](const Finding& one) {
       return one.status != Status::expected && one.regression == Regression::none;
     });

@@ -40,9 +40,10 @@ Action define_scan(CLI::App& command, Session& session) {
   return [flags, &session] {
     flags->scan.lists_left_out = session.verbose;
     const bool looks_back = !flags->since.empty();
-    Findings result = looks_back ? search_gaps(session.services(), flags->targets, flags->since, flags->range.grep,
-                                               flags->scan, flags->capture)
-                                 : scan_targets(session.services(), flags->targets, flags->scan, flags->capture);
+    Findings result = looks_back
+                          ? search_gaps(session.services_for_saving(), flags->targets, flags->since, flags->range.grep,
+                                        flags->scan, flags->capture)
+                          : scan_targets(session.services_for_saving(), flags->targets, flags->scan, flags->capture);
     write_range_page(session, flags->range, result);
     const bool found =
         std::ranges::any_of(result.findings, [](const Finding& one) { return one.status == Status::supported; });

@@ -9,6 +9,7 @@
 #include "base/progress.hpp"
 #include "report/ci_formats.hpp"
 #include "report/json_output.hpp"
+#include "store/first_config.hpp"
 #include "tree/limits.hpp"
 
 namespace pawl {
@@ -27,7 +28,7 @@ void add_to_step_summary(const std::string& markdown) {
 
 }  // namespace
 
-Workspace& Session::workspace() {
+const Workspace& Session::workspace() {
   if (!workspace_) confine_to(workspace_.emplace(Workspace::open(".", threads)));
   return *workspace_;
 }
@@ -38,6 +39,12 @@ const Services& Session::services() {
   History& history = history_.emplace(workspace());
   prover_.emplace(tools, tools, history);
   return services_.emplace(Services{workspace(), tools, history, *prover_});
+}
+
+const Services& Session::services_for_saving() {
+  workspace();
+  if (!services_) place_regressions_beside_tests(workspace_.value().root, workspace_.value().config);
+  return services();
 }
 
 void Session::print(const std::function<void(Page&)>& write, bool is_error) const {

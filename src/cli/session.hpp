@@ -23,8 +23,10 @@ class Session {
 
   bool verbose = false;
 
-  Workspace& workspace();
+  const Workspace& workspace();
   const Services& services();
+  /// The same, for a command that may save the first regression of a project.
+  const Services& services_for_saving();
 
   /// Prints a result for people, and as JSON if that was asked for. Neither is built unless it is needed.
   void show(const std::function<void(Page&)>& write, const std::function<Json()>& json) const;

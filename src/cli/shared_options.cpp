@@ -19,7 +19,7 @@ void add_check_options(CLI::App& command, CheckOptions& options) {
   command.add_option("--base", options.base, "Compare with this revision, not with the one that pawl finds")
       ->option_text("REV");
   command.add_flag("--strict", options.strict,
-                   "Make warnings errors, prove new regressions, and refuse new retirements and unproven rebinds");
+                   "Make warnings errors, and refuse new retirements, unproven rebinds and symptoms given up");
 }
 
 void add_suite_options(CLI::App& command, VerifyOptions& options) {

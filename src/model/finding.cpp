@@ -45,7 +45,8 @@ std::string claims_of(const Finding& finding) {
   switch (finding.status) {
     case Status::expected: return "The target rejects this input as it documents.\nNot claimed: that this is a defect.";
     case Status::exploratory:
-      return "This failure was observed. It is a lead.\nNot claimed: that it is a defect, or that it will happen "
+      return "This failure was observed, and may be worth a look.\nNot claimed: that it is a defect, or that it will "
+             "happen "
              "again.";
     case Status::supported: break;
   }

@@ -38,7 +38,9 @@ void write_config(const Workspace& workspace, const Toolbox& tools, Initialized&
     return;
   }
   write_atomically(resolve_inside(workspace.root, config_file),
-                   with_targets(before.value_or(first_config_text(workspace.config, true)), targets));
+                   with_targets(before.value_or(first_config_text(workspace.config,
+                                                                  {{"on_edit", "prove"}, {"targets", Json::object()}})),
+                                targets));
   result.written.emplace_back(config_file);
   for (const auto& target : targets) result.targets.push_back(target.name);
   if (std::ranges::any_of(targets, [](const TargetConfig& target) { return !target.module.empty(); }))

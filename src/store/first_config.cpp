@@ -1,7 +1,5 @@
 #include "store/first_config.hpp"
 
-#include "base/json.hpp"
-
 namespace pawl {
 
 void place_regressions_beside_tests(const fs::path& root, Config& config) {
@@ -16,11 +14,10 @@ void place_regressions_beside_tests(const fs::path& root, Config& config) {
   }
 }
 
-std::string first_config_text(const Config& config, bool lists_targets) {
+std::string first_config_text(const Config& config, const Json& settings) {
   Json json{{"schema", "pawl.config/v1"}};
   if (config.tests != Config().tests) json.update({{"tests", config.tests}, {"manifests", config.manifests}});
-  json["on_edit"] = "prove";
-  if (lists_targets) json["targets"] = Json::object();
+  json.update(settings);
   return json.dump(2) + "\n";
 }
 

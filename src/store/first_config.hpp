@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/json.hpp"
 #include "store/config.hpp"
 
 namespace pawl {
@@ -7,7 +8,7 @@ namespace pawl {
 /// In a project that has neither a config nor tests/, the regressions go beside the tests that it has.
 void place_regressions_beside_tests(const fs::path& root, Config& config);
 
-/// The first pawl.json of a project, which says where they are.
-std::string first_config_text(const Config& config, bool lists_targets);
+/// The first pawl.json of a project: where its regressions are, and the other `settings`.
+std::string first_config_text(const Config& config, const Json& settings = Json::object());
 
 }  // namespace pawl

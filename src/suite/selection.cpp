@@ -87,7 +87,7 @@ class Changes {
 std::string why_unresolved(const Config& config, const Framework& framework, const PlannedJob& job,
                            const Changes& changes, const CoverageCache& cache) {
   const Manifest& regression = *job.regression;
-  if (!framework.has_coverage()) return "a command target has no coverage";
+  if (!framework.has_coverage()) return "pawl records no coverage for this kind of test";
   const auto record = cache.records.find(regression.id);
   if (record == cache.records.end() || !record->second.seeds.contains(job.seed)) {
     return "no coverage is recorded; run `pawl verify --ci --record-coverage`";

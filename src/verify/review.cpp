@@ -113,7 +113,7 @@ class Review {
         Verdict::passed,
         !is_news ? Reason()
                  : after_edit(evidence.holds() ? explain(claim, evidence, services_.layout()).within("proved again: ")
-                                               : "the edit is older than the base"));
+                                               : "not proved again: the base has this edit, or lacks only cases"));
   }
 
   /// `rebind ID` may give up a symptom, but never in silence.

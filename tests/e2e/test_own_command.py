@@ -250,6 +250,19 @@ def test_a_neighbour_that_hides_a_bug_gives_no_pass(tmp_path, buggy_again):
     assert project.pawl("verify", "--ci", code=1).verdict(bulk) == "reproduced"
 
 
+@pytest.mark.parametrize("command", [("adopt", "test/test_shop.py"), ("save", "shop:share", "zero.json")])
+def test_the_first_regression_goes_beside_the_tests(tmp_path, command):
+    project = Project.create(tmp_path, files={"zero.json": {"n": 0},
+                                              "shop.py": "RATE = 1\ndef share(n: int):\n    return 6 // n\n"})
+    project.replace("shop.py", "RATE = 1", "RATE = 2")
+    project.write("test/test_shop.py", "import shop\ndef test_rate():\n    assert shop.RATE == 2\n")
+    project.commit()
+    (finding,) = project.pawl(*command).findings
+    assert finding["manifest"].startswith("test/regressions/") and not (project.root / "tests").exists()
+    project.write("tests/other.txt", "")
+    assert project.pawl("check").verdict(finding) == "intact"
+
+
 def test_a_runner_reads_tap(tmp_path):
     runner = {"files": "tests/*.sh", "argv": ["sh", "{file}"], "tap": True}
     files = {"shop.sh": "n=$1; echo $((n > 10 ? 9 * n : 10 * n))",
