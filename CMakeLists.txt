@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(pawl VERSION 1.1.0 LANGUAGES CXX
+project(pawl VERSION 1.2.0 LANGUAGES CXX
         DESCRIPTION "Turns failing inputs into regression tests, and keeps them from being lost or weakened")
 
 option(BUILD_TESTING "Build pawl's own tests" ON)

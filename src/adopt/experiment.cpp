@@ -145,7 +145,10 @@ std::vector<Experiments::MakeRound> Experiments::plan(const Strings& files, cons
   }
   const bool has_readers = rounds.size() > 1;
   const bool has_data = std::ranges::any_of(files, [&](const std::string& file) { return !is_in(file, test_files()); });
-  if (has_data || !has_readers) rounds.emplace_back([=, this] { return passing_suites(files, product); });
+  const bool cannot_run_one =
+      std::ranges::any_of(tried, [](const Candidate& one) { return does_not_load(one.evidence.green); });
+  if (has_data || !has_readers || cannot_run_one)
+    rounds.emplace_back([=, this] { return passing_suites(files, product); });
   if (has_data && (!has_readers || rest.size() <= few_files)) rounds.emplace_back([=, this] { return tests_in(rest); });
   return rounds;
 }

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/grouping.hpp"
 #include "base/paths.hpp"
 #include "store/manifest_file.hpp"
 
@@ -93,12 +94,18 @@ class HistoryCheck {
   void add_missing(const std::string& id, const std::string& file, const std::optional<Manifest>& old,
                    const Committed::Version& version) {
     const std::string commit = short_commit(version.commit);
+    const Strings moved =
+        where(workspace_.files(), [&](const std::string& one) { return one.ends_with("/" + id + ".json"); });
+    const std::string next =
+        moved.empty()
+            ? fmt::format("restore its files from {}; if it was removed on purpose, run `pawl retire {} --reason ...`",
+                          commit, id)
+            : fmt::format(R"(it is in {0}/ now; move it back, or set "manifests": "{0}" in {1})",
+                          fs::path(moved.front()).parent_path().native(), config_file);
     const Judgement judgement{
-        Verdict::missing,
-        Error(fmt::format("{} ({}) has the manifest {}, and {}/ does not", version.name, commit, file,
-                          workspace_.config.manifests),
-              fmt::format("restore its files from {}; if it was removed on purpose, run `pawl retire {} --reason ...`",
-                          commit, id))};
+        Verdict::missing, Error(fmt::format("{} ({}) has the manifest {}, and {}/ does not", version.name, commit, file,
+                                            workspace_.config.manifests),
+                                next)};
     positions_[id] = entries_.size();
     entries_.push_back({file, std::nullopt,
                         old ? Row::of(*old, file, judgement) : Row{.id = id, .judgement = judgement, .file = file}});

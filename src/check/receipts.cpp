@@ -18,7 +18,7 @@ Symptoms symptoms_to_store(const Workspace& workspace, const Evidence& evidence,
     if (!has_part || std::cmp_greater_equal(std::ranges::count(stored, symptom.part, &Symptom::part), most_per_part))
       continue;
     // Only a failure with no place is known by its message.
-    symptom.failure.message = symptom.failure.file.empty() ? Secrets::of(workspace).hide(symptom.failure.message) : "";
+    symptom.failure.message = symptom.is_check ? "" : Secrets::of(workspace).hide(symptom.failure.message);
     stored.push_back(std::move(symptom));
   }
   return stored;

@@ -34,8 +34,10 @@ Likeness compare(const Signature& recorded, const Signature& seen) {
   Signature resealed = recorded;
   resealed.seal(seen.statement);
   const bool is_same_function = seen.file == recorded.file && seen.function == recorded.function;
+  const bool is_same_message = !seen.message.empty() && seen.message == recorded.message;
   return std::max(best, resealed.key == recorded.key ? Likeness::same_statement
                         : is_same_function           ? Likeness::same_function
+                        : is_same_message            ? Likeness::same_message
                                                      : Likeness::same_type);
 }
 

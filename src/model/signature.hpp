@@ -50,6 +50,7 @@ struct Signature {
 enum class Likeness {
   none,
   same_type,
+  same_message,    ///< And the same type, at some other place.
   same_function,   ///< And the same type, at another statement.
   same_statement,  ///< And the same type, in a file or function of another name.
   same,

@@ -4,6 +4,15 @@
 #include <re2/re2.h>
 
 namespace pawl {
+namespace {
+
+/// Each framework has its own words for this, with the name of the exception in them.
+bool says_nothing_was_raised(const std::string& value) {
+  static const RE2 words(R"((?i)\W*(DID NOT RAISE|\w+ not raised).*)", RE2::Latin1);
+  return RE2::FullMatch(value, words);
+}
+
+}  // namespace
 
 std::string Symptom::describe() const {
   const std::string place = is_check && !check.empty() ? "`" + check + "`" : failure.headline();
@@ -20,24 +29,26 @@ Strings terms_of(std::string_view text) {
 }
 
 bool is_commonplace(const std::string& value) {
-  static const RE2 usual(
-      R"((?i)\W*(true|false|none|null|nil|nothing|undefined|[012]|DID NOT RAISE.*|\w+ not raised.*)?\W*)", RE2::Latin1);
-  return RE2::FullMatch(value, usual);
+  static const RE2 usual(R"((?i)\W*(true|false|none|null|nil|nothing|undefined|[012])?\W*)", RE2::Latin1);
+  return RE2::FullMatch(value, usual) || says_nothing_was_raised(value);
 }
 
 Match match(const Symptom& recorded, const Symptom& seen) {
   if (recorded.is_check != seen.is_check) return Match::none;
   const Likeness likeness = compare(recorded.failure, seen.failure);
   if (!recorded.is_check) {
-    return likeness >= Likeness::same_statement  ? Match::certain
-           : likeness == Likeness::same_function ? Match::likely
-                                                 : Match::none;
+    return likeness >= Likeness::same_statement ? Match::certain
+           : likeness >= Likeness::same_message ? Match::likely
+                                                : Match::none;
   }
-  if (likeness == Likeness::none && (recorded.failure.kind != "assertion" || seen.failure.kind != "assertion"))
+  const bool raised_nothing = says_nothing_was_raised(recorded.value) && says_nothing_was_raised(seen.value);
+  if (likeness == Likeness::none && !raised_nothing &&
+      (recorded.failure.kind != "assertion" || seen.failure.kind != "assertion"))
     return Match::none;
   const bool is_same_check =
       recorded.check.empty() ? likeness >= Likeness::same_statement : terms_of(recorded.check) == terms_of(seen.check);
-  if (recorded.value.empty() || recorded.value == seen.value) return is_same_check ? Match::certain : Match::likely;
+  if (recorded.value.empty() || recorded.value == seen.value || raised_nothing)
+    return is_same_check ? Match::certain : Match::likely;
   const Strings whole = terms_of(seen.value);
   const Strings part = terms_of(recorded.value);
   const bool is_within = std::search(whole.begin(), whole.end(), part.begin(), part.end()) != whole.end();

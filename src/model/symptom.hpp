@@ -32,7 +32,7 @@ bool is_commonplace(const std::string& value);
 /// How sure it is that `seen` is the recorded symptom.
 enum class Match {
   none,
-  likely,   ///< Another check saw the value, alone or within a larger one; or the crash is in another statement.
+  likely,   ///< Another check saw the value, alone or within a larger one; or the crash is at another place.
   certain,  ///< The same check saw the same value, or the same statement crashed.
 };
 

@@ -19,8 +19,19 @@ double likeness(const std::string& one, const std::string& other) {
 
 }  // namespace
 
+FileState content_before(History& history, const Change& change, const std::string& file) {
+  FileState found = history.state(change.before, file);
+  if (found.kind != FileState::Kind::absent) return found;
+  Overlay removed;
+  for (const auto& old : history.files_of(change)) {
+    if (extension_of(old) == extension_of(file) && !history.state(change.after, old).is_file())
+      removed[old] = history.state(change.before, old);
+  }
+  return before_rename(file, history.state(change.after, file).bytes, removed).value_or(found);
+}
+
 Versions product_versions(const Toolbox& tools, History& history, const Change& change, const std::string& file) {
-  Versions versions{history.state(change.before, file), history.state(change.after, file)};
+  Versions versions{content_before(history, change, file), history.state(change.after, file)};
   if (const auto product = tools.product_in(file, versions.after.bytes)) {
     versions.before.bytes = tools.product_in(file, versions.before.bytes).value_or("");
     versions.after.bytes = *product;

@@ -7,6 +7,9 @@
 
 namespace pawl {
 
+/// What a file held before a change, under whatever name.
+FileState content_before(History& history, const Change& change, const std::string& file);
+
 /// One file on either side of a change.
 struct Versions {
   FileState before;

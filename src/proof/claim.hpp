@@ -51,6 +51,7 @@ struct Attempt {
   TestRun red = {};
   Symptoms lost = {};
   bool has_compared_symptoms = false;
+  bool undid_later_changes = false;  ///< The test passed with its own undo, and failed only with these undone too.
   bool had_todays_runner_files = true;
   int time_limit = 0;  ///< Under which the test hung.
 
@@ -63,6 +64,7 @@ struct Evidence : Attempt {
   Strings steps = {};                             ///< Each strategy that was tried, and its outcome.
   std::optional<Symptom> recurring = {};          ///< Shown by an earlier version of the test on today's product.
   std::optional<Signature> earlier_failure = {};  ///< Any other failure of the base's version there.
+  Symptoms earlier_symptoms = {};
   Attempt odd_failure = {};  ///< One with the stored undo in which the test failed, but not as its bug could.
   Reason unchecked = {};     ///< Why the base's version could not be run.
 };

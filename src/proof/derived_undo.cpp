@@ -85,25 +85,13 @@ std::optional<Change> likely_fix(const Trials& trials, const Claim& claim) {
   return std::nullopt;
 }
 
-/// What one of today's files held at a commit, under whatever name.
-FileState content_at(const Trials& trials, const std::string& commit, const std::string& file) {
-  FileState found = trials.history.state(commit, file);
-  if (found.is_file()) return found;
-  Overlay gone;
-  for (const auto& old : trials.history.files_of({commit, ""})) {
-    if (extension_of(old) == extension_of(file) && !trials.tree.state(old).is_file())
-      gone[old] = trials.history.state(commit, old);
-  }
-  return before_rename(file, trials.tree.state(file).bytes, gone).value_or(found);
-}
-
 /// The versions of the undo's files in which the bug was last seen, youngest first.
 std::vector<Overlay> buggy_versions(const Trials& trials, const Claim& claim) {
   Undo undo = undo_of(place_undo(trials.tree, claim.proof.undo).placed);
   append(undo, where(claim.proof.undo, [&](const Hunk& hunk) { return trials.tree.state(hunk.file).is_file(); }));
   const auto files_at = [&](const std::string& commit) {
     Overlay files;
-    for (const auto& hunk : undo) files[hunk.file] = content_at(trials, commit, hunk.file);
+    for (const auto& hunk : undo) files[hunk.file] = content_before(trials.history, {commit, ""}, hunk.file);
     std::erase_if(files, [](const auto& file) { return !file.second.is_file(); });
     return files;
   };
@@ -232,7 +220,7 @@ Attempts try_second_defence(const Trials& trials, const Claims& claims) {
     }
     const Positions open = where(all_positions(claims.size()), [&](std::size_t i) { return !attempts[i].holds(); });
     Attempts made = search_undo(trials, hunks, starts, pick(claims, open));
-    for (std::size_t k = 0; k < open.size(); ++k) attempts[open[k]] = std::move(made[k]);
+    for (std::size_t k = 0; k < open.size(); ++k) (attempts[open[k]] = std::move(made[k])).undid_later_changes = true;
   }
   return attempts;
 }

@@ -7,6 +7,15 @@
 #include "tree/role.hpp"
 
 namespace pawl {
+namespace {
+
+/// The tree with today's version of each file that is neither the tests' nor known to be the product's.
+Workspace with_only_its_tests(Workspace tree) {
+  std::erase_if(tree.staged, [&](const auto& file) { return role_of(tree.config, file.first) == Role::other; });
+  return tree;
+}
+
+}  // namespace
 
 Overlay earlier_tests(const Workspace& tree, const Toolbox& tools, History& history, const std::string& commit,
                       const std::set<std::string>& fixed_files) {
@@ -60,7 +69,8 @@ std::optional<Claim> EarlierTests::claim_then(const Workspace& tree, const Claim
     if (!text ||
         (test->adopted() && trials_.tools.framework(*test).find_definition(*text, test->test) == std::string::npos))
       continue;
-    Claim then{.test = *test, .bug = claim.bug, .proof = claim.proof, .green = claim.green};
+    Claim then{
+        .test = *test, .bug = claim.bug, .proof = claim.proof, .is_edited = claim.is_edited, .green = claim.green};
     if (!earlier.test.proof.symptoms.empty()) then.proof.symptoms = earlier.test.proof.symptoms;
     return then;
   }
@@ -88,9 +98,7 @@ void EarlierTests::spare_fixes_in_other_files(const std::string& commit, const C
                                               std::vector<TestRun>& runs) {
   const Trials& then = at(commit);
 
-  Workspace only_tests = then.tree;
-  std::erase_if(only_tests.staged,
-                [&](const auto& file) { return role_of(only_tests.config, file.first) == Role::other; });
+  const Workspace only_tests = with_only_its_tests(then.tree);
   const Positions red = where(all_positions(claims.size()), [&](std::size_t i) { return runs[i].failure.has_value(); });
   if (red.empty() || only_tests.staged == then.tree.staged) return;
   const std::vector<TestRun> at_commit = then.run(then.tree.trial(then.history.overlay_of(commit)), pick(claims, red));
@@ -98,6 +106,35 @@ void EarlierTests::spare_fixes_in_other_files(const std::string& commit, const C
       pick(red, where(all_positions(red.size()), [&](std::size_t k) { return at_commit[k].failure.has_value(); }));
   std::vector<TestRun> again = then.run(only_tests, pick(claims, unfixed));
   for (std::size_t k = 0; k < unfixed.size(); ++k) runs[unfixed[k]] = std::move(again[k]);
+}
+
+void EarlierTests::run_isolated(const Trials& then, const Claims& claims, std::vector<TestRun>& runs) const {
+  int builds_left = 3;
+  for (std::size_t i = 0; i < claims.size(); ++i) {
+    const Claim& claim = *claims[i];
+    if (!claim.is_edited || !claim.test.adopted() || runs[i].reason.cause != Cause::does_not_load) continue;
+    const TestRef& test = claim.test.test;
+    const FileState isolated{then.framework(claim).isolate(then.tree, test)};
+    if (isolated == then.tree.state(test.file) || (then.builds(claim) && builds_left-- <= 0)) continue;
+    runs[i] = run_today(then, {&claim}, {{test.file, isolated}}).front();
+  }
+}
+
+void EarlierTests::run_with_todays_files(const Trials& then, const Claims& claims, std::vector<TestRun>& runs) const {
+  const Workspace only_tests = with_only_its_tests(then.tree);
+  const Positions open = where(all_positions(claims.size()), [&](std::size_t i) {
+    return claims[i]->is_edited && runs[i].ended_green() &&
+           std::ranges::any_of(then.tree.staged, [&](const auto& file) {
+             return !only_tests.staged.contains(file.first) &&
+                    !then.framework(*claims[i]).is_build_file(then.tree, claims[i]->test, file.first);
+           });
+  });
+  if (only_tests.staged == trials_.tree.staged) return;
+  std::vector<TestRun> again = then.run(only_tests, pick(claims, open));
+  for (std::size_t k = 0; k < open.size(); ++k) {
+    if (find_recurring(symptoms_of(then, *claims[open[k]]), again[k].symptoms) != nullptr)
+      runs[open[k]] = std::move(again[k]);
+  }
 }
 
 void EarlierTests::look_for_bugs(std::size_t version, const Claims& claims, const std::vector<Evidence*>& evidence) {
@@ -113,7 +150,9 @@ void EarlierTests::look_for_bugs(std::size_t version, const Claims& claims, cons
           present.push_back(&(old[i] = std::move(*claim)));
       }
       std::vector<TestRun> runs = run_today(then, present);
+      run_isolated(then, present, runs);
       spare_fixes_in_other_files(commit, present, runs);
+      run_with_todays_files(then, present, runs);
       auto run = runs.begin();
       for (const auto& [i, claim] : old) {
         const Symptoms recorded = symptoms_of(then, claim);
@@ -121,6 +160,7 @@ void EarlierTests::look_for_bugs(std::size_t version, const Claims& claims, cons
           evidence[i]->recurring = *back;
         } else if (version == 0 && !then.lacks_name(claim, *run)) {
           evidence[i]->earlier_failure = run->failure;
+          evidence[i]->earlier_symptoms = run->symptoms;
         }
         ++run;
       }
@@ -180,6 +220,20 @@ EarlierTests::Finding EarlierTests::ask_about_lost(const Claim& claim, const Att
     }
   }
   return finding;
+}
+
+bool EarlierTests::needs_the_fix(const Claim& claim) {
+  return std::ranges::any_of(claim.earlier, [&](const Claim::Earlier& earlier) {
+    try {
+      const Trials& then = at(earlier.commit);
+      const auto old = claim_then(then.tree, claim, earlier);
+      if (then.tree.staged == trials_.tree.staged || !old) return false;
+      const Overlay undone = apply_undo(then.tree, place_undo(then.tree, claim.proof.undo).placed);
+      return then.shows_bug(*old, run_today(then, {&*old}, undone).front(), Likeness::same_function);
+    } catch (const Error&) {
+      return false;  // `look_for_bugs` reports what this clone lacks.
+    }
+  });
 }
 
 bool EarlierTests::was_blind(const Claim& claim, const Attempt& attempt) {

@@ -16,12 +16,14 @@ class EarlierTests {
 
   /// Runs the version number `version` of each test on today's product, and notes what it shows in the evidence.
   void look_for_bugs(std::size_t version, const Claims& claims, const std::vector<Evidence*>& evidence);
-  /// For manifests that have no symptoms: those of the base's test on the base's code without the fix.
+  /// The symptoms of the base's test on the base's code without the fix.
   [[nodiscard]] std::vector<Symptoms> learn_symptoms(const Claims& claims) const;
 
   enum class Finding { shows_it, moved_on, cannot_run };
   /// Whether an earlier version still has a symptom that the attempt lost, with the bug put back in the same way.
   Finding ask_about_lost(const Claim& claim, const Attempt& attempt);
+  /// Whether an earlier version fails with the claim's undo on today's product.
+  bool needs_the_fix(const Claim& claim);
   /// Whether the base's version passes on the buggy commit too, so that the change is not to blame.
   bool was_blind(const Claim& claim, const Attempt& attempt);
 
@@ -37,6 +39,11 @@ class EarlierTests {
   /// A test that failed on `commit` itself may have been cured since in a script or a table, which then has to be
   /// today's.
   void spare_fixes_in_other_files(const std::string& commit, const Claims& claims, std::vector<TestRun>& runs);
+
+  /// What only the other tests of its file need must not keep an edited test's earlier version from running.
+  void run_isolated(const Trials& then, const Claims& claims, std::vector<TestRun>& runs) const;
+  /// Scripts and data may be the product's too, so an edited test's earlier version also runs with today's.
+  void run_with_todays_files(const Trials& then, const Claims& claims, std::vector<TestRun>& runs) const;
 
   const Trials& trials_;
   std::set<std::string> fixed_files_;

@@ -5,6 +5,7 @@
 #include "proof/changes.hpp"
 #include "store/manifest_file.hpp"
 #include "toolbox/data_files.hpp"
+#include "undo/undo.hpp"
 
 namespace pawl {
 namespace {
@@ -82,6 +83,15 @@ void OldTrees::follow_renames(Overlay& overlay, const Overlay& commits) const {
   }
 }
 
+void OldTrees::withhold_fixes(Overlay& overlay, const Overlay& commits, const Claims& claims) const {
+  for (const Claim* claim : claims) {
+    for (const auto& placed : place_undo(trials_.tree, claim->proof.undo).placed) {
+      if (placed.hunk.scope == Hunk::Scope::lines && is_absent(commits, placed.hunk.file))
+        overlay.try_emplace(placed.hunk.file, FileState::absent());
+    }
+  }
+}
+
 void OldTrees::lay_runner_files(Overlay& overlay, const Claim& one) const {
   const Framework& framework = trials_.framework(one);
   for (const auto& file : framework.runner_files(one.test.test)) {
@@ -98,7 +108,8 @@ Workspace OldTrees::make(const Overlay& commits, const std::string& commit, cons
   const Workspace& today = trials_.tree;
   Overlay overlay = commits;
   lay_support(overlay, *claims.front(), borrowing);
-  if (trials_.framework(*claims.front()).builds(today.config, claims.front()->test)) follow_renames(overlay, commits);
+  follow_renames(overlay, commits);
+  if (borrowing == Borrowing::todays_build) withhold_fixes(overlay, commits, claims);
   Workspace old = today.trial();
   Overlay shared_files;
   bool keeps_settings = borrowing != Borrowing::old_runner || commit.empty();

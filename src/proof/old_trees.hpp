@@ -32,8 +32,10 @@ class OldTrees {
   [[nodiscard]] Workspace make(const Overlay& commits, const std::string& commit, const Claims& claims,
                                Borrowing borrowing) const;
   void lay_support(Overlay& overlay, const Claim& first, Borrowing borrowing) const;
-  /// Newer build files name a source as it is called now. It has to hold the commit's code, or the bug is not built.
+  /// Newer tests and build files name a source as it is called now. It has to hold the commit's code.
   void follow_renames(Overlay& overlay, const Overlay& commits) const;
+  /// A file to which a fix has moved since is not borrowed, or the commit would seem not to have the bug.
+  void withhold_fixes(Overlay& overlay, const Overlay& commits, const Claims& claims) const;
   void lay_runner_files(Overlay& overlay, const Claim& one) const;
 
   const Trials& trials_;

@@ -6,6 +6,7 @@
 #include "proof/derived_undo.hpp"
 #include "proof/earlier_tests.hpp"
 #include "proof/fix_search.hpp"
+#include "proof/lost_symptoms.hpp"
 #include "proof/repeats.hpp"
 #include "proof/stored_undo.hpp"
 
@@ -51,7 +52,10 @@ class Plan {
       if (const auto focused = trials_.focused_on(claims_of(members)))
         Plan(*focused, claims_, evidence_, members).put_bugs_back();
     }
-    for (const std::size_t i : members_) weigh_losses(earlier, claims_[i], evidence_[i]);
+    for (const std::size_t i : members_) {
+      doubt_second_defence(earlier, claims_[i], evidence_[i]);
+      weigh_losses(earlier, claims_[i], evidence_[i]);
+    }
     look_for_bugs(earlier, 1, [](const Claim& claim, const Evidence& so_far) {
       return claim.is_edited || !so_far.holds() || so_far.pair != Attempt::Pair::undo;
     });
@@ -223,17 +227,26 @@ class Plan {
     earlier.look_for_bugs(version, claims_of(open), evidence_of(open));
   }
 
-  /// An old manifest has no symptoms. They matter once its test was edited, or the base's version of it fails.
-  void learn_symptoms(EarlierTests& earlier) {
+  /// An old manifest has no symptoms, and one that was not rebound may have them in the words of an older test. The
+  /// base's own matter once the test was edited, or the base's version of it fails.
+  void learn_symptoms(const EarlierTests& earlier) {
     const Positions open = chosen([](const Claim& claim, const Evidence& so_far) {
-      return claim.test.adopted() && claim.proof.symptoms.empty() && !claim.earlier.empty() &&
-             ((claim.is_edited && !claim.changed.empty()) || so_far.earlier_failure);
+      return claim.test.adopted() && !claim.earlier.empty() &&
+             (so_far.earlier_failure || (claim.proof.symptoms.empty() && claim.is_edited && !claim.changed.empty()));
     });
     const std::vector<Symptoms> learned = earlier.learn_symptoms(claims_of(open));
-    for (std::size_t k = 0; k < open.size(); ++k) claims_[open[k]].proof.symptoms = learned[k];
-    Plan(trials_, claims_, evidence_, open).look_for_bugs(earlier, 0, [](const Claim&, const Evidence& so_far) {
-      return so_far.earlier_failure.has_value();
-    });
+    for (std::size_t k = 0; k < open.size(); ++k) {
+      Evidence& evidence = evidence_[open[k]];
+      if (const Symptom* back = find_recurring(learned[k], evidence.earlier_symptoms)) evidence.recurring = *back;
+      if (Symptoms& symptoms = claims_[open[k]].proof.symptoms; symptoms.empty()) symptoms = learned[k];
+    }
+  }
+
+  /// Later changes to the product excuse a test that passes with its undo only if they, and no edit, are the cause.
+  static void doubt_second_defence(EarlierTests& earlier, const Claim& claim, Evidence& evidence) {
+    if (!evidence.holds() || !evidence.undid_later_changes || !earlier.needs_the_fix(claim)) return;
+    fold(evidence, "earlier test",
+         {.outcome = Outcome::passes_without_fix, .pair = Attempt::Pair::undo, .proof = claim.proof});
   }
 
   /// A symptom or a proof that the base's test does not have either was not lost by this change.
@@ -352,11 +365,12 @@ std::vector<TestRun> Prover::run_on(const Workspace& tree, const std::string& co
 }
 
 bool Prover::shows(const Workspace& tree, const Claim& claim, const TestRun& run) const {
-  Claim by_signature = claim;
-  by_signature.proof.symptoms.clear();  // Other code may give other wrong values.
   const Trials trials{tree, tools_, runner_, history_, {}};
-  return trials.shows_bug(claim, run, Likeness::same_function) ||
-         trials.shows_bug(by_signature, run, Likeness::same_function);
+  if (trials.shows_bug(claim, run, Likeness::same_function)) return true;
+  // Other code may give other wrong values, but it has to give them to the same check.
+  Claim any_value = claim;
+  for (Symptom& symptom : any_value.proof.symptoms) symptom.value.clear();
+  return unmatched(any_value.proof.symptoms, run.symptoms, match, Match::certain).size() < claim.proof.symptoms.size();
 }
 
 }  // namespace pawl

@@ -1,38 +1,14 @@
 #include "proof/stored_undo.hpp"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
-#include "failure/wrong_value.hpp"
 #include "frameworks/judge.hpp"
+#include "proof/lost_symptoms.hpp"
 
 namespace pawl {
 namespace {
 
 using Outcome = Attempt::Outcome;
-
-/// The line on which a check stands in some version of its file, or 0.
-int line_of_check(const Strings& lines, const std::string& check) {
-  const Strings wanted = terms_of(check);
-  for (std::size_t i = 0; i < lines.size() && !wanted.empty(); ++i) {
-    if (trim(lines[i]).starts_with(wanted.front()) && terms_of(statement_on(lines, static_cast<int>(i) + 1)) == wanted)
-      return static_cast<int>(i) + 1;
-  }
-  return 0;
-}
-
-/// Whether the strings and numbers of a check that is gone are still somewhere in the code of its file.
-bool has_inputs_of(const Strings& lines, const std::string& check) {
-  static const RE2 literal(R"re("((?:\\.|[^"\\])+)"|'((?:\\.|[^'\\])+)'|\b(\d\d+)\b)re", RE2::Latin1);
-  const std::string code = join(
-      where(lines, [](std::string_view line) { return !trim(line).starts_with('#') && !trim(line).starts_with("//"); }),
-      "\n");
-  re2::StringPiece rest(check);
-  for (std::string one, other, number; RE2::FindAndConsume(&rest, literal, &one, &other, &number);) {
-    if (!contains(code, one.append(other).append(number))) return false;
-  }
-  return true;
-}
 
 /// What one part of an undo showed.
 struct Part {
@@ -61,7 +37,7 @@ std::vector<Part> place_parts(const Trials& trials, const Claim& claim, LaterEdi
 bool is_in_character(const Trials& trials, const Claim& claim, const Part& part) {
   const bool is_exact = part.placement.is_exact();
   if (claim.proof.symptoms.empty() || claim.any_assertion)
-    return trials.shows_bug(claim, part.run, is_exact ? Likeness::same_function : Likeness::same_statement);
+    return trials.shows_bug(claim, part.run, is_exact ? Likeness::same_message : Likeness::same_statement);
   if (unmatched(part.symptoms, part.run.symptoms).size() < part.symptoms.size()) return true;
   return !trials.lacks_name(claim, part.run) && std::ranges::any_of(part.run.symptoms, [&](const Symptom& seen) {
     return seen.is_check && std::ranges::any_of(part.symptoms, [&](const Symptom& recorded) {
@@ -128,37 +104,6 @@ Symptoms symptoms_of(const Trials& trials, const Claim& claim) {
   return {{"", claim.bug,
            claim.test.adopted() && !claim.bug.file.empty() &&
                claim.test.is_own_failure(claim.bug, trials.tree.config.layout)}};
-}
-
-Symptoms find_lost(const Trials& trials, const Claim& claim, const Symptoms& recorded, const TestRun& run) {
-  std::map<Strings, Strings> texts;
-  const auto lines_at = [&](const std::string& commit, const std::string& file) -> const Strings& {
-    const auto [text, is_new] = texts.try_emplace({commit, file});
-    if (is_new)
-      text->second = split_lines(clean_text(commit.empty() ? trials.tree.state(file).bytes
-                                                           : trials.history.git()->read(commit, file).value_or("")));
-    return text->second;
-  };
-  // Any check may see False or 0. Then the check that saw it must not be just an older neighbour of the recorded one.
-  const auto how = [&](const Symptom& one, const Symptom& seen) {
-    const Match found = match(one, seen);
-    if (found != Match::likely || !one.is_check || !is_commonplace(one.value)) return found;
-    const Strings& today = lines_at("", seen.failure.file);
-    const bool was_neighbour = std::ranges::any_of(claim.earlier, [&](const Claim::Earlier& earlier) {
-      const Strings& then = lines_at(earlier.commit, one.failure.file);
-      return line_of_check(then, one.check) > 0 && line_of_check(then, seen.check) > 0;
-    });
-    // As in t.Fatal("..."), whose text is no input.
-    const bool is_just_a_message = one.value.empty() && RE2::FullMatch(one.check, R"([\w.]+\("[^"]*"\);?)");
-    return was_neighbour || (!is_just_a_message && !has_inputs_of(today, one.check)) ? Match::none : found;
-  };
-  return where(unmatched(recorded, run.symptoms, how), [&](const Symptom& one) {
-    return std::ranges::none_of(run.symptoms, [&](const Symptom& seen) {
-      return one.is_check && seen.is_check && seen.test_case == one.test_case &&
-             seen.failure.function == one.failure.function &&
-             line_of_check(lines_at("", seen.failure.file), one.check) > seen.failure.line;
-    });
-  });
 }
 
 Attempts try_stored_undos(const Trials& trials, const Claims& claims, LaterEdits later) {

@@ -3,6 +3,10 @@
 #include <map>
 #include <set>
 
+#include <re2/re2.h>
+
+#include "base/grouping.hpp"
+
 namespace pawl {
 namespace {
 
@@ -98,8 +102,15 @@ HunkPlace replace_with_buggy(const Hunk& hunk, const Strings& lines, std::size_t
   return match;
 }
 
-std::optional<HunkPlace> match_removal(const Hunk& hunk, const Strings& lines) {
+std::optional<HunkPlace> match_removal(const Hunk& hunk, const Strings& all_lines) {
   if (!hunk.buggy.empty()) return std::nullopt;
+  static const RE2 comment(R"(^\s*(#( |$)|//|/\*.*\*/\s*$))", RE2::Latin1);
+  // A comment often stays where the lines were.
+  const Positions kept = where(all_positions(all_lines.size()), [&](std::size_t i) {
+    return !RE2::PartialMatch(all_lines[i], comment) || is_in(all_lines[i], hunk.above) ||
+           is_in(all_lines[i], hunk.below);
+  });
+  const Strings lines = pick(all_lines, kept);
   for (const std::size_t at : boundaries(hunk.above, hunk.below, lines)) {
     const auto agrees = [&](const Hunk& side, const Strings& neighbours) {
       return agreement(side, lines, at, 0) >= std::min<std::size_t>(4, weight_of(neighbours));
@@ -108,7 +119,7 @@ std::optional<HunkPlace> match_removal(const Hunk& hunk, const Strings& lines) {
         (hunk.above.empty() ? at == 0 : at > 0 && is_same(lines[at - 1], hunk.above.back())) &&
         (hunk.below.empty() ? at == lines.size() : at < lines.size() && is_same(lines[at], hunk.below.front()));
     if (is_adjacent && agrees({.above = hunk.above}, hunk.above) && agrees({.below = hunk.below}, hunk.below))
-      return HunkPlace{at, 0, {}, true};
+      return HunkPlace{at < kept.size() ? kept[at] : all_lines.size(), 0, {}, true};
   }
   return std::nullopt;
 }

@@ -23,8 +23,11 @@ std::optional<Reason> find_refutation(const Claim& claim, const Evidence& eviden
                   "mend the code; if that behaviour is wanted now, run " + retire, Cause::bug_is_back);
   }
   if (evidence.outcome == Outcome::symptom_lost)
-    return shown.within("",
-                        fmt::format("put that check back; if the rest is enough, accept it with `pawl rebind {}`", id));
+    return shown.within(
+        "",
+        fmt::format(
+            "put that check back; if another test has it now, adopt that, and accept the rest with `pawl rebind {}`",
+            id));
   if (evidence.outcome == Outcome::flaky) return shown;
   if (evidence.outcome != Outcome::passes_without_fix) return std::nullopt;
   if (claim.is_touched)

@@ -104,6 +104,16 @@ def test_a_command_with_only_an_exit_code_is_one_test(tmp_path, name, source, ch
     assert shop.verdicts_after(("test/run.sh", "= 90", "-gt 0")) == ["weakened"]
 
 
+def test_a_test_of_an_unknown_tool_is_run_by_the_script(tmp_path):
+    project = Project.create(tmp_path, files={
+        "shop.js": SHOP_JS, "package.json": {"scripts": {"pretest": "false", "test": "node test/shop.js"}},
+        "test/shop.js": "const { price } = require('../shop.js');\nconst test = (title, body) => body();\n"})
+    shop = guard_one_fix(project, "shop.js", "test/shop.js",
+                         "test('ten', () => { if (price(10) !== 90) throw new Error('got ' + price(10)); });")
+    assert [one["test"]["name"] for one in shop.findings] == ["npm test"]
+    assert shop.verdicts_after(("shop.js", *reversed(PRICE_FIX))) == ["reproduced"]
+
+
 def test_a_program_may_keep_its_memory_where_leaks_are_not_checked(tmp_path):
     project = Project.create(tmp_path, files={
         "shop.c": SHOP_C, "pawl.json": {"adopted": {"sanitizers": ["address", "undefined"]}},

@@ -124,6 +124,7 @@ class Places:
             return self.code[name]
 
         def execute(self_: Any, module: types.ModuleType) -> None:
+            __tracebackhide__ = True  # noqa: F841 (pytest reads it)
             self.imported.add(self.in_repository(self_.path))
             exec_module(self_, module)
             if self.relative(self_.path):

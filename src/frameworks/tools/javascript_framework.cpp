@@ -74,6 +74,8 @@ class JavaScriptTests : public BracedFramework {
   }
 
   [[nodiscard]] Driver prepare(const ToolSite& site, const std::vector<TestRef>& all) const override {
+    // First, since it throws for an unknown tool, which no build would mend.
+    const bool takes_turns = runs_files_in_turn(site.tree, all.front().file);
     if (site.builds) build_package(site, package_that_builds(site.tree, all.front().file).value());
     const auto owners = std::make_shared<std::map<std::string, CaseOwners>>();
     for (const auto& [file, positions] : group_by(all, [](const TestRef& test) { return test.file; })) {
@@ -89,7 +91,7 @@ class JavaScriptTests : public BracedFramework {
     return {
         run_tests,
         [owners](const TestRef& test, const ReportedCase& one) { return owners->at(test.file).owns(test.name, one); },
-        [](const TestRef& test) { return test.file; }, runs_files_in_turn(site.tree, all.front().file)};
+        [](const TestRef& test) { return test.file; }, takes_turns};
   }
 };
 

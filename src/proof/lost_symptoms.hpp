@@ -1,0 +1,11 @@
+#pragma once
+
+#include "proof/trials.hpp"
+
+namespace pawl {
+
+/// Those of the `recorded` symptoms that a run without the fix neither shows, nor could have shown if an earlier check
+/// had not ended it.
+Symptoms find_lost(const Trials& trials, const Claim& claim, const Symptoms& recorded, const TestRun& run);
+
+}  // namespace pawl
