@@ -93,7 +93,7 @@ const TestRun& Experiments::run_today(const Manifest& suite) {
       std::ranges::any_of(services_.workspace.files(), [&](const std::string& file) {
         return !contains(file, "/") && services_.tools.framework(suite).is_build_file(services_.workspace, suite, file);
       });
-  const Strings key{suite.test.name, join(suite.receipt.allowed, ""),
+  const Strings key{suite.framework, suite.test.name, join(suite.receipt.allowed, ""),
                     is_common ? "" : fs::path(suite.test.file).parent_path()};
   if (!suite_runs_.contains(key))
     suite_runs_[key] = run_tests(services_, services_.workspace.trial(), {suite}, 0).front();

@@ -88,7 +88,7 @@ bool shows_bug(const Manifest& regression, const TestRun& run, const Layout& lay
 
 Seconds time_limit(const Config& config, const Manifest& regression) {
   if (regression.time_limit > 0) return regression.time_limit;
-  if (is_one_of(regression.framework, {"program", "registered", "project", "runner"}))
+  if (is_one_of(regression.framework, {"program", "registered", "computed", "project", "runner"}))
     return 600;  // Such a test is often a whole suite.
   const auto target = config.targets.find(regression.target);
   const auto timeout = target == config.targets.end() ? std::nullopt : target->second.timeout;

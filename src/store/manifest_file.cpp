@@ -155,8 +155,8 @@ void validate(const Manifest& manifest) {
   require(!manifest.retired || !trim(manifest.retired->reason).empty(), "it is retired without a reason");
   require(is_one_of(manifest.receipt.detector, {"", "address", "undefined", "leak", "thread", "memory", "assertion"}),
           "its detector is unknown");
-  require(is_one_of(manifest.framework, {"", "c", "input", "catch", "program", "registered", "project", "runner", "go",
-                                         "rust", "javascript"}),
+  require(is_one_of(manifest.framework, {"", "c", "input", "catch", "program", "registered", "computed", "project",
+                                         "runner", "go", "rust", "javascript"}),
           "its framework is unknown");
   require(!contains(manifest.call.file_name, "/"), "the file name of its input is a path");
   require(manifest.receipt.cases > 0, "it expects no test case to run");

@@ -47,6 +47,7 @@ Toolbox::Toolbox(const Workspace& checkout) : python_(std::make_unique<PythonRun
   frameworks_["input"] = make_bare_inputs();
   frameworks_["program"] = make_test_programs();
   frameworks_["registered"] = make_registered_tests();
+  frameworks_["computed"] = make_computed_tests();
   frameworks_["project"] = make_project_commands();
   frameworks_["runner"] = make_configured_runners(checkout.config);
   frameworks_["go"] = make_go_framework();
@@ -88,7 +89,7 @@ Manifest Toolbox::hand_written(const Workspace& tree, const TestRef& test) const
 
 std::vector<Manifest> Toolbox::suites(const Workspace& tree, const std::string& file, const Strings& product) const {
   std::vector<Manifest> found = frameworks_.at("registered")->suites(tree, file);
-  append(found, frameworks_.at("project")->suites(tree, file));
+  for (const char* name : {"computed", "project"}) append(found, frameworks_.at(name)->suites(tree, file));
   // A Makefile around pytest, Go or Cargo adds no tests, and often installs or publishes something.
   const auto is_in_language_of = [&](std::initializer_list<std::string_view> extensions) {
     const Strings code = where(product, [&](const std::string& one) { return language_of(one) != nullptr; });

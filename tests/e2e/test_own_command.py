@@ -114,6 +114,31 @@ def test_a_test_of_an_unknown_tool_is_run_by_the_script(tmp_path):
     assert shop.verdicts_after(("shop.js", *reversed(PRICE_FIX))) == ["reproduced"]
 
 
+def test_tests_that_a_helper_makes_from_data_are_guarded_one_by_one(tmp_path):
+    project = Project.create(tmp_path, files={
+        "shop.js": SHOP_JS + "\n\n\nexports.boxes = (n) => Math.floor(n / 4);\n", "test/cases/one.txt": "price 1 10",
+        "package.json": {"scripts": {"test": "node --test test/run.js", "posttest": "false"}},
+        "test/run.js": "require('./helper.cjs')(require('../shop.js'));\n",
+        "test/helper.cjs": """
+            const fs = require('fs'), assert = require('assert'), declare = require('node:test');
+            module.exports = (shop) => fs.readdirSync('test/cases').forEach((file) => declare(file, async (t) => {
+              const [name, n, want] = fs.readFileSync('test/cases/' + file, 'utf8').split(' ');
+              await t.test('is right', () => assert.equal(shop[name](+n), +want));
+            }));
+            """})
+    start = project.commit()
+    for fix, name, case in ((PRICE_FIX, "ten", "price 10 90"), (BOXES_FIX, "rest", "boxes 21 6")):
+        project.replace("shop.js", *fix)
+        project.write(f"test/cases/{name}.txt", case)
+        project.commit("Fix it")
+    shop = Guarded(project, start)
+    assert [one["test"] for one in shop.findings] == [
+        {"file": f"test/cases/{name}.txt", "name": f"test/run.js > {name}.txt"} for name in ("rest", "ten")]
+    assert shop.verdicts_after(("shop.js", *reversed(PRICE_FIX))) == ["passed", "reproduced"]
+    assert shop.verdicts_after(("test/cases/ten.txt", "10 90", "20 180")) == ["passed", "weakened"]
+    assert shop.verdicts_after(("test/helper.cjs", "declare(file", "declare.skip(file")) == ["not_run"] * 2
+
+
 def test_a_program_may_keep_its_memory_where_leaks_are_not_checked(tmp_path):
     project = Project.create(tmp_path, files={
         "shop.c": SHOP_C, "pawl.json": {"adopted": {"sanitizers": ["address", "undefined"]}},

@@ -1,3 +1,5 @@
+#include "frameworks/tools/javascript_framework.hpp"
+
 #include <re2/re2.h>
 
 #include <map>
@@ -5,7 +7,6 @@
 
 #include "base/json.hpp"
 #include "frameworks/tools/frameworks.hpp"
-#include "frameworks/tools/javascript_outline.hpp"
 #include "frameworks/tools/javascript_tools.hpp"
 
 namespace pawl {
@@ -40,62 +41,53 @@ class CaseOwners {
   std::map<std::string, RE2> patterns_;
 };
 
-class JavaScriptTests : public BracedFramework {
- public:
-  JavaScriptTests() : BracedFramework(Dialect::javascript, title_separator) {}
-
-  [[nodiscard]] bool is_test_file(const Workspace& tree, const std::string& file) const override {
-    const bool is_among_tests = tree.config.layout.is_test_side(file) || contains("/" + file, "/spec/");
-    return is_among_tests && BracedFramework::is_test_file(tree, file);
-  }
-
-  [[nodiscard]] Lack lacks_name(const Signature& failure) const override {
-    return failure.type == "TypeError" && contains(failure.message, "is not a ") ? Lack::maybe : Lack::no;
-  }
-
-  [[nodiscard]] bool is_build_file(const Workspace& /*tree*/, const Manifest& /*regression*/,
-                                   const std::string& file) const override {
-    static const RE2 settings(
-        R"((^|/)(package\.json|\.babelrc|\.mocharc\.\w+|\.swcrc|tsconfig[^/]*\.json|(jest|vitest|vite|babel)[.-][^/]*|setupTests\.\w+)$)");
-    return RE2::PartialMatch(file, settings);
-  }
-
- protected:
-  [[nodiscard]] TestOutline outline(const std::string& /*file*/, const BracedSource& source) const override {
-    return outline_javascript(source);
-  }
-
-  /// What a build makes is git-ignored, and belongs to other sources. So the tests first show whether they need it.
-  [[nodiscard]] Setup setup_of(const Workspace& tree, const TestRef& test) const override {
-    Setup setup{nearest_folder_with(tree, test.file, "package.json").value_or("")};
-    if (package_that_builds(tree, test.file))
-      setup.footings = {{Ignored::omit, false}, {Ignored::omit, true}, {Ignored::keep, true}};
-    return setup;
-  }
-
-  [[nodiscard]] Driver prepare(const ToolSite& site, const std::vector<TestRef>& all) const override {
-    // First, since it throws for an unknown tool, which no build would mend.
-    const bool takes_turns = runs_files_in_turn(site.tree, all.front().file);
-    if (site.builds) build_package(site, package_that_builds(site.tree, all.front().file).value());
-    const auto owners = std::make_shared<std::map<std::string, CaseOwners>>();
-    for (const auto& [file, positions] : group_by(all, [](const TestRef& test) { return test.file; })) {
-      const std::string text = site.tree.read(file).value_or("");
-      owners->try_emplace(file, pick(all, positions),
-                          outline_javascript(BracedSource(Dialect::javascript, text)).tests);
-    }
-    const auto run_tests = [&site](const std::vector<TestRef>& tests, const TestJob& job) {
-      Strings names;
-      for (const auto& test : tests) names.push_back(test.name);
-      return run_javascript(site, tests.front().file, names, job);
-    };
-    return {
-        run_tests,
-        [owners](const TestRef& test, const ReportedCase& one) { return owners->at(test.file).owns(test.name, one); },
-        [](const TestRef& test) { return test.file; }, takes_turns};
-  }
-};
-
 }  // namespace
+
+bool JavaScriptTests::is_test_file(const Workspace& tree, const std::string& file) const {
+  const bool is_among_tests = tree.config.layout.is_test_side(file) || contains("/" + file, "/spec/");
+  return is_among_tests && BracedFramework::is_test_file(tree, file);
+}
+
+JavaScriptTests::Lack JavaScriptTests::lacks_name(const Signature& failure) const {
+  return failure.type == "TypeError" && contains(failure.message, "is not a ") ? Lack::maybe : Lack::no;
+}
+
+bool JavaScriptTests::is_build_file(const Workspace& /*tree*/, const Manifest& /*regression*/,
+                                    const std::string& file) const {
+  static const RE2 settings(
+      R"((^|/)(package\.json|\.babelrc|\.mocharc\.\w+|\.swcrc|tsconfig[^/]*\.json|(jest|vitest|vite|babel)[.-][^/]*|setupTests\.\w+)$)");
+  return RE2::PartialMatch(file, settings);
+}
+
+TestOutline JavaScriptTests::outline(const std::string& /*file*/, const BracedSource& source) const {
+  return outline_javascript(source);
+}
+
+JavaScriptTests::Setup JavaScriptTests::setup_of(const Workspace& tree, const TestRef& test) const {
+  Setup setup{nearest_folder_with(tree, test.file, "package.json").value_or("")};
+  if (package_that_builds(tree, test.file))
+    setup.footings = {{Ignored::omit, false}, {Ignored::omit, true, true}, {Ignored::keep, true, true}};
+  return setup;
+}
+
+Driver JavaScriptTests::prepare(const ToolSite& site, const std::vector<TestRef>& all) const {
+  // First, since it throws for an unknown tool, which no build would mend.
+  const bool takes_turns = runs_files_in_turn(site.tree, all.front().file);
+  if (site.builds) build_package(site, package_that_builds(site.tree, all.front().file).value());
+  const auto owners = std::make_shared<std::map<std::string, CaseOwners>>();
+  for (const auto& [file, positions] : group_by(all, [](const TestRef& test) { return test.file; })) {
+    const std::string text = site.tree.read(file).value_or("");
+    owners->try_emplace(file, pick(all, positions), outline_javascript(BracedSource(Dialect::javascript, text)).tests);
+  }
+  const auto run_tests = [&site](const std::vector<TestRef>& tests, const TestJob& job) {
+    Strings names;
+    for (const auto& test : tests) names.push_back(test.name);
+    return run_javascript(site, tests.front().file, names, job);
+  };
+  return {run_tests,
+          [owners](const TestRef& test, const ReportedCase& one) { return owners->at(test.file).owns(test.name, one); },
+          [](const TestRef& test) { return test.file; }, takes_turns};
+}
 
 std::unique_ptr<Framework> make_javascript_framework() { return std::make_unique<JavaScriptTests>(); }
 

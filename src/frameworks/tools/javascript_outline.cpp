@@ -34,8 +34,12 @@ std::optional<TitledCall> titled_call_at(const BracedSource& source, std::size_t
     return std::nullopt;
   const Token& title = tokens[call.open + 1];
   if (title.kind != Token::Kind::text) {
+    // Such a call with one argument is some other function of that name.
+    std::size_t comma = call.open + 1;
+    while (comma < source.partner(call.open) && tokens[comma] != "," && tokens[comma] != "{")
+      comma = source.partner(comma) + 1;
     call.title = "*";
-    return call;
+    return comma < source.partner(call.open) ? std::optional(call) : std::nullopt;
   }
   static const RE2 substitution(R"(\$\{[^}]*\})", RE2::Latin1);
   static const RE2 column(R"(%[sdifjop#$]|\$[\w.]+)", RE2::Latin1);

@@ -85,8 +85,9 @@ ToolCall choose_call(const Workspace& tree, const std::string& file) {
       RE2::PartialMatch(tree.read(file).value_or(""), imported, &names.at(0), &names.at(1), &names.at(2), &names.at(3));
   const std::string tool = join(names, "");
   if (has_import) calls.push_back({tool, {}, {tool}});
-  const auto found = std::ranges::find_if(
-      calls, [&](const ToolCall& call) { return has_import ? call.tool == tool : call.tool != "node"; });
+  const auto found = std::ranges::find_if(calls, [&](const ToolCall& call) {
+    return has_import ? call.tool == tool : call.tool != "node" || call.names_file;
+  });
   if (found != calls.end()) return *found;
   const std::string script = script_of(package, "test");
   throw Error(fmt::format("pawl knows node:test, Vitest, Jest and Mocha, and {} uses another framework{}", file,

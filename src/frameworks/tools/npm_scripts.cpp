@@ -56,7 +56,9 @@ void add_options(const Strings& words, std::size_t at, const std::string& file, 
     const bool is_value = !is_option && !option.empty() && (!is_tests || RE2::FullMatch(option, takes_path));
     if ((is_option || is_value) && !RE2::FullMatch(is_option ? words[i] : option, replaced))
       call.words.push_back(words[i]);
-    call.names_file = call.names_file || (!is_option && !is_value && covers(words[i], file));
+    if (is_option || is_value || !covers(words[i], file)) continue;
+    call.names_file = true;
+    call.lists_file = call.lists_file || fs::path(unquoted(words[i])).has_extension();
   }
 }
 

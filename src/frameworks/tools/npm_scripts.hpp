@@ -20,6 +20,7 @@ struct ToolCall {
   Strings variables = {};  ///< NAME=VALUE.
   Strings words = {};      ///< The program and its options, without those that select tests or report on them.
   bool names_file = false;
+  bool lists_file = false;  ///< By its name or a pattern, and not just by its folder.
 };
 
 /// The calls of test tools in the `test` script and those that it runs, then in other scripts for tests.

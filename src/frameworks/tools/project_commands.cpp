@@ -85,7 +85,8 @@ class ProjectCommands : public ToolFramework {
   [[nodiscard]] Setup setup_of(const Workspace& tree, const TestRef& test) const override {
     const auto folder = folder_of(tree, test);
     Setup setup{test.name + " in " + folder.value_or("/"), {{Ignored::omit, false}}};
-    if (test.name == npm_test && package_that_builds(tree, test.file)) setup.footings.push_back({Ignored::omit, true});
+    if (test.name == npm_test && package_that_builds(tree, test.file))
+      setup.footings.push_back({Ignored::omit, true, true});
     return setup;
   }
 

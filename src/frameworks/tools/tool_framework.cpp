@@ -79,7 +79,9 @@ void ToolFramework::run(const Workspace& tree, const std::vector<TestJob>& jobs,
 void ToolFramework::run_group(const Workspace& tree, const Footing& footing, const std::vector<TestJob>& jobs,
                               const Positions& group, const RunOptions& options, std::vector<RunFacts>& facts) const {
   const bool keeps = footing.ignored == Ignored::keep;
-  const Copy copy(tree, footing.ignored, footing.builds ? (keeps ? "built" : "runner") : (keeps ? "tools" : "bare"));
+  const std::string purpose = footing.builds ? (keeps ? "built" : "runner") : (keeps ? "tools" : "bare");
+  const Copy copy(tree, footing.ignored,
+                  purpose + (footing.spares_todays_build && tree.staged.empty() ? "-today" : ""));
   SourceFrames frames(tree, copy.root());
   std::vector<TestRef> tests;
   for (const std::size_t i : group) tests.push_back(jobs[i].regression->test);

@@ -37,6 +37,7 @@ class ToolFramework : public Framework {
   struct Footing {
     Ignored ignored;
     bool builds;  ///< The project's own build runs first, and what it made stays while the copy does.
+    bool spares_todays_build = false;  ///< Other trees get another copy, since nothing of a build can be used again.
   };
   /// How the tests of one file are run.
   struct Setup {
