@@ -31,18 +31,34 @@ std::string code_in(const Strings& lines) {
   return join(where(lines, is_code), "\n");
 }
 
-/// The strings and numbers in a check, but for the message that it fails with.
-Strings inputs_of(const Symptom& symptom) {
+Strings literals_in(const std::string& code) {
   static const RE2 literal(R"re("((?:\\.|[^"\\])+)"|'((?:\\.|[^'\\])+)'|\b(\d\d+)\b)re", RE2::Latin1);
+  Strings literals;
+  re2::StringPiece rest(code);
+  for (std::string one, other, number; RE2::FindAndConsume(&rest, literal, &one, &other, &number);)
+    literals.push_back(one.append(other).append(number));
+  return literals;
+}
+
+/// The strings and numbers in a check, but for the message that it fails with.
+Strings inputs_of(const std::string& check) {
   static const RE2 has_message(
       R"re(^assert .*, ?("[^"]+"|'[^']+')$|^self\.assert(True|False)\(.*, ?(msg=)?("[^"]+"|'[^']+')\)$)re",
       RE2::Latin1);
-  Strings inputs;
-  re2::StringPiece rest(symptom.check);
-  for (std::string one, other, number; RE2::FindAndConsume(&rest, literal, &one, &other, &number);)
-    inputs.push_back(one.append(other).append(number));
-  if (!inputs.empty() && RE2::PartialMatch(symptom.check, has_message)) inputs.pop_back();
+  Strings inputs = literals_in(check);
+  if (!inputs.empty() && RE2::PartialMatch(check, has_message)) inputs.pop_back();
   return inputs;
+}
+
+/// What the loop around a line goes through, if that is spelled out in its head.
+Strings items_of_loop(const Strings& lines, int line) {
+  for (int above = line - 1; above > 0; --above) {
+    if (indent_at(lines, above) >= indent_at(lines, line)) continue;
+    const std::string head = statement_on(lines, above);
+    const bool has_list = RE2::PartialMatch(head, R"(^for\b.*(\b(in|of)|:) *[\[({])");
+    return has_list ? literals_in(head) : Strings();
+  }
+  return {};
 }
 
 /// pytest names a case after the values of its row.
@@ -62,7 +78,7 @@ class TestSources {
   Match weigh(const Symptom& one, const Symptom& seen) {
     const Match found = match(one, seen);
     if (found == Match::none || !one.is_check || !is_commonplace(one.value)) return found;
-    if (seen.test_case != one.test_case && has_lost_row(one, seen)) return Match::none;
+    if (has_lost_row(one, seen)) return Match::none;
     if (found == Match::certain) return found;
     const bool was_neighbour = std::ranges::any_of(claim_.earlier, [&](const Claim::Earlier& earlier) {
       const Strings& then = lines_at(earlier.commit, one.failure.file);
@@ -71,7 +87,8 @@ class TestSources {
     // As in t.Fatal("..."), whose text is no input.
     const bool is_just_a_message = one.value.empty() && RE2::FullMatch(one.check, R"([\w.]+\("[^"]*"\);?)");
     const auto is_kept = [&](const std::string& input) { return contains(todays_code(seen), input); };
-    return was_neighbour || (!is_just_a_message && !std::ranges::all_of(inputs_of(one), is_kept)) ? Match::none : found;
+    return was_neighbour || (!is_just_a_message && !std::ranges::all_of(inputs_of(one.check), is_kept)) ? Match::none
+                                                                                                        : found;
   }
 
   /// Whether the recorded check would have had its turn after the one that failed.
@@ -96,12 +113,14 @@ class TestSources {
 
  private:
   bool has_lost_row(const Symptom& one, const Symptom& seen) {
-    return std::ranges::any_of(row_of(one), [&](const std::string& value) {
-      return !contains(todays_code(seen), value) &&
-             std::ranges::any_of(claim_.earlier, [&](const Claim::Earlier& earlier) {
-               return contains(code_in(lines_at(earlier.commit, one.failure.file)), value);
+    return claim_.is_edited && std::ranges::any_of(claim_.earlier, [&](const Claim::Earlier& earlier) {
+             const Strings& then = lines_at(earlier.commit, one.failure.file);
+             Strings values = seen.test_case == one.test_case ? Strings() : row_of(one);
+             append(values, items_of_loop(then, line_of_check(then, one.check)));
+             return std::ranges::any_of(values, [&](const std::string& value) {
+               return !contains(todays_code(seen), value) && contains(code_in(then), value);
              });
-    });
+           });
   }
 
   /// Of the file that has the check, and of all others that the test uses.

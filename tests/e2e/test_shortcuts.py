@@ -59,9 +59,11 @@ def test_a_check_below_a_new_one_has_to_have_its_turn(tmp_path, later, cause):
     assert names.cause_after((FILE, '    assert not is_valid("../etc")\n', first + later)) == cause
 
 
-def test_another_row_does_not_stand_in_for_one_that_saw_only_true(tmp_path):
-    test = ('import names, pytest\n@pytest.mark.parametrize("name", ["../etc", "a..b"])\n'
-            "def test_dots(name):\n    assert not names.is_valid(name)\n")
+@pytest.mark.parametrize("head", [
+    '@pytest.mark.parametrize("name", ["../etc", "a..b"])\ndef test_dots(name):\n',
+    'def test_dots():\n  for name in ["../etc", "a..b"]:\n'], ids=["parametrize", "a loop"])
+def test_another_row_does_not_stand_in_for_one_that_saw_only_true(tmp_path, head):
+    test = f"import names, pytest\n{head}    assert not names.is_valid(name)\n"
     assert Guarded(tmp_path, IS_VALID, CHECK, test).cause_after((FILE, "../etc", "c..d")) == "symptom_lost"
 
 
