@@ -185,8 +185,7 @@ std::vector<Symptoms> EarlierTests::learn_symptoms(const Claims& claims) const {
       auto old = claim_then(then.tree, *claims[i], claims[i]->earlier.front());
       if (!old) continue;
       old->proof.undo = claims[i]->earlier.front().test.proof.undo;
-      const Attempt undone =
-          old->proof.undo.empty() ? Attempt() : try_stored_undos(then, {&*old}, LaterEdits::keep).front();
+      const Attempt undone = old->proof.undo.empty() ? Attempt() : try_stored_undos(then, {&*old}).front();
       const auto recorded = undone.holds() ? std::nullopt : recorded_change(then.history, old->proof);
       const TestRun red = recorded ? run_on_commit(then, recorded->before, {&*old}).front() : undone.red;
       if (undone.holds() || then.shows_bug(*old, red, Likeness::same_statement)) learned[i] = red.symptoms;

@@ -182,20 +182,8 @@ class Plan {
     const auto has_undo = [&](const Claim& claim, const Evidence& so_far) {
       return is_open(so_far) && !claim.proof.undo.empty();
     };
-    const auto stored = [](LaterEdits later) {
-      return [=](const Trials& trials, const Claims& claims) { return try_stored_undos(trials, claims, later); };
-    };
     if (options.by_undo) {
-      apply("stored undo", has_undo, stored(LaterEdits::keep));
-      apply(
-          "stored undo, with later edits to its lines",
-          [&](const Claim& claim, const Evidence& so_far) {
-            const auto placed = [&](LaterEdits later) {
-              return undo_of(place_undo(trials_.tree, claim.proof.undo, later).placed);
-            };
-            return has_undo(claim, so_far) && placed(LaterEdits::keep) != placed(LaterEdits::undo);
-          },
-          stored(LaterEdits::undo));
+      apply("stored undo", has_undo, try_stored_undos);
       // Where symptoms were recorded with no undo, the search for one has failed before.
       const bool searches = options.wants_undo || !options.by_commits;
       apply(

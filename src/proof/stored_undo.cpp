@@ -23,11 +23,11 @@ struct Part {
   [[nodiscard]] bool is_usable() const { return !std::ranges::all_of(placement.placed, &PlacedHunk::is_undone); }
 };
 
-std::vector<Part> place_parts(const Trials& trials, const Claim& claim, LaterEdits later) {
+std::vector<Part> place_parts(const Trials& trials, const Claim& claim) {
   std::vector<Part> parts;
   const Symptoms symptoms = symptoms_of(trials, claim);
   for (const auto& group : group_by(claim.proof.undo, [](const Hunk& hunk) { return hunk.part; })) {
-    parts.push_back({group.first, place_undo(trials.tree, pick(claim.proof.undo, group.second), later),
+    parts.push_back({group.first, place_undo(trials.tree, pick(claim.proof.undo, group.second)),
                      where(symptoms, [&](const Symptom& one) { return one.part == group.first; })});
   }
   return parts;
@@ -106,13 +106,13 @@ Symptoms symptoms_of(const Trials& trials, const Claim& claim) {
                claim.test.is_own_failure(claim.bug, trials.tree.config.layout)}};
 }
 
-Attempts try_stored_undos(const Trials& trials, const Claims& claims, LaterEdits later) {
+Attempts try_stored_undos(const Trials& trials, const Claims& claims) {
   std::vector<std::vector<Part>> parts(claims.size());
   std::vector<UndoneRun> runs;
   std::vector<Part*> owners;
   for (std::size_t i = 0; i < claims.size(); ++i) {
     const Claim& claim = *claims[i];
-    parts[i] = place_parts(trials, claim, later);
+    parts[i] = place_parts(trials, claim);
     // Among other undos a test may fail in more ways, which must not be recorded.
     const bool records =
         trials.options.wants_undo && claim.test.adopted() && (claim.is_edited || claim.proof.symptoms.empty());

@@ -8,6 +8,6 @@ namespace pawl {
 Symptoms symptoms_of(const Trials& trials, const Claim& claim);
 
 /// Today's code with each part of each claim's undo applied.
-Attempts try_stored_undos(const Trials& trials, const Claims& claims, LaterEdits later);
+Attempts try_stored_undos(const Trials& trials, const Claims& claims);
 
 }  // namespace pawl
