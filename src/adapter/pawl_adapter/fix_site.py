@@ -6,7 +6,7 @@ import ast
 import re
 from typing import Any, Iterator
 
-from .channel import Json
+from .channel import Json, Refusal
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 TYPE_WORDS = {"None": "none", "bool": "bool", "bytes": "bytes", "decode": "bytes", "int": "int", "float": "float",
@@ -74,7 +74,11 @@ class FixSite:
         """`module` is "" for the undone side, of which only the literals count."""
         with open(path, "rb") as file:
             source = file.read()
-        tree = ast.parse(source)
+        try:
+            tree = ast.parse(source)
+        except SyntaxError as error:
+            raise Refusal(f"{path.rpartition('/')[2]} is not valid Python: {error.msg}",
+                          "no input can show that; any test that imports the file notices it") from error
         text = source.decode("utf-8", "replace").split("\n")
         words = re.findall(r"\w+", " ".join(text[line - 1].partition("#")[0] for line in changed if line <= len(text)))
         self.types |= {TYPE_WORDS[word] for word in words if word in TYPE_WORDS}

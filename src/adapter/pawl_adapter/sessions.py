@@ -13,6 +13,7 @@ from __future__ import annotations
 import atexit
 import fnmatch
 import os
+import re
 import threading
 import warnings
 from pathlib import Path
@@ -137,7 +138,10 @@ class Sessions:
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed:
             text = str(report.longrepr[2] if report.skipped else report.longrepr)
-            self._events.emit(uncollected=text[-4000:], skipped=report.skipped)
+            # The frames above the exception are mostly those of the import machinery.
+            said = [line[1:].strip() for line in text.splitlines() if line.startswith("E ")]
+            errors = [line for line in said if re.match(r"[\w.]+(Error|Exception)\b", line)]
+            self._events.emit(uncollected=errors[-1][:4000] if errors else text[-4000:], skipped=report.skipped)
 
     def pytest_deselected(self, items: list[Any]) -> None:
         self._deselected.update(number for item in items for number in self._numbers_of(item))

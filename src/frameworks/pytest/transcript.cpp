@@ -36,7 +36,7 @@ void Transcript::note(Json event) {
   for (const std::size_t i : name == "uncollected" ? unit_ : std::vector<std::size_t>()) {
     if (files_[i] != collecting_ && !collecting_.empty()) continue;
     const bool is_skip = event.at("skipped");
-    tests[i].obstacle = Reason("pytest could not collect its file:\n" + last_lines(value.get<std::string>(), 6), "",
+    tests[i].obstacle = Reason("pytest could not collect its file: " + last_lines(value.get<std::string>(), 6), "",
                                is_skip ? Cause::switched_off : Cause::does_not_load);
   }
   if (name == "context") {
