@@ -103,7 +103,7 @@ HunkPlace replace_with_buggy(const Hunk& hunk, const Strings& lines, std::size_t
 }
 
 std::optional<HunkPlace> match_removal(const Hunk& hunk, const Strings& all_lines) {
-  if (!hunk.buggy.empty()) return std::nullopt;
+  if (!hunk.buggy.empty() || hunk.fixed.empty()) return std::nullopt;
   static const RE2 comment(R"(^\s*(#( |$)|//|/\*.*\*/\s*$))", RE2::Latin1);
   // A comment often stays where the lines were.
   const Positions kept = where(all_positions(all_lines.size()), [&](std::size_t i) {
@@ -112,13 +112,18 @@ std::optional<HunkPlace> match_removal(const Hunk& hunk, const Strings& all_line
   });
   const Strings lines = pick(all_lines, kept);
   for (const std::size_t at : boundaries(hunk.above, hunk.below, lines)) {
-    const auto agrees = [&](const Hunk& side, const Strings& neighbours) {
-      return agreement(side, lines, at, 0) >= std::min<std::size_t>(4, weight_of(neighbours));
+    // A neighbour that reads like the fix's own line at that end may be that line, so it shows nothing.
+    const auto agrees = [&](const Hunk& side, const Strings& neighbours, const std::string& nearest,
+                            const std::string& own) {
+      const std::size_t doubtful = is_same(nearest, own) ? weight_of({own}) : 0;
+      return agreement(side, lines, at, 0) >= std::min<std::size_t>(4 + doubtful, weight_of(neighbours));
     };
     const bool is_adjacent =
         (hunk.above.empty() ? at == 0 : at > 0 && is_same(lines[at - 1], hunk.above.back())) &&
         (hunk.below.empty() ? at == lines.size() : at < lines.size() && is_same(lines[at], hunk.below.front()));
-    if (is_adjacent && agrees({.above = hunk.above}, hunk.above) && agrees({.below = hunk.below}, hunk.below))
+    if (is_adjacent &&
+        (hunk.above.empty() || agrees({.above = hunk.above}, hunk.above, hunk.above.back(), hunk.fixed.back())) &&
+        (hunk.below.empty() || agrees({.below = hunk.below}, hunk.below, hunk.below.front(), hunk.fixed.front())))
       return HunkPlace{at < kept.size() ? kept[at] : all_lines.size(), 0, {}, true};
   }
   return std::nullopt;

@@ -105,6 +105,17 @@ TEST(Undo, TakesNoEditOfAGuardForItsRevert) {
   EXPECT_EQ(undo_in("a.py", edited, undo).text, head + tail);
 }
 
+TEST(Undo, TakesTheLastLineOfARewrittenFixForNoNeighbour) {
+  const std::string head = "def read(rows):\n  source = rows[position]\n  position += 1\n";
+  const std::string tail = "  return source\n";
+  const Undo undo =
+      hunks_between("a.py", {head + tail}, {head + "  if is_mark(rows):\n    position += 1\n" + tail}).value();
+  const TempDir root;
+  const std::string rewritten = head + "  while keeps(more, marks):\n    note(one, other)\n    position += 1\n" + tail;
+  const Workspace tree = Workspace{root.path(), root.path(), {}}.trial({{"a.py", {rewritten}}});
+  EXPECT_TRUE(std::ranges::none_of(place_undo(tree, undo).placed, &PlacedHunk::is_undone));
+}
+
 TEST(Undo, ComesFromAPatchWhereverItsLinesStandNow) {
   const TempDir root;
   const std::string patch =
