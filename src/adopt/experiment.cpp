@@ -115,8 +115,9 @@ Experiments::Round Experiments::passing_suites(const Strings& files, const Strin
     }
     round.limit = std::max(round.limit, std::ceil(10 + 3 * today.seconds));
     if (today.ended_green()) break;
-    obstacles_.insert(
-        verdict_of(suite, today, services_.layout()).reason.within(has_names ? "" : suite.test.name + ": ").text);
+    const Reason reason =
+        verdict_of(suite, today, services_.layout()).reason.within(has_names ? "" : suite.test.name + ": ");
+    obstacles_.insert(reason.text + (today.refused_write.empty() ? "" : "\n" + reason.next));
   }
   return round;
 }

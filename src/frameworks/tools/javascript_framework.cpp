@@ -71,9 +71,10 @@ JavaScriptTests::Setup JavaScriptTests::setup_of(const Workspace& tree, const Te
 }
 
 Driver JavaScriptTests::prepare(const ToolSite& site, const std::vector<TestRef>& all) const {
-  // First, since it throws for an unknown tool, which no build would mend.
-  const bool takes_turns = runs_files_in_turn(site.tree, all.front().file);
-  if (site.builds) build_package(site, package_that_builds(site.tree, all.front().file).value());
+  if (site.builds) {
+    require_known_tool(site.tree, all.front().file);  // No build would mend that.
+    build_package(site, package_that_builds(site.tree, all.front().file).value());
+  }
   const auto owners = std::make_shared<std::map<std::string, CaseOwners>>();
   for (const auto& [file, positions] : group_by(all, [](const TestRef& test) { return test.file; })) {
     const std::string text = site.tree.read(file).value_or("");
@@ -86,7 +87,7 @@ Driver JavaScriptTests::prepare(const ToolSite& site, const std::vector<TestRef>
   };
   return {run_tests,
           [owners](const TestRef& test, const ReportedCase& one) { return owners->at(test.file).owns(test.name, one); },
-          [](const TestRef& test) { return test.file; }, takes_turns};
+          [](const TestRef& test) { return test.file; }, runs_files_in_turn(site.tree, all.front().file)};
 }
 
 std::unique_ptr<Framework> make_javascript_framework() { return std::make_unique<JavaScriptTests>(); }

@@ -170,6 +170,8 @@ ToolRun run_javascript(const ToolSite& site, const std::string& file, const Stri
   return run;
 }
 
+void require_known_tool(const Workspace& tree, const std::string& file) { choose_call(tree, file); }
+
 bool runs_files_in_turn(const Workspace& tree, const std::string& file) {
   static const RE2 serial(
       R"(mocha|runInBand|jest.* -i\b|(concurrency|[wW]orkers)[= ]1\b|no-file-parallelism|no-threads)", RE2::Latin1);

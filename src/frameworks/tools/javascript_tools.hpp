@@ -11,6 +11,9 @@ namespace pawl {
 /// Throws if that tool is not node:test, Jest, Vitest or Mocha.
 ToolRun run_javascript(const ToolSite& site, const std::string& file, const Strings& names, const TestJob& job);
 
+/// Throws as `run_javascript` would for a tool that pawl does not know.
+void require_known_tool(const Workspace& tree, const std::string& file);
+
 /// Whether the package's tool runs one file after another, so that they may share a port or a folder.
 bool runs_files_in_turn(const Workspace& tree, const std::string& file);
 
