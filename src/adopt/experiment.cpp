@@ -22,8 +22,9 @@ struct Sides {
 /// Today's code and the same with the change undone. Nothing if some of its code was rewritten since.
 std::optional<Sides> todays_sides(const Services& services, const Change& change, const Strings& product) {
   Undo undo;
+  ChangedFiles changed(services.history, change);
   for (const auto& file : product) {
-    const auto [before, after, holds_tests] = product_versions(services.tools, services.history, change, file);
+    const auto [before, after, holds_tests] = changed.product_in(services.tools, file);
     // Later code may need a file that the change added.
     if (before.is_file()) append(undo, hunks_between(file, before, after).value_or(Undo()));
   }

@@ -27,8 +27,8 @@ bool mean_the_same(Language& language, const std::string& one, const std::string
 }
 
 /// The hunks of one file that change more than comments and formatting.
-Undo hunks_of(const Services& services, const Change& change, const std::string& file) {
-  const auto [before, after, holds_tests] = product_versions(services.tools, services.history, change, file);
+Undo hunks_of(const Services& services, ChangedFiles& changed, const std::string& file) {
+  const auto [before, after, holds_tests] = changed.product_in(services.tools, file);
   // Today's code may need a file that the fix added, and cannot need one that it removed.
   if (!before.is_file() || !after.is_file()) return {};
   Language& language = *services.tools.language_of(file);
@@ -141,8 +141,9 @@ std::string FixUndo::patch() const {
 
 FixUndo undo_on_todays_code(const Services& services, const Change& change) {
   Undo all;
+  ChangedFiles changed(services.history, change);
   for (const auto& file : services.history.files_of(change)) {
-    if (is_product_code(services, file)) append(all, hunks_of(services, change, file));
+    if (is_product_code(services, file)) append(all, hunks_of(services, changed, file));
   }
   FixUndo result{where(place_undo(services.workspace, all).placed, [&](const PlacedHunk& one) {
     return one.is_exact && !one.is_undone() && services.tools.language_of(one.hunk.file) != nullptr;

@@ -19,19 +19,26 @@ double likeness(const std::string& one, const std::string& other) {
 
 }  // namespace
 
-FileState content_before(History& history, const Change& change, const std::string& file) {
-  FileState found = history.state(change.before, file);
-  if (found.kind != FileState::Kind::absent) return found;
-  Overlay removed;
-  for (const auto& old : history.files_of(change)) {
-    if (extension_of(old) == extension_of(file) && !history.state(change.after, old).is_file())
-      removed[old] = history.state(change.before, old);
+const Overlay& ChangedFiles::removed() {
+  if (removed_) return *removed_;
+  // Each added file is compared with each of these, so there is a limit, as in git.
+  constexpr std::size_t most = 100;
+  Overlay& files = removed_.emplace();
+  for (const auto& file : history_.files_of(change_)) {
+    if (files.size() < most && !history_.state(change_.after, file).is_file())
+      files[file] = history_.state(change_.before, file);
   }
-  return before_rename(file, history.state(change.after, file).bytes, removed).value_or(found);
+  return files;
 }
 
-Versions product_versions(const Toolbox& tools, History& history, const Change& change, const std::string& file) {
-  Versions versions{content_before(history, change, file), history.state(change.after, file)};
+FileState ChangedFiles::before(const std::string& file) {
+  FileState found = history_.state(change_.before, file);
+  if (found.kind != FileState::Kind::absent) return found;
+  return before_rename(file, history_.state(change_.after, file).bytes, removed()).value_or(found);
+}
+
+ChangedFiles::Versions ChangedFiles::product_in(const Toolbox& tools, const std::string& file) {
+  Versions versions{before(file), history_.state(change_.after, file)};
   if (const auto product = tools.product_in(file, versions.after.bytes)) {
     versions.before.bytes = tools.product_in(file, versions.before.bytes).value_or("");
     versions.after.bytes = *product;

@@ -7,17 +7,28 @@
 
 namespace pawl {
 
-/// What a file held before a change, under whatever name.
-FileState content_before(History& history, const Change& change, const std::string& file);
+/// The files of one change, as they were on either side of it.
+class ChangedFiles {
+ public:
+  struct Versions {
+    FileState before;
+    FileState after;
+    bool holds_tests = false;  ///< They are left out of both.
+  };
 
-/// One file on either side of a change.
-struct Versions {
-  FileState before;
-  FileState after;
-  bool holds_tests = false;  ///< They are left out of both.
+  ChangedFiles(History& history, Change change) : history_(history), change_(std::move(change)) {}
+
+  /// What a file held before the change, under whatever name.
+  FileState before(const std::string& file);
+  Versions product_in(const Toolbox& tools, const std::string& file);
+
+ private:
+  const Overlay& removed();
+
+  History& history_;
+  Change change_;
+  std::optional<Overlay> removed_;
 };
-
-Versions product_versions(const Toolbox& tools, History& history, const Change& change, const std::string& file);
 
 /// The content of that one of the `gone` files which was renamed to `file`, as git would judge it.
 std::optional<FileState> before_rename(const std::string& file, const std::string& text, const Overlay& gone);

@@ -28,10 +28,11 @@ struct Reversal {
 Reversal reverse(const Trials& trials, const Change& fix, const Claims& claims) {
   const Workspace& tree = trials.tree;
   Reversal reversal;
+  ChangedFiles changed(trials.history, fix);
   for (const auto& file : trials.history.files_of(fix)) {
     const Role role = role_of(tree.config, file);
     if (role == Role::test || role == Role::pawl || file == config_file) continue;
-    const auto [before, after, holds_tests] = product_versions(trials.tools, trials.history, fix, file);
+    const auto [before, after, holds_tests] = changed.product_in(trials.tools, file);
     const auto is_bound_by = [&](const Claim* claim) { return claim->test.binding.files.contains(file); };
     if (!holds_tests && std::ranges::any_of(claims, is_bound_by)) continue;
     const bool is_code =
@@ -91,7 +92,8 @@ std::vector<Overlay> buggy_versions(const Trials& trials, const Claim& claim) {
   append(undo, where(claim.proof.undo, [&](const Hunk& hunk) { return trials.tree.state(hunk.file).is_file(); }));
   const auto files_at = [&](const std::string& commit) {
     Overlay files;
-    for (const auto& hunk : undo) files[hunk.file] = content_before(trials.history, {commit, ""}, hunk.file);
+    ChangedFiles since(trials.history, {commit, ""});
+    for (const auto& hunk : undo) files[hunk.file] = since.before(hunk.file);
     std::erase_if(files, [](const auto& file) { return !file.second.is_file(); });
     return files;
   };
