@@ -14,12 +14,12 @@ using Outcome = Evidence::Outcome;
 Proof where_it_should_fail(const Services& services, const Manifest& test, std::optional<std::string> fix) {
   const Git& git = *services.history.git();
   std::map<std::string, bool> by_blob;
-  Framework& framework = services.tools.framework(test);
+  TestReader& reader = services.tools.reader(test);
   // A test that is a whole file dates from the last change to that file.
   const auto holds_test = [&](const std::string& text) {
-    if (!framework.is_whole_file(test.test)) return framework.find_definition(text, test.test) != std::string::npos;
+    if (!reader.is_whole_file(test.test)) return reader.find_definition(text, test.test) != std::string::npos;
     const auto body_of = [&](const std::string& version) {
-      return framework.list_tests(test.test.file, version).at(0).body;
+      return reader.list_tests(test.test.file, version).at(0).body;
     };
     return body_of(text) == body_of(services.workspace.read(test.test.file).value_or(""));
   };

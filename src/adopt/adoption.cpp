@@ -98,8 +98,7 @@ void Adoption::prove(std::vector<Candidate>& candidates, bool suspects_new_api) 
   std::vector<Candidate*> proved;
   std::vector<Manifest> regressions;
   for (auto& candidate : candidates) {
-    const bool has_trace =
-        services_.tools.framework(candidate.test()).evidence(workspace.config, candidate.test()) == PassEvidence::trace;
+    const bool has_trace = services_.tools.evidence(workspace.config, candidate.test()) == PassEvidence::trace;
     // Where the undo holds, that stands in for the trace.
     if (!candidate.evidence.holds() || options_.dry_run || !has_trace || !candidate.evidence.proof.undo.empty())
       continue;

@@ -90,7 +90,7 @@ Experiments::Round Experiments::tests_in(const Strings& files) {
 const TestRun& Experiments::run_today(const Manifest& suite) {
   // A build at the root has the same tests for every file.
   const bool is_common =
-      services_.tools.framework(suite).runs_cases_by_name() &&
+      services_.tools.traits(suite).runs_cases_by_name &&
       std::ranges::any_of(services_.workspace.files(), [&](const std::string& file) {
         return !contains(file, "/") && services_.tools.framework(suite).is_build_file(services_.workspace, suite, file);
       });
@@ -105,7 +105,7 @@ Experiments::Round Experiments::passing_suites(const Strings& files, const Strin
   Round round{.is_by_undo = true, .passes_today = true};
   std::set<std::string> known;
   for (const Manifest& suite : services_.tools.suites(services_.workspace, files.front(), product)) {
-    const bool has_names = services_.tools.framework(suite).runs_cases_by_name();
+    const bool has_names = services_.tools.traits(suite).runs_cases_by_name;
     if (!has_names && !known.empty()) break;
     const TestRun& today = run_today(suite);
     const auto names = has_names             ? today.passed_cases

@@ -21,7 +21,7 @@ void collect_coverage(const Services& services, const Strings& also, Audit& audi
   std::set<TestRef> taken;
   std::vector<Inspected*> entries;
   for (auto& entry : inspection.entries) {
-    if (!entry.intact() || !services.tools.framework(entry.manifest.value()).has_coverage()) continue;
+    if (!entry.intact() || !services.tools.traits(entry.manifest.value()).has_coverage()) continue;
     audit.tests.push_back({entry.row.id, entry.manifest.value(), true});
     taken.insert(entry.manifest.value().test);
     entries.push_back(&entry);

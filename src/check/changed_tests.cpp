@@ -73,7 +73,7 @@ std::optional<TestRef> TodaysTests::find(const ChangedTests::Test& old) {
       const TestRef place{file, test.name};
       const bool is_whole_file =
           test.body == test.whole &&
-          services_.tools.framework(services_.tools.hand_written(services_.workspace, {file, ""})).is_whole_file(place);
+          services_.tools.reader(services_.tools.hand_written(services_.workspace, {file, ""})).is_whole_file(place);
       const bool has_name = is_whole_file ? fs::path(file).filename() == fs::path(old.place.file).filename()
                                           : place.short_name() == old.place.short_name();
       if (test.body == old.body && (!same_body || has_name)) same_body = place;

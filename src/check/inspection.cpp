@@ -51,7 +51,7 @@ Report Inspection::finish(const Services& services, const std::string& command) 
   for (auto& one : entries) {
     Row& row = report.rows.emplace_back(std::move(one.row));
     if (row.judgement.verdict == Verdict::passed && one.manifest && !one.file.empty()) {
-      const PassEvidence evidence = services.tools.framework(*one.manifest).evidence(services.config(), *one.manifest);
+      const PassEvidence evidence = services.tools.evidence(services.config(), *one.manifest);
       row.evidence = pass_evidence_names.at(static_cast<std::size_t>(evidence));
     }
     if (exit_code(row.judgement.verdict) != 0 && row.file == row.test.file && row.line == 1)

@@ -9,7 +9,7 @@ namespace {
 bool stood_side_by_side(const Services& services, const std::string& base, const Manifest& regression,
                         const TestRef& other) {
   const auto had = [&](const TestRef& test) {
-    const auto tests = services.tools.framework(regression)
+    const auto tests = services.tools.reader(regression)
                            .list_tests(test.file, services.history.git()->read(base, test.file).value_or(""));
     return std::ranges::any_of(tests, [&](const ListedTest& one) { return one.name == test.name; });
   };
@@ -21,8 +21,8 @@ Strings candidates_in(const Services& services, const Manifest& regression, cons
                       const std::string& text) {
   Strings names{regression.test.name};
   try {
-    for (const auto& test : regression.adopted() ? services.tools.framework(regression).list_tests(file, text)
-                                                 : std::vector<ListedTest>()) {
+    for (const auto& test :
+         regression.adopted() ? services.tools.reader(regression).list_tests(file, text) : std::vector<ListedTest>()) {
       if (TestRef{file, test.name}.short_name() == regression.test.short_name() && !is_in(test.name, names))
         names.push_back(test.name);
     }
@@ -41,12 +41,12 @@ std::vector<std::optional<TestRef>> search_files(const Services& services, const
   for (const auto& file : lost.empty() ? Strings() : workspace.files()) {
     std::optional<FileState> state;
     for (std::size_t i = 0; i < lost.size(); ++i) {
-      if (!services.tools.framework(*lost[i]).may_hold_tests(file)) continue;
+      if (!services.tools.reader(*lost[i]).may_hold_tests(file)) continue;
       if (!state) state = workspace.state(file);
-      const bool is_whole_file = services.tools.framework(*lost[i]).is_whole_file(lost[i]->test);
+      const bool is_whole_file = services.tools.reader(*lost[i]).is_whole_file(lost[i]->test);
       const bool has_name = is_whole_file || contains(state->bytes, lost[i]->test.short_name());
       if (!state->is_file() || has_name == is_renamed) continue;
-      if (is_renamed && !services.tools.framework(*lost[i]).is_test_file(workspace, file)) continue;
+      if (is_renamed && !services.tools.reader(*lost[i]).is_test_file(workspace, file)) continue;
       for (const auto& name : candidates_in(services, *lost[i], file, state->bytes)) {
         Manifest& guess = guesses.emplace_back(*lost[i]);
         guess.test = {file, name};
@@ -66,7 +66,7 @@ std::vector<std::optional<TestRef>> search_files(const Services& services, const
       if (level > certainty[i]) found[i] = test;
       certainty[i] = std::max(certainty[i], level);
     };
-    const bool has_same_name = !services.tools.framework(guess).is_whole_file(guess.test) ||
+    const bool has_same_name = !services.tools.reader(guess).is_whole_file(guess.test) ||
                                fs::path(guess.test.file).filename() == fs::path(lost[i]->test.file).filename();
     // A generated name is unique. A hand-written one may be another test's, unless the body is the same too.
     if (binding && (!guess.adopted() || binding->parts.at("test") == guess.binding.parts.at("test"))) {

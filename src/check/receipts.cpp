@@ -31,7 +31,7 @@ Receipt receipt_from(const Services& services, const Manifest& regression, const
   Receipt receipt = has_red ? evidence.red.seen : regression.receipt;
   if (!evidence.green.ended_green()) return receipt;
   const Receipt& green = evidence.green.seen;
-  if (!has_red || (regression.adopted() && !services.tools.framework(regression).red_shows_entries()))
+  if (!has_red || (regression.adopted() && !services.tools.traits(regression).red_shows_entries))
     receipt.entries.clear();
   for (const auto& site : regression.adopted() || !has_red ? green.entries : std::vector<Site>()) {
     if (!is_in(site, receipt.entries)) receipt.entries.push_back(site);

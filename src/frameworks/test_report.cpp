@@ -7,10 +7,10 @@
 #include <utility>
 
 #include "base/grouping.hpp"
+#include "failure/failure_report.hpp"
 #include "failure/report_lines.hpp"
 #include "failure/signing.hpp"
 #include "frameworks/failed_checks.hpp"
-#include "frameworks/framework.hpp"
 
 namespace pawl {
 

@@ -3,14 +3,20 @@
 #include <string>
 #include <vector>
 
-#include "frameworks/framework.hpp"
+#include "frameworks/test_reader.hpp"
 
 namespace pawl {
 
 /// A hash of the text without comments and formatting, where pawl can tell which those are.
 std::string hash_of_meaning(const std::string& file, const std::string& text);
 
-/// Binds each test to all of its file.
-std::vector<BoundTest> bind_whole_files(const Workspace& tree, const std::vector<const Manifest*>& regressions);
+/// For tests that no source defines. Each is bound to all of a file that its fix brought or edited, such as one of
+/// cases.
+class WholeFiles : public TestReader {
+ public:
+  [[nodiscard]] bool may_hold_tests(const std::string& /*file*/) const override { return false; }
+  [[nodiscard]] bool is_whole_file(const TestRef& /*test*/) const override { return true; }
+  std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) override;
+};
 
 }  // namespace pawl

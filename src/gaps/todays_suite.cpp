@@ -108,7 +108,7 @@ void TodaysSuite::learn(const Strings& files) {
   for (std::size_t i = 0; i < unseen.size(); ++i) (runs[unseen[i]] = std::move(plain[i])).coverage.opaque = true;
 
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    runs[i].coverage.opaque |= !services_.tools.framework(tests[i]).has_coverage();
+    runs[i].coverage.opaque |= !services_.tools.traits(tests[i]).has_coverage();
     runs[i].coverage.arcs.clear();
     tests_.push_back({tests[i], std::move(runs[i])});
   }
@@ -147,7 +147,7 @@ void TodaysSuite::try_own_command(const FixUndo& fix, Trial& trial) {
   const bool has_single_tests =
       std::ranges::any_of(tests_, [](const Test& test) { return test.manifest.adopted() && test.today.ended_green(); });
   std::erase_if(round.tests, [&](const Manifest& test) {
-    return !is_wanted(test.test) || (has_single_tests && !services_.tools.framework(test).runs_cases_by_name());
+    return !is_wanted(test.test) || (has_single_tests && !services_.tools.traits(test).runs_cases_by_name);
   });
   std::vector<TestJob> jobs;
   jobs.reserve(round.tests.size());

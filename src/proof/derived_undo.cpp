@@ -204,8 +204,7 @@ Attempts try_second_defence(const Trials& trials, const Claims& claims) {
     Undo wider;
     for (const auto& [file, buggy] : version) {
       const FileState today = trials.tree.state(file);
-      const std::string text =
-          trials.framework(first).with_tests_of(file, buggy.bytes, today.bytes).value_or(buggy.bytes);
+      const std::string text = trials.reader(first).with_tests_of(file, buggy.bytes, today.bytes).value_or(buggy.bytes);
       append(wider, today.is_file() ? hunks_between(file, {text}, today).value_or(Undo()) : Undo());
     }
     const Hunks hunks = place_undo(trials.tree, wider).placed;

@@ -34,9 +34,9 @@ Overlay earlier_tests(const Workspace& tree, const Toolbox& tools, History& hist
       const FileState today = tools.may_hold_tests(file) ? tree.state(file) : FileState::absent();
       if (!today.is_file() || !tools.product_in(file, today.bytes)) continue;
       // Such a file holds its own tests.
-      const Framework& framework = tools.framework(tools.hand_written(tree, {file, ""}));
-      const auto with_old_tests = framework.with_tests_of(file, today.bytes, history.state(commit, file).bytes);
-      if (with_old_tests != framework.with_tests_of(file, today.bytes, today.bytes))
+      const TestReader& reader = tools.reader(tools.hand_written(tree, {file, ""}));
+      const auto with_old_tests = reader.with_tests_of(file, today.bytes, history.state(commit, file).bytes);
+      if (with_old_tests != reader.with_tests_of(file, today.bytes, today.bytes))
         overlay[file] = {with_old_tests.value()};
     } else if (FileState old = history.state(commit, file); old != tree.state(file)) {
       overlay[file] = std::move(old);
@@ -67,7 +67,7 @@ std::optional<Claim> EarlierTests::claim_then(const Workspace& tree, const Claim
   for (const Manifest* test : {&earlier.test, &claim.test}) {
     const auto text = tree.read(test->test.file);
     if (!text ||
-        (test->adopted() && trials_.tools.framework(*test).find_definition(*text, test->test) == std::string::npos))
+        (test->adopted() && trials_.tools.reader(*test).find_definition(*text, test->test) == std::string::npos))
       continue;
     Claim then{
         .test = *test, .bug = claim.bug, .proof = claim.proof, .is_edited = claim.is_edited, .green = claim.green};
@@ -114,7 +114,7 @@ void EarlierTests::run_isolated(const Trials& then, const Claims& claims, std::v
     const Claim& claim = *claims[i];
     if (!claim.is_edited || !claim.test.adopted() || runs[i].reason.cause != Cause::does_not_load) continue;
     const TestRef& test = claim.test.test;
-    const FileState isolated{then.framework(claim).isolate(then.tree, test)};
+    const FileState isolated{then.reader(claim).isolate(then.tree, test)};
     if (isolated == then.tree.state(test.file) || (then.builds(claim) && builds_left-- <= 0)) continue;
     runs[i] = run_today(then, {&claim}, {{test.file, isolated}}).front();
   }

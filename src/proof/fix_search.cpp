@@ -22,7 +22,7 @@ std::vector<Change> rewritten_changes(const Trials& trials, const Claim& claim) 
   if (test.adopted()) {
     add_around(history.commit_that_added([&](const std::string& commit) {
       const std::string text = history.git()->read(commit, test.test.file).value_or("");
-      return trials.tools.framework(test).find_definition(text, test.test) != std::string::npos;
+      return trials.tools.reader(test).find_definition(text, test.test) != std::string::npos;
     }));
   }
   const auto added = history.commit_that_added(test);

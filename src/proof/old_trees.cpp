@@ -93,10 +93,10 @@ void OldTrees::withhold_fixes(Overlay& overlay, const Overlay& commits, const Cl
 }
 
 void OldTrees::lay_runner_files(Overlay& overlay, const Claim& one) const {
-  const Framework& framework = trials_.framework(one);
-  for (const auto& file : framework.runner_files(one.test.test)) {
+  const TestReader& reader = trials_.reader(one);
+  for (const auto& file : reader.runner_files(one.test.test)) {
     // A file that holds more than the runner's settings stays the commit's own unless those differ.
-    const auto meaning = [&](const FileState& state) { return framework.runner_settings(state.bytes); };
+    const auto meaning = [&](const FileState& state) { return reader.runner_settings(state.bytes); };
     if (overlay.contains(file) &&
         (trials_.tree.config.layout.is_test_side(file) || meaning(overlay[file]) != meaning(trials_.tree.state(file))))
       overlay.erase(file);
@@ -117,7 +117,7 @@ Workspace OldTrees::make(const Overlay& commits, const std::string& commit, cons
     const Manifest& test = one->test;
     const FileState old_file =
         commits.contains(test.test.file) ? commits.at(test.test.file) : today.state(test.test.file);
-    const Strings runner_files = trials_.framework(*one).runner_files(test.test);
+    const Strings runner_files = trials_.reader(*one).runner_files(test.test);
     if (borrowing != Borrowing::old_runner) lay_runner_files(overlay, *one);
     for (const auto& [file, hash] : test.binding.files) {
       if (borrowing != Borrowing::old_runner || !is_in(file, runner_files)) overlay.erase(file);
@@ -127,9 +127,9 @@ Workspace OldTrees::make(const Overlay& commits, const std::string& commit, cons
     overlay.erase(test.test.file);
     if (test.witness) overlay.erase(test.witness->file);
     if (borrowing != Borrowing::whole_files && test.adopted())
-      overlay[test.test.file] = {trials_.framework(*one).isolate(today, test.test)};
+      overlay[test.test.file] = {trials_.reader(*one).isolate(today, test.test)};
     const FileState laid = overlay.contains(test.test.file) ? overlay[test.test.file] : today.state(test.test.file);
-    if (const auto shared = trials_.framework(*one).with_tests_of(test.test.file, old_file.bytes, laid.bytes))
+    if (const auto shared = trials_.reader(*one).with_tests_of(test.test.file, old_file.bytes, laid.bytes))
       shared_files[test.test.file] = old_file.is_file() ? FileState{*shared} : old_file;
   }
   for (const auto& [file, state] : shared_files) overlay[file] = state;

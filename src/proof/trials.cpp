@@ -12,9 +12,9 @@ int hang_limit(const Claim& claim) {
   return static_cast<int>(std::ceil(3 + 10 * claim.green.seconds));
 }
 
-Overlay without_other_tests(const Workspace& tree, Framework& framework, const Trials::Focus& focus) {
+Overlay without_other_tests(const Workspace& tree, TestReader& reader, const Trials::Focus& focus) {
   Overlay overlay;
-  for (auto& [file, text] : framework.without_other_tests(tree, focus.tests, focus.files))
+  for (auto& [file, text] : reader.without_other_tests(tree, focus.tests, focus.files))
     overlay[file] = {std::move(text)};
   return overlay;
 }
@@ -36,7 +36,7 @@ std::optional<Trials> Trials::focused_on(const Claims& claims) const {
     return std::ssize(file.bytes) - std::ranges::count(file.bytes, ' ');
   };
   std::ptrdiff_t spared = 0;
-  for (const auto& [file, state] : without_other_tests(tree, framework(*claims.front()), focused.focus))
+  for (const auto& [file, state] : without_other_tests(tree, reader(*claims.front()), focused.focus))
     spared += code_in(tree.state(file)) - code_in(state);
   const bool is_fit =
       spared >= worth_a_build && std::ranges::all_of(focused.run(tree.trial(), claims), &TestRun::ended_green);
@@ -63,7 +63,7 @@ std::vector<TestRun> Trials::run(const Workspace& where, const Claims& claims, L
   }
   const RunOptions how{.observe = options.observes, .choice = where.staged.empty() ? options.choice : Choice::tests};
   if (focus.files.empty()) return runner.run(where, jobs, how);
-  return runner.run(where.trial(without_other_tests(where, framework(*claims.front()), focus)), jobs, how);
+  return runner.run(where.trial(without_other_tests(where, reader(*claims.front()), focus)), jobs, how);
 }
 
 bool Trials::lacks_name(const Claim& claim, const TestRun& run) const {

@@ -36,6 +36,7 @@ struct Trials {
   [[nodiscard]] bool shows_bug(const Claim& claim, const TestRun& run, Likeness least) const;
   [[nodiscard]] bool lacks_name(const Claim& claim, const TestRun& run) const;
   [[nodiscard]] Framework& framework(const Claim& claim) const { return tools.framework(claim.test); }
+  [[nodiscard]] TestReader& reader(const Claim& claim) const { return tools.reader(claim.test); }
   [[nodiscard]] bool builds(const Claim& claim) const { return framework(claim).builds(tree.config, claim.test); }
 
   /// Makes one attempt for each claim. Those that have the same `key` go to `attempt` together, and groups that need no

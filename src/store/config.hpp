@@ -85,6 +85,8 @@ struct RunnerConfig {
   Strings argv;
   std::string junit;  ///< A glob.
   bool reads_tap = false;
+
+  [[nodiscard]] bool has_report() const { return !junit.empty() || reads_tap; }
 };
 
 struct SuiteTest {

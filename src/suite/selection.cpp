@@ -84,10 +84,10 @@ class Changes {
   std::string built;       ///< Why every one that is built has to.
 };
 
-std::string why_unresolved(const Config& config, const Framework& framework, const PlannedJob& job,
-                           const Changes& changes, const CoverageCache& cache) {
+std::string why_unresolved(const Config& config, const Toolbox& tools, const PlannedJob& job, const Changes& changes,
+                           const CoverageCache& cache) {
   const Manifest& regression = *job.regression;
-  if (!framework.has_coverage()) return "pawl records no coverage for this kind of test";
+  if (!tools.traits(regression).has_coverage()) return "pawl records no coverage for this kind of test";
   const auto record = cache.records.find(regression.id);
   if (record == cache.records.end() || !record->second.seeds.contains(job.seed)) {
     return "no coverage is recorded; run `pawl verify --ci --record-coverage`";
@@ -95,7 +95,8 @@ std::string why_unresolved(const Config& config, const Framework& framework, con
   if (record->second.version != version_of(regression))
     return "the test changed after its coverage was recorded, which is stale";
   if (record->second.opaque) return "the test runs a child process or an extension module";
-  return changes.everything.empty() && framework.builds(config, regression) ? changes.built : changes.everything;
+  return changes.everything.empty() && tools.framework(regression).builds(config, regression) ? changes.built
+                                                                                              : changes.everything;
 }
 
 }  // namespace
@@ -115,8 +116,7 @@ Selection select_changed(const Workspace& workspace, const Toolbox& tools, const
     const Manifest& regression = *job.regression;
     Strings own{manifest_path(workspace.config, regression.id)};
     if (regression.witness) append(own, Strings{regression.witness->file, regression.test.file});
-    std::string doubt =
-        changes.any_code ? why_unresolved(workspace.config, tools.framework(regression), job, changes, cache) : "";
+    std::string doubt = changes.any_code ? why_unresolved(workspace.config, tools, job, changes, cache) : "";
     if (changes.any_code && !regression.adopted() && claims[regression.test].size() > 1)
       doubt = "two regressions claim the test " + regression.test.label();
     const auto executed = [&](const Site& site) { return cache.records.at(regression.id).functions.contains(site); };

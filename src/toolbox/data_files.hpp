@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "frameworks/framework.hpp"
+#include "frameworks/test_reader.hpp"
 
 namespace pawl {
 

@@ -3,11 +3,14 @@
 #include "base/grouping.hpp"
 #include "base/interrupt.hpp"
 #include "base/paths.hpp"
-#include "frameworks/native/frameworks.hpp"
+#include "frameworks/native/native_framework.hpp"
+#include "frameworks/native/readers.hpp"
 #include "frameworks/pytest/pytest_framework.hpp"
+#include "frameworks/pytest/pytest_reader.hpp"
 #include "frameworks/script/script_framework.hpp"
 #include "frameworks/symptoms.hpp"
 #include "frameworks/tools/frameworks.hpp"
+#include "frameworks/whole_files.hpp"
 #include "inputs/command/command_kind.hpp"
 #include "inputs/native/native_kind.hpp"
 #include "inputs/python/python_kind.hpp"
@@ -39,20 +42,31 @@ Toolbox::Toolbox(const Workspace& checkout) : python_(std::make_unique<PythonRun
   kinds_["native"] = make_native_kind();
   kinds_["python"] = make_python_kind(*python_);
   kinds_["command"] = make_command_kind();
-  frameworks_["native"] = make_gtest_framework();
-  frameworks_["python"] = make_pytest_framework(*python_);
-  frameworks_["command"] = make_script_framework();
-  frameworks_["catch"] = make_titled_framework();
-  frameworks_["c"] = make_plain_tests();
-  frameworks_["input"] = make_bare_inputs();
-  frameworks_["program"] = make_test_programs();
-  frameworks_["registered"] = make_registered_tests();
-  frameworks_["computed"] = make_computed_tests();
-  frameworks_["project"] = make_project_commands();
-  frameworks_["runner"] = make_configured_runners(checkout.config);
-  frameworks_["go"] = make_go_framework();
-  frameworks_["rust"] = make_rust_framework();
-  frameworks_["javascript"] = make_javascript_framework();
+  using enum PassEvidence;
+  const std::shared_ptr native = make_native_framework();
+  const std::shared_ptr whole_files = std::make_shared<WholeFiles>();
+  const auto tool = [](const std::shared_ptr<TestReader>& reader, auto make_framework, Traits traits) {
+    return Entry{reader, make_framework(*reader), traits};
+  };
+  frameworks_ = {
+      {"python",
+       {make_pytest_reader(*python_),
+        make_pytest_framework(*python_),
+        {.evidence = trace, .red_shows_entries = false}}},
+      {"command", {make_script_reader(), make_script_framework(), {report}}},
+      {"native", {make_gtest_reader(), native, {trace}}},
+      {"catch", {make_titled_reader(), native, {trace}}},
+      {"c", {make_plain_test_reader(), native, {trace}}},
+      {"input", {make_bare_input_reader(), native, {trace}}},
+      {"program", {make_program_reader(), native, {proof}}},
+      {"registered", {whole_files, native, {.evidence = proof, .runs_cases_by_name = true}}},
+      {"computed", tool(whole_files, make_computed_tests, {.evidence = report, .runs_cases_by_name = true})},
+      {"project", tool(whole_files, make_project_commands, {proof})},
+      {"runner", tool(make_runner_reader(checkout.config), make_configured_runners, {proof})},
+      {"go", tool(make_go_reader(), make_go_framework, {report})},
+      {"rust", tool(make_rust_reader(), make_cargo_framework, {report})},
+      {"javascript", tool(make_javascript_reader(), make_javascript_framework, {report})},
+  };
   languages_.push_back(make_cpp_language());
   languages_.push_back(make_python_language(*python_));
   languages_.push_back(make_shell_language());
@@ -61,6 +75,11 @@ Toolbox::Toolbox(const Workspace& checkout) : python_(std::make_unique<PythonRun
 }
 
 Toolbox::~Toolbox() = default;
+
+PassEvidence Toolbox::evidence(const Config& config, const Manifest& test) const {
+  const RunnerConfig* runner = test.framework == "runner" ? config.runner_of(test.test.file) : nullptr;
+  return runner != nullptr && runner->has_report() ? PassEvidence::report : traits(test).evidence;
+}
 
 std::optional<Manifest> Toolbox::owner_of(const std::string& file, const std::string& text) const {
   for (const auto& [kind, name] : {std::pair{"command", "runner"},
@@ -72,7 +91,7 @@ std::optional<Manifest> Toolbox::owner_of(const std::string& file, const std::st
                                    {"command", "rust"},
                                    {"command", "javascript"}}) {
     Manifest owner{.kind = kind, .framework = name};
-    if (framework(owner).may_hold_tests(file) && framework(owner).recognizes(file, text)) return owner;
+    if (reader(owner).may_hold_tests(file) && reader(owner).recognizes(file, text)) return owner;
   }
   return std::nullopt;
 }
@@ -83,13 +102,14 @@ Manifest Toolbox::hand_written(const Workspace& tree, const TestRef& test) const
   if (!manifest)
     throw Error(test.file + " belongs to no test framework that pawl knows",
                 "add a runner to pawl.json: " + runner_example(test.file));
-  manifest->test = {test.file, framework(*manifest).whole_test_name(test, text)};
+  manifest->test = {test.file, reader(*manifest).whole_test_name(test, text)};
   return *manifest;
 }
 
 std::vector<Manifest> Toolbox::suites(const Workspace& tree, const std::string& file, const Strings& product) const {
-  std::vector<Manifest> found = frameworks_.at("registered")->suites(tree, file);
-  for (const char* name : {"computed", "project"}) append(found, frameworks_.at(name)->suites(tree, file));
+  std::vector<Manifest> found;
+  for (const char* name : {"registered", "computed", "project"})
+    append(found, frameworks_.at(name).driver->suites(tree, file));
   // A Makefile around pytest, Go or Cargo adds no tests, and often installs or publishes something.
   const auto is_in_language_of = [&](std::initializer_list<std::string_view> extensions) {
     const Strings code = where(product, [&](const std::string& one) { return language_of(one) != nullptr; });
@@ -105,28 +125,28 @@ std::vector<Manifest> Toolbox::suites(const Workspace& tree, const std::string& 
 }
 
 bool Toolbox::may_hold_tests(const std::string& file) const {
-  return std::ranges::any_of(frameworks_, [&](const auto& entry) { return entry.second->may_hold_tests(file); });
+  return std::ranges::any_of(frameworks_, [&](const auto& entry) { return entry.second.reader->may_hold_tests(file); });
 }
 
 bool Toolbox::is_test_file(const Workspace& tree, const std::string& file) const {
   const auto owner = may_hold_tests(file) ? owner_of(file, tree.state(file).bytes) : std::nullopt;
-  return owner && framework(*owner).is_test_file(tree, file);
+  return owner && reader(*owner).is_test_file(tree, file);
 }
 
 std::vector<ListedTest> Toolbox::list_tests(const std::string& file, const std::string& text) const {
   const auto owner = owner_of(file, text);
-  return owner ? framework(*owner).list_tests(file, text) : std::vector<ListedTest>();
+  return owner ? reader(*owner).list_tests(file, text) : std::vector<ListedTest>();
 }
 
 std::optional<std::string> Toolbox::product_in(const std::string& file, const std::string& text) const {
   const auto owner = owner_of(file, text);
-  return owner ? framework(*owner).with_tests_of(file, text, "") : std::nullopt;
+  return owner ? reader(*owner).with_tests_of(file, text, "") : std::nullopt;
 }
 
 int Toolbox::line_of(const Workspace& tree, const TestRef& test) const {
   const std::string text = tree.read(test.file).value_or("");
   const auto owner = owner_of(test.file, text);
-  const auto at = owner ? framework(*owner).find_definition(text, test) : std::string::npos;
+  const auto at = owner ? reader(*owner).find_definition(text, test) : std::string::npos;
   return at == std::string::npos ? 1 : 1 + static_cast<int>(std::ranges::count(text.substr(0, at), '\n'));
 }
 
@@ -150,7 +170,7 @@ void Toolbox::warm_up(const Workspace& tree, const std::vector<const Manifest*>&
   for (const auto& [name, positions] :
        group_by(regressions, [](const Manifest* one) { return one->framework_name(); })) {
     try {
-      frameworks_.at(name)->warm_up(tree, pick(regressions, positions));
+      frameworks_.at(name).driver->warm_up(tree, pick(regressions, positions));
     } catch (const Error&) {
       continue;
     }
@@ -162,10 +182,9 @@ std::vector<BoundTest> Toolbox::bind(const Workspace& tree, const std::vector<co
   DataFiles data_files(tree);
   for (const auto& [name, positions] :
        group_by(regressions, [](const Manifest* one) { return one->framework_name(); })) {
-    Framework& binder = *frameworks_.at(name);
     std::vector<BoundTest> results(positions.size());
     try {
-      results = binder.bind(tree, pick(regressions, positions));
+      results = frameworks_.at(name).reader->bind(tree, pick(regressions, positions));
     } catch (const Error& error) {
       for (auto& result : results) result.problem = error;
     }
@@ -174,7 +193,7 @@ std::vector<BoundTest> Toolbox::bind(const Workspace& tree, const std::vector<co
       const Manifest& regression = *regressions[positions[i]];
       BoundTest& one = bound[positions[i]] = std::move(results[i]);
       if (!one.binding) continue;
-      one.binding->binder = binder.binder_version();
+      one.binding->binder = binder_version;
       data_files.bind(regression, one);
       Binding::Hashes& parts = one.binding->parts;
       std::erase_if(parts, [](const auto& part) { return PartChange{part.first}.is_setting(); });
@@ -207,7 +226,7 @@ std::vector<TestRun> Toolbox::run_until_interrupted(const Workspace& tree, const
     std::vector<RunFacts> facts(positions.size());
     try {
       if (!frameworks_.contains(name)) throw Error("pawl cannot run this kind of test", "leave it out");
-      if (!stop) frameworks_.at(name)->run(tree, pick(jobs, positions), options, facts);
+      if (!stop) frameworks_.at(name).driver->run(tree, pick(jobs, positions), options, facts);
     } catch (const Error& error) {
       for (auto& one : facts) one = {.obstacle = Reason(error)};
     } catch (const Interrupted&) {

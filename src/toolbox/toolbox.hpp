@@ -6,6 +6,7 @@
 #include "base/json.hpp"
 #include "frameworks/framework.hpp"
 #include "frameworks/judge.hpp"
+#include "frameworks/test_reader.hpp"
 #include "inputs/target_kind.hpp"
 #include "syntax/language.hpp"
 
@@ -21,6 +22,15 @@ class TestRunner {
                                    const RunOptions& options) = 0;
 };
 
+/// What the runs of one framework can show.
+struct Traits {
+  PassEvidence evidence;
+  bool runs_cases_by_name = false;  ///< Each case that one of its suites reports is a test that can be run by name.
+  bool red_shows_entries = true;    ///< Even a failing run shows all the places where a test enters the product.
+
+  [[nodiscard]] bool has_coverage() const { return evidence == PassEvidence::trace; }
+};
+
 class PythonRuntime;
 
 /// Every language, framework and kind of target, with the processes that they keep warm.
@@ -32,9 +42,15 @@ class Toolbox : public TestRunner {
 
   [[nodiscard]] TargetKind& kind(const std::string& name) const { return *kinds_.at(name); }
   [[nodiscard]] Strings kind_names() const { return keys_of(kinds_); }
-  [[nodiscard]] Framework& framework(const Manifest& regression) const {
-    return *frameworks_.at(regression.framework_name());
+  [[nodiscard]] Framework& framework(const Manifest& test) const {
+    return *frameworks_.at(test.framework_name()).driver;
   }
+  [[nodiscard]] TestReader& reader(const Manifest& test) const { return *frameworks_.at(test.framework_name()).reader; }
+  [[nodiscard]] const Traits& traits(const Manifest& test) const {
+    return frameworks_.at(test.framework_name()).traits;
+  }
+  /// That of its framework, or of the report that its runner has.
+  [[nodiscard]] PassEvidence evidence(const Config& config, const Manifest& test) const;
 
   /// A manifest that says no more than which framework a hand-written test belongs to. Throws if it is none's.
   [[nodiscard]] Manifest hand_written(const Workspace& tree, const TestRef& test) const;
@@ -81,12 +97,18 @@ class Toolbox : public TestRunner {
   [[nodiscard]] Json read_coverage_data(const fs::path& file) const;
 
  private:
+  struct Entry {
+    std::shared_ptr<TestReader> reader;
+    std::shared_ptr<Framework> driver;
+    Traits traits;
+  };
+
   /// The first framework that recognizes this version of the file, in a manifest that says no more.
   [[nodiscard]] std::optional<Manifest> owner_of(const std::string& file, const std::string& text) const;
 
   std::unique_ptr<PythonRuntime> python_;
   std::map<std::string, std::unique_ptr<TargetKind>> kinds_;
-  std::map<std::string, std::unique_ptr<Framework>> frameworks_;
+  std::map<std::string, Entry> frameworks_;
   std::vector<std::unique_ptr<Language>> languages_;
 };
 

@@ -74,7 +74,7 @@ bool has_uncommitted_edit(const Services& services, const Manifest& manifest) {
 bool is_shared(const Services& services, const Manifest& manifest) {
   try {
     const std::string text = services.workspace.read(manifest.test.file).value_or("");
-    const auto tests = services.tools.framework(manifest).list_tests(manifest.test.file, text);
+    const auto tests = services.tools.reader(manifest).list_tests(manifest.test.file, text);
     return std::ranges::any_of(
         tests, [&](const ListedTest& test) { return test.name != manifest.test.name && manifest.framework.empty(); });
   } catch (const Error&) {

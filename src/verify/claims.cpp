@@ -36,9 +36,8 @@ bool has_only_grown(const Services& services, const Manifest& test, const std::s
   const auto is_of_test = [](const PartChange& change) { return change == PartChange{"test"}; };
   try {
     return std::ranges::all_of(changes, is_growth) && std::ranges::any_of(changes, is_of_test) &&
-           services.tools.framework(test).only_adds_cases(test.test,
-                                                          services.history.state(commit, test.test.file).bytes,
-                                                          services.workspace.state(test.test.file).bytes);
+           services.tools.reader(test).only_adds_cases(test.test, services.history.state(commit, test.test.file).bytes,
+                                                       services.workspace.state(test.test.file).bytes);
   } catch (const Error&) {
     return false;
   }

@@ -26,7 +26,7 @@ std::vector<TestRef> tests_since(const Services& services, const std::string& co
   try {
     const auto text = commit.empty() ? std::nullopt : services.history.git()->read(commit, gone.test.file);
     if (text &&
-        (!gone.adopted() || services.tools.framework(gone).find_definition(*text, gone.test) != std::string::npos)) {
+        (!gone.adopted() || services.tools.reader(gone).find_definition(*text, gone.test) != std::string::npos)) {
       for (const auto& test : find_changed_tests(services, {commit, ""}).tests) tests.push_back(test.place);
     } else if (gone.adopted()) {
       for (const auto& test :
@@ -66,8 +66,8 @@ void find_successors(const Services& services, const std::string& base, std::vec
     if (!entry.manifest || entry.verdict() != Verdict::missing) continue;
     const Manifest& gone = entry.earlier.empty() ? entry.manifest.value() : entry.earlier.front().test;
     const auto text = base.empty() ? std::nullopt : services.history.git()->read(base, gone.test.file);
-    const bool is_at_base = text && (!gone.adopted() || services.tools.framework(gone).find_definition(
-                                                            *text, gone.test) != std::string::npos);
+    const bool is_at_base =
+        text && (!gone.adopted() || services.tools.reader(gone).find_definition(*text, gone.test) != std::string::npos);
     const std::string since = is_at_base ? base : accepting_commits(services, {&entry})[entry.file];
     const auto successor = find_successor(services, bind_tests(services, tests_since(services, since, gone)), gone);
     if (!successor) continue;

@@ -7,9 +7,9 @@ namespace {
 
 std::string spelled(Dialect dialect, const std::string& text) { return spell(tokenize_braced(dialect, text)); }
 
-Strings tests_in(Framework& framework, const std::string& file, const std::string& text) {
+Strings tests_in(TestReader& reader, const std::string& file, const std::string& text) {
   Strings names;
-  for (const auto& test : framework.list_tests(file, text)) names.push_back(test.name);
+  for (const auto& test : reader.list_tests(file, text)) names.push_back(test.name);
   return names;
 }
 
@@ -33,18 +33,18 @@ TEST(BracedSources, CodeIsNeverTakenForAComment) {
 }
 
 TEST(BracedSources, TestsAreNamedByWhatStandsAroundThem) {
-  EXPECT_EQ(tests_in(*make_rust_framework(), "src/a.rs", "#![x] fn f() {} mod a { #[tokio::test(x)] async fn b() {} }"),
+  EXPECT_EQ(tests_in(*make_rust_reader(), "src/a.rs", "#![x] fn f() {} mod a { #[tokio::test(x)] async fn b() {} }"),
             Strings{"a::b"});
-  EXPECT_EQ(tests_in(*make_go_framework(), "a_test.go", "func TestA() {}\nfunc (s S) TestB() {}\nfunc Testing() {}"),
+  EXPECT_EQ(tests_in(*make_go_reader(), "a_test.go", "func TestA() {}\nfunc (s S) TestB() {}\nfunc Testing() {}"),
             Strings{"TestA"});
-  EXPECT_EQ(tests_in(*make_javascript_framework(), "a.test.js",
+  EXPECT_EQ(tests_in(*make_javascript_reader(), "a.test.js",
                      "describe('a', function () {\n for (x of y) { it(`b ${x}`, f) }\n /x/.test('c', 1)\n "
                      "test.skip('d', () => {})\n})"),
             (Strings{"a > b *", "a > d"}));
 }
 
 TEST(BracedSources, OldCodeGetsTodaysInlineTests) {
-  const std::string grafted = make_rust_framework()
+  const std::string grafted = make_rust_reader()
                                   ->with_tests_of("src/a.rs", "fn old() {} mod m { #[test] fn gone() {} }",
                                                   "fn new() {} mod m { #[test] fn a() {} } #[cfg(test)] use b;")
                                   .value();
@@ -63,10 +63,10 @@ TEST(BracedSources, AnyTextHasTokensAndTestsThatABomAndCrlfLeaveAlone) {
       EXPECT_EQ(spelled(dialect, windows), spell(source.tokens())) << text;
       EXPECT_EQ(BracedSource(dialect, windows).statement_at(1, 0), source.statement_at(1, 0)) << text;
     }
-    for (const auto& framework : {make_go_framework(), make_rust_framework(), make_javascript_framework()}) {
-      for (const auto& name : tests_in(*framework, "src/a.rs", text))
-        EXPECT_LT(framework->find_definition(text, {"src/a.rs", name}), text.size());
-      EXPECT_LE(framework->with_tests_of("src/a.rs", text, "").value_or("").size(), text.size());
+    for (const auto& reader : {make_go_reader(), make_rust_reader(), make_javascript_reader()}) {
+      for (const auto& name : tests_in(*reader, "src/a.rs", text))
+        EXPECT_LT(reader->find_definition(text, {"src/a.rs", name}), text.size());
+      EXPECT_LE(reader->with_tests_of("src/a.rs", text, "").value_or("").size(), text.size());
     }
   });
 }

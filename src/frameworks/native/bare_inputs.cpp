@@ -1,16 +1,15 @@
 #include "base/hash.hpp"
 #include "frameworks/native/cpp_binding.hpp"
-#include "frameworks/native/frameworks.hpp"
+#include "frameworks/native/readers.hpp"
+#include "tree/file_types.hpp"
 
 namespace pawl {
 namespace {
 
 /// The test is the witness itself, which the harness is called with.
-class BareInputs : public NativeFramework {
+class BareInputs : public TestReader {
  public:
-  [[nodiscard]] bool recognizes(const std::string& /*file*/, const std::string& /*text*/) const override {
-    return false;
-  }
+  [[nodiscard]] bool may_hold_tests(const std::string& file) const override { return is_cpp_source(file); }
   [[nodiscard]] bool is_whole_file(const TestRef& /*test*/) const override { return true; }
   [[nodiscard]] std::size_t find_definition(const std::string& /*text*/, const TestRef& /*test*/) const override {
     return 0;
@@ -30,6 +29,6 @@ class BareInputs : public NativeFramework {
 
 }  // namespace
 
-std::unique_ptr<Framework> make_bare_inputs() { return std::make_unique<BareInputs>(); }
+std::unique_ptr<TestReader> make_bare_input_reader() { return std::make_unique<BareInputs>(); }
 
 }  // namespace pawl

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "frameworks/framework.hpp"
+#include "frameworks/test_reader.hpp"
 #include "syntax/cmake_macros.hpp"
 #include "syntax/cpp_source.hpp"
 

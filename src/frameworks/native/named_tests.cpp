@@ -3,7 +3,7 @@
 #include "base/grouping.hpp"
 #include "base/json.hpp"
 #include "frameworks/native/cpp_binding.hpp"
-#include "frameworks/native/frameworks.hpp"
+#include "frameworks/native/readers.hpp"
 #include "store/manifest_file.hpp"
 #include "syntax/cpp_names.hpp"
 #include "tree/file_types.hpp"
@@ -57,8 +57,9 @@ void blank_other_tests(const CppSource& source, const Strings& kept, std::string
 }
 
 /// Frameworks whose tests are functions that a macro declares.
-class NamedTests : public NativeFramework {
+class NamedTests : public TestReader {
  public:
+  [[nodiscard]] bool may_hold_tests(const std::string& file) const override { return is_cpp_source(file); }
   [[nodiscard]] bool is_test_file(const Workspace& /*tree*/, const std::string& /*file*/) const override {
     return true;
   }
@@ -173,8 +174,8 @@ class TitledTests : public NamedTests {
 
 }  // namespace
 
-std::unique_ptr<Framework> make_gtest_framework() { return std::make_unique<GoogleTest>(); }
+std::unique_ptr<TestReader> make_gtest_reader() { return std::make_unique<GoogleTest>(); }
 
-std::unique_ptr<Framework> make_titled_framework() { return std::make_unique<TitledTests>(); }
+std::unique_ptr<TestReader> make_titled_reader() { return std::make_unique<TitledTests>(); }
 
 }  // namespace pawl

@@ -5,7 +5,7 @@
 #include <pugixml.hpp>
 
 #include "build/support.hpp"
-#include "frameworks/framework.hpp"
+#include "failure/failure_report.hpp"
 #include "trace/unit_checks.hpp"
 
 namespace pawl {

@@ -7,8 +7,7 @@
 #include "base/json.hpp"
 #include "build/wrapped_tree.hpp"
 #include "failure/signing.hpp"
-#include "frameworks/framework.hpp"
-#include "frameworks/native/frameworks.hpp"
+#include "frameworks/native/native_framework.hpp"
 
 namespace pawl {
 

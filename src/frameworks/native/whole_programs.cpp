@@ -1,8 +1,9 @@
 #include <re2/re2.h>
 
 #include "frameworks/native/cpp_binding.hpp"
-#include "frameworks/native/frameworks.hpp"
+#include "frameworks/native/readers.hpp"
 #include "syntax/cpp_source.hpp"
+#include "tree/file_types.hpp"
 
 namespace pawl {
 namespace {
@@ -10,13 +11,10 @@ namespace {
 constexpr const char* whole_program = "main";
 
 /// Frameworks whose test is all of its file.
-class PlainTests : public NativeFramework {
+class PlainTests : public TestReader {
  public:
+  [[nodiscard]] bool may_hold_tests(const std::string& file) const override { return is_cpp_source(file); }
   [[nodiscard]] bool is_whole_file(const TestRef& /*test*/) const override { return true; }
-
-  [[nodiscard]] std::size_t find_definition(const std::string& text, const TestRef& /*test*/) const override {
-    return text.empty() ? std::string::npos : 0;
-  }
 
   std::vector<ListedTest> list_tests(const std::string& /*file*/, const std::string& text) override {
     const std::string hash = short_hash(spell(tokenize_cpp(text)));
@@ -50,17 +48,12 @@ class TestPrograms : public PlainTests {
         "name the file alone, to adopt the whole program that CTest or Meson runs; or add a runner to pawl.json: " +
             runner_example(given.file));
   }
-
-  [[nodiscard]] bool has_coverage() const override { return false; }
-  [[nodiscard]] PassEvidence evidence(const Config& /*config*/, const Manifest& /*regression*/) const override {
-    return PassEvidence::proof;
-  }
 };
 
 }  // namespace
 
-std::unique_ptr<Framework> make_plain_tests() { return std::make_unique<PlainTests>(); }
+std::unique_ptr<TestReader> make_plain_test_reader() { return std::make_unique<PlainTests>(); }
 
-std::unique_ptr<Framework> make_test_programs() { return std::make_unique<TestPrograms>(); }
+std::unique_ptr<TestReader> make_program_reader() { return std::make_unique<TestPrograms>(); }
 
 }  // namespace pawl

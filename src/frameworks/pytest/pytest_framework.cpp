@@ -1,120 +1,244 @@
 #include "frameworks/pytest/pytest_framework.hpp"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
+#include "base/grouping.hpp"
 #include "base/hash.hpp"
 #include "base/parallel.hpp"
-#include "base/paths.hpp"
+#include "base/progress.hpp"
 #include "frameworks/judge.hpp"
-#include "frameworks/pytest/pytest_run.hpp"
-#include "inputs/python/python_kind.hpp"
-#include "python/pytest_config.hpp"
-#include "store/cache_file.hpp"
-#include "tree/file_types.hpp"
+#include "frameworks/pytest/extensions.hpp"
+#include "frameworks/pytest/pytest_receipt.hpp"
+#include "frameworks/pytest/test_times.hpp"
+#include "frameworks/pytest/transcript.hpp"
+#include "python/exceptions.hpp"
+#include "tree/copy.hpp"
 
 namespace pawl {
 namespace {
 
-/// Whether every file that the binding consulted has the same bytes. Then no interpreter needs to start.
-bool is_untouched(const Workspace& tree, const Binding& binding) {
-  return !binding.files.empty() && std::ranges::all_of(binding.files, [&](const auto& file) {
-    const auto text = tree.read(file.first);
-    return file.second == (text ? sha256(*text) : "");
-  });
-}
+using Isolation = RunOptions::Isolation;
 
-/// Whether each file that the binder looked for is still there or not, and each that it read has the same bytes.
-bool is_as_seen(const Workspace& tree, const Json& seen) {
-  return std::ranges::all_of(seen.get<std::map<std::string, Json>>(), [&](const auto& file) {
-    std::error_code unreadable;
-    const fs::path path = tree.root / file.first;
-    const bool exists = fs::is_regular_file(path, unreadable);
-    return file.second == (exists && file.second.is_string() ? Json(sha256(read_file(path))) : Json(exists));
-  });
-}
+constexpr Seconds start_limit = 120;
 
-Json request_for(const Workspace& tree, const Manifest& regression) {
-  const TargetConfig target = tree.target_of("python", regression.target).value_or(TargetConfig());
-  const auto recorded = regression.binding.parts.find("test");
-  return {{"file", regression.test.file},
-          {"name", regression.test.name},
-          {"recorded", recorded == regression.binding.parts.end() ? "" : recorded->second},
-          {"adopted", regression.adopted()},
-          {"paths", import_paths(tree, target)},
-          {"support", support_of(target, regression.call)}};
-}
+class PytestRunner {
+ public:
+  PytestRunner(const Workspace& tree, PythonRuntime& python, const std::vector<TestJob>& jobs,
+               const RunOptions& options, std::vector<RunFacts>& facts)
+      : tree_(tree), python_(python), jobs_(jobs), options_(options), facts_(facts), sources_(tree, Ignored::keep) {
+    for (const auto& job : jobs) {
+      if (!targets_.contains(settings_key(job))) targets_[settings_key(job)] = tree.config.settings_of(*job.regression);
+    }
+  }
+
+  void run(Extensions& extensions) {
+    extensions.refresh(tree_, sources_);
+    const TestTimes times(tree_);
+    const std::vector<Positions> sessions = split_jobs(times);
+    parallel_for(sessions.size(), tree_.threads, [&](std::size_t i) {
+      show_progress(fmt::format("running {} with pytest", count_of(jobs_.size(), "job")));
+      run_session(sessions[i]);
+      // A cache that an earlier test filled can keep a test from entering its target.
+      for (const std::size_t job : options_.isolation == Isolation::shared ? sessions[i] : Positions()) {
+        if (!facts_[job].bypass.empty() && !facts_[job].failure && sessions[i].size() > 1) run_session({job});
+      }
+    });
+    times.save(jobs_, facts_);
+  }
+
+ private:
+  [[nodiscard]] bool forks() const { return options_.isolation == Isolation::isolated; }
+  static std::string settings_key(const TestJob& job) {
+    return job.regression->target + " " + job.regression->signature.type;
+  }
+  [[nodiscard]] const TargetConfig& target_of(const TestJob& job) const { return targets_.at(settings_key(job)); }
+
+  /// A session has one hash seed, import path and memory limit. The tests of one folder have the same settings and
+  /// conftests, and no others. Beyond that, jobs are split only to use the cores.
+  [[nodiscard]] std::vector<Positions> split_jobs(const TestTimes& times) const {
+    const auto groups = group_by(jobs_, [&](const TestJob& job) {
+      const std::string folder = forks() ? fs::path(job.regression->test.file).parent_path() : "";
+      return std::tuple(job.seed, forks() ? import_paths(tree_, target_of(job)) : target_of(job).path,
+                        target_of(job).memory_mb, folder);
+    });
+    std::vector<Positions> sessions;
+    for (auto [key, group] : groups) {
+      std::size_t parts = (tree_.threads * group.size() + jobs_.size() - 1) / jobs_.size();
+      if (options_.isolation == Isolation::one_process) parts = 1;
+      parts = options_.isolation == Isolation::fresh ? group.size() : std::min(parts, group.size());
+      if (forks()) {
+        std::ranges::stable_sort(group, {}, [&](std::size_t i) { return jobs_[i].regression->test.file; });
+        append(sessions, times.divide(jobs_, group, parts));
+        continue;
+      }
+      // These tests can see each other, so the cache must not decide who meets whom.
+      const std::size_t first = sessions.size();
+      sessions.resize(first + parts);
+      for (std::size_t i = 0; i < group.size(); ++i) sessions[first + i * parts / group.size()].push_back(group[i]);
+    }
+    return sessions;
+  }
+
+  [[nodiscard]] Json request_for(const Positions& session, const fs::path& results) const {
+    Json tests = Json::array();
+    Strings paths;
+    std::set<std::string> packages;
+    std::set<std::string> targets;
+    for (const std::size_t job : session) {
+      const Manifest& regression = *jobs_[job].regression;
+      Json entries = Json::array();
+      for (const auto& site : regression.receipt.entries) entries.push_back(Json::array({site.file, site.function}));
+      Strings files = keys_of(regression.binding.files);
+      files.push_back(regression.test.file);
+      tests.push_back({{"file", regression.test.file},
+                       {"name", regression.test.name},
+                       {"files", files},
+                       {"entries", entries},
+                       {"limit", jobs_[job].limit},
+                       {"observe", options_.observe},
+                       {"generated", is_pawls_own(regression)}});
+      if (!targets.insert(regression.target).second) continue;
+      if (!regression.adopted()) packages.insert(split(target_of(jobs_[job]).module, ".").front());
+      for (const auto& path : import_paths(tree_, target_of(jobs_[job]))) {
+        if (!is_in(path, paths)) paths.push_back(path);
+      }
+    }
+    Json request = PythonRuntime::tree_settings(tree_, sources_.root(), paths);
+    request.update({{"tests", tests},
+                    {"packages", packages},
+                    {"results", results},
+                    {"start_limit", start_limit},
+                    {"coverage", options_.coverage},
+                    {"fail_fast", options_.fail_fast},
+                    {"expects_failures", !tree_.staged.empty()},
+                    {"selects_tests", options_.choice != Choice::tests},
+                    {"selects_files", options_.choice == Choice::folders},
+                    {"fork", forks()}});
+    return request;
+  }
+
+  /// Whether the file holds nothing that a person wrote, so that importing it cannot steer another test.
+  [[nodiscard]] bool is_pawls_own(const Manifest& regression) const {
+    if (!regression.is_as_generated()) return false;
+    const auto recorded = regression.binding.files.find(regression.test.file);
+    const std::string hash = sha256(tree_.read(regression.test.file).value_or(""));
+    return regression.rendered.empty() ? recorded != regression.binding.files.end() && recorded->second == hash
+                                       : regression.rendered == hash;
+  }
+
+  void run_session(Positions session) {
+    constexpr Seconds forever = 1e7;  // The worker keeps the time, test by test.
+    while (!session.empty() && !stop_) {
+      const fs::path results = python_.scratch_file();
+      const auto read_transcript = [&] {
+        Strings files;
+        for (const std::size_t job : session) files.push_back(jobs_[job].regression->test.file);
+        Transcript transcript(try_read_file(results).value_or(""), files);
+        fs::remove(results);
+        return transcript;
+      };
+      const TestJob& first = jobs_[session.front()];
+      WorkerPool::Answer answer;
+      try {
+        answer = python_.pytest_workers(first.seed, target_of(first).memory_mb)
+                     .ask(compact_json(request_for(session, results)), forever);
+      } catch (const Interrupted&) {
+        settle(session, read_transcript());
+        throw;
+      }
+      session = conclude(session, read_transcript(), answer);
+    }
+  }
+
+  /// Returns the jobs that need another session.
+  Positions conclude(const Positions& session, Transcript transcript, const WorkerPool::Answer& answer) {
+    Termination end =
+        answer.line ? Termination::from_wait_status(require_answer(answer).at("status")) : answer.process.end;
+    if (transcript.timed_out) end = {Termination::Kind::timed_out};
+    if (!transcript.done || !end.clean()) transcript.note_death(end);
+    Positions open = settle(session, transcript);
+    if (transcript.stopped) return {};
+    const std::string how = transcript.done && end.clean() ? "pytest stopped" : "pytest ended with " + end.describe();
+    const std::string output = portable(last_lines(answer.process.out + answer.process.err, 8));
+    const bool is_explained =
+        std::ranges::any_of(transcript.tests, [](const auto& test) { return test.death || test.obstacle; });
+    if (open.empty() && !is_explained && (!transcript.done || !end.clean()))
+      return distrust(session, how + " after the test, so its pass does not count\n" + output);
+    if (open.size() < session.size()) return open;
+    for (const std::size_t job : open) {
+      facts_[job].obstacle = transcript.error.value_or(
+          Reason(fmt::format("{} before it ran the test\n{}", how, output), "", Cause::does_not_load));
+    }
+    return {};
+  }
+
+  /// Takes the facts of the jobs that the transcript decides, and returns the others.
+  Positions settle(const Positions& session, const Transcript& transcript) {
+    Positions open;
+    for (std::size_t i = 0; i < session.size(); ++i) {
+      const Transcript::Test& test = transcript.tests[i];
+      const Manifest& regression = *jobs_[session[i]].regression;
+      RunFacts facts =
+          read_pytest_cases(regression, test.cases, target_of(jobs_[session[i]]).skip_frames, tree_.config.layout);
+      if (test.obstacle) {
+        facts.obstacle = test.obstacle;
+        facts.obstacle->text = portable(test.obstacle->text);
+      } else if (test.death && test.finished) {
+        facts.obstacle =
+            fmt::format("pytest ended with {} after the test, so its pass does not count", test.death->describe());
+      } else if (test.death && !facts.failure) {
+        facts.failure = sign_death(*test.death, regression.call);
+        facts.left_early = facts.failure->kind == "exit";
+      } else if (!test.finished && !facts.failure) {
+        open.push_back(session[i]);
+        continue;
+      }
+      if (test.finished) {
+        test.finished->at("loaded").get_to(facts.loaded);
+        facts.loaded_nothing_else = !test.finished->at("has_spawned");
+        if (test.finished->at("deselected"))
+          facts.obstacle = Reason("the project's settings deselect it", "", Cause::deselected);
+      }
+      if (options_.fail_fast && facts.failure) stop_ = true;
+      if (options_.coverage) {
+        const bool opaque = facts.coverage.opaque || (!transcript.done && !forks());
+        facts.coverage = test.coverage;
+        facts.coverage.opaque = opaque;
+        facts.coverage.lines_at_start = test.lines_at_start;
+        for (const char* phase : {"setup", "call", "teardown"}) facts.coverage.arcs.try_emplace(phase);
+      }
+      facts_[session[i]] = std::move(facts);
+    }
+    return open;
+  }
+
+  /// The session did not exit cleanly. Halving it finds the tests that are to blame.
+  Positions distrust(const Positions& session, const std::string& reason) {
+    for (const std::size_t job : session) facts_[job].obstacle = reason;
+    if (session.size() == 1 || options_.isolation == Isolation::one_process) return {};
+    const auto middle = session.begin() + static_cast<std::ptrdiff_t>(session.size() / 2);
+    run_session({session.begin(), middle});
+    return {middle, session.end()};
+  }
+
+  [[nodiscard]] std::string portable(const std::string& text) const {
+    return replace_all(text, sources_.root().string() + "/", "");
+  }
+
+  const Workspace& tree_;
+  PythonRuntime& python_;
+  const std::vector<TestJob>& jobs_;
+  const RunOptions& options_;
+  std::vector<RunFacts>& facts_;
+  Copy sources_;
+  std::map<std::string, TargetConfig> targets_;
+  std::atomic<bool> stop_{false};
+};
 
 class Pytest : public Framework {
  public:
   explicit Pytest(PythonRuntime& python) : python_(python) {}
-
-  [[nodiscard]] bool may_hold_tests(const std::string& file) const override { return is_python_source(file); }
-
-  [[nodiscard]] bool is_test_file(const Workspace& tree, const std::string& file) const override {
-    return is_pytest_module(tree, file);
-  }
-
-  [[nodiscard]] std::string whole_test_name(const TestRef& given, const std::string& /*text*/) const override {
-    return given.name.substr(0, given.name.find('['));
-  }
-
-  [[nodiscard]] bool is_switched_off(const std::string& name) const override {
-    return !split(name, "::").back().starts_with("test");
-  }
-
-  [[nodiscard]] std::size_t find_definition(const std::string& text, const TestRef& test) const override {
-    const Strings path = split(test.name, "::");
-    const RE2 owner(path.size() > 1 ? R"(class\s+()" + RE2::QuoteMeta(path[path.size() - 2]) + R"()\b)" : "()",
-                    RE2::Latin1);
-    const RE2 function(R"((def\s+)" + RE2::QuoteMeta(path.back()) + R"()\s*\()", RE2::Latin1);
-    re2::StringPiece start;
-    re2::StringPiece found;
-    if (!RE2::PartialMatch(text, owner, &start)) return std::string::npos;
-    // An inherited test stands before its class.
-    const re2::StringPiece rest(start.data(), text.data() + text.size() - start.data());
-    const bool is_defined = RE2::PartialMatch(rest, function, &found) || RE2::PartialMatch(text, function, &found);
-    return is_defined ? found.data() - text.data() : std::string::npos;
-  }
-
-  std::vector<ListedTest> list_tests(const std::string& file, const std::string& text) override {
-    const Json answer = python_.ask({{"op", "list"}, {"file", file}, {"text", text}});
-    std::vector<ListedTest> tests;
-    for (const Json& test : answer.at("tests")) tests.push_back({test.at(0), test.at(1), test.at(2)});
-    return tests;
-  }
-
-  bool only_adds_cases(const TestRef& test, const std::string& old, const std::string& today) override {
-    return python_
-        .ask({{"op", "only_adds_cases"}, {"file", test.file}, {"name", test.name}, {"old", old}, {"new", today}})
-        .at("answer");
-  }
-
-  std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) override {
-    std::vector<BoundTest> bound(regressions.size());
-    parallel_for(regressions.size(), tree.threads, [&](std::size_t i) {
-      const Binding& recorded = regressions[i]->binding;
-      if (recorded.binder == binder_version() && is_untouched(tree, recorded)) bound[i].binding = recorded;
-    });
-    Json requests = Json::array();
-    std::vector<std::size_t> asked;
-    for (std::size_t i = 0; i < regressions.size(); ++i) {
-      if (bound[i].binding) continue;
-      asked.push_back(i);
-      requests.push_back(request_for(tree, *regressions[i]));
-    }
-    if (asked.empty()) return bound;
-    const Json answers = ask_for_bindings(tree, requests);
-    for (std::size_t k = 0; k < asked.size(); ++k) {
-      const Json& answer = answers.at(k);
-      bound[asked[k]] = {.problem = answer.value("problem", ""),
-                         .renamed_to = answer.value("renamed_to", ""),
-                         .literals = answer.value("literals", Strings())};
-      if (!answer.contains("parts")) continue;
-      bound[asked[k]].binding = Binding{answer["parts"], answer["files"]};
-      for (const Json& span : answer["spans"]) bound[asked[k]].spans.push_back({span[0], span[1], span[2]});
-    }
-    return bound;
-  }
 
   void warm_up(const Workspace& tree, const std::vector<const Manifest*>& regressions) override {
     python_.pytest_workers(first_seed, tree.config.settings_of(*regressions.front()).memory_mb)
@@ -123,13 +247,10 @@ class Pytest : public Framework {
 
   void run(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,
            std::vector<RunFacts>& facts) override {
-    run_pytest_jobs(tree, python_, extensions_, jobs, options, facts);
+    PytestRunner(tree, python_, jobs, options, facts).run(extensions_);
   }
 
   [[nodiscard]] bool builds(const Config& /*config*/, const Manifest& /*regression*/) const override { return false; }
-
-  /// A hand-written test goes on after the point at which it failed, and only a passing run shows the rest.
-  [[nodiscard]] bool red_shows_entries() const override { return false; }
 
   [[nodiscard]] Lack lacks_name(const Signature& failure) const override {
     static const RE2 built_in(R"(^'(NoneType|bool|int|float|str|bytes|list|tuple|dict|set)' object)");
@@ -144,54 +265,7 @@ class Pytest : public Framework {
     return may_lack ? Lack::maybe : Lack::no;
   }
 
-  std::string isolate(const Workspace& tree, const TestRef& test) override {
-    Json request = request_for(tree, {.test = test});
-    request.update({{"op", "isolate"}, {"names", {test.name}}});
-    return ask_about(tree, request).at("text");
-  }
-
-  [[nodiscard]] Strings runner_files(const TestRef& test) const override {
-    Strings files;
-    for (const auto& folder : folders_above(test.file)) {
-      files.push_back(fs::path(folder) / "conftest.py");
-      for (const char* name : pytest_config_files) files.push_back(fs::path(folder) / name);
-    }
-    return files;
-  }
-
-  [[nodiscard]] std::string runner_settings(const std::string& text) const override { return pytest_section(text); }
-
  private:
-  /// Parsing a large file takes longer than running its tests, so the checkout's last answer is kept.
-  Json ask_for_bindings(const Workspace& tree, const Json& requests) {
-    const Json request{{"op", "bind"}, {"tests", requests}};
-    if (!tree.staged.empty()) return ask_about(tree, request).at("tests");
-    const fs::path file = tree.cache() / "python-bindings";
-    const std::string question = hash_fields({compact_json(request), tree.config.layout.python_pattern()});
-    const Json last = read_cache_file(file);
-    if (last.is_object() && last.at("question") == question && is_as_seen(tree, last.at("seen")))
-      return last.at("tests");
-    Json answer = ask_about(tree, request);
-    answer["question"] = question;
-    const auto is_ignored = [&](const auto& seen) {
-      return seen.second.is_string() && !std::ranges::binary_search(tree.repository().files, tree.from_top(seen.first));
-    };
-    // Another interpreter may parse what this one cannot.
-    if (std::ranges::none_of(answer.at("tests"), [](const Json& test) { return test.contains("problem"); }) &&
-        std::ranges::none_of(answer.at("seen").get<std::map<std::string, Json>>(), is_ignored))
-      write_cache_file(file, answer);
-    return answer.at("tests");
-  }
-
-  Json ask_about(const Workspace& tree, Json request) {
-    Json staged = Json::object();
-    for (const auto& [path, file] : tree.staged) {
-      if (is_python_source(path)) staged[path] = file.is_file() ? Json(file.bytes) : Json();
-    }
-    request.update({{"root", tree.root}, {"staged", staged}, {"test_side", tree.config.layout.python_pattern()}});
-    return python_.ask(request);
-  }
-
   PythonRuntime& python_;
   Extensions extensions_;
 };

@@ -7,6 +7,7 @@
 
 namespace pawl {
 
+/// Runs pytest in sessions that are forked from warm workers.
 std::unique_ptr<Framework> make_pytest_framework(PythonRuntime& python);
 
 }  // namespace pawl

@@ -78,13 +78,9 @@ RunFacts run_script(const Workspace& tree, CommandSite& site, const TestJob& job
   return facts;
 }
 
-class Scripts : public Framework {
+class ScriptReader : public TestReader {
  public:
   [[nodiscard]] bool may_hold_tests(const std::string& file) const override { return file.ends_with(".sh"); }
-  [[nodiscard]] bool has_coverage() const override { return false; }
-  [[nodiscard]] PassEvidence evidence(const Config& /*config*/, const Manifest& /*regression*/) const override {
-    return PassEvidence::report;
-  }
 
   std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) override {
     std::vector<BoundTest> bound(regressions.size());
@@ -96,7 +92,10 @@ class Scripts : public Framework {
     }
     return bound;
   }
+};
 
+class Scripts : public Framework {
+ public:
   void run(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,
            std::vector<RunFacts>& facts) override {
     std::atomic<bool> stop{false};
@@ -162,5 +161,7 @@ class Scripts : public Framework {
 }  // namespace
 
 std::unique_ptr<Framework> make_script_framework() { return std::make_unique<Scripts>(); }
+
+std::unique_ptr<TestReader> make_script_reader() { return std::make_unique<ScriptReader>(); }
 
 }  // namespace pawl

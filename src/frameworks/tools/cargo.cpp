@@ -1,5 +1,3 @@
-#include "frameworks/tools/cargo.hpp"
-
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -8,6 +6,8 @@
 
 #include "base/json.hpp"
 #include "base/paths.hpp"
+#include "frameworks/tools/frameworks.hpp"
+#include "frameworks/tools/tool_framework.hpp"
 
 namespace pawl {
 namespace {
@@ -106,8 +106,7 @@ void build_with_scripts(const ToolSite& site, const Command& build, const String
   if (!scripts.empty() && files_below(site.copy.root()) == before) write_file(keeps_to_itself, "");
 }
 
-}  // namespace
-
+/// Builds the target of a Cargo package that holds the file's tests. `cargo test` then runs them.
 Driver prepare_cargo(const ToolSite& site, const std::string& file) {
   const auto package = nearest_folder_with(site.tree, file, "Cargo.toml");
   if (!package)
@@ -141,6 +140,30 @@ Driver prepare_cargo(const ToolSite& site, const std::string& file) {
   };
   return {run_tests,
           [=](const TestRef& one, const ReportedCase& seen) { return seen.path.front() == target.prefix + one.name; }};
+}
+
+class CargoTests : public ToolFramework {
+ public:
+  using ToolFramework::ToolFramework;
+
+  [[nodiscard]] bool is_build_file(const Workspace& /*tree*/, const Manifest& /*regression*/,
+                                   const std::string& file) const override {
+    return is_one_of(fs::path(file).filename().native(), {"Cargo.toml", "Cargo.lock", "build.rs"}) ||
+           contains("/" + file, "/.cargo/");
+  }
+
+ protected:
+  [[nodiscard]] Setup setup_of(const Workspace& /*tree*/, const TestRef& test) const override { return {test.file}; }
+
+  [[nodiscard]] Driver prepare(const ToolSite& site, const std::vector<TestRef>& tests) const override {
+    return prepare_cargo(site, tests.front().file);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Framework> make_cargo_framework(const TestReader& reader) {
+  return std::make_unique<CargoTests>(reader);
 }
 
 }  // namespace pawl

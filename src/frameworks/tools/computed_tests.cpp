@@ -3,9 +3,9 @@
 #include "base/paths.hpp"
 #include "frameworks/tools/frameworks.hpp"
 #include "frameworks/tools/javascript_framework.hpp"
+#include "frameworks/tools/javascript_outline.hpp"
 #include "frameworks/tools/javascript_tools.hpp"
 #include "frameworks/tools/npm_scripts.hpp"
-#include "frameworks/whole_files.hpp"
 
 namespace pawl {
 namespace {
@@ -53,25 +53,13 @@ ToolRun run_all(const ToolSite& site, const Strings& makers, const TestJob& job)
   return all;
 }
 
-/// Each is bound to the file that its fix brought, which is most often its data.
 class ComputedTests : public JavaScriptTests {
  public:
-  [[nodiscard]] bool may_hold_tests(const std::string& /*file*/) const override { return false; }
-  [[nodiscard]] bool is_whole_file(const TestRef& /*test*/) const override { return true; }
-  [[nodiscard]] bool runs_cases_by_name() const override { return true; }
-  [[nodiscard]] std::size_t find_definition(const std::string& text, const TestRef& /*test*/) const override {
-    return text.empty() ? std::string::npos : 0;
-  }
+  using JavaScriptTests::JavaScriptTests;
 
   [[nodiscard]] std::vector<Manifest> suites(const Workspace& tree, const std::string& file) const override {
     if (makers_around(tree, file).empty()) return {};
     return {{.kind = "command", .framework = "computed", .test = {file, all_tests}}};
-  }
-
-  std::vector<ListedTest> list_tests(const std::string& /*file*/, const std::string& /*text*/) override { return {}; }
-  std::string isolate(const Workspace& tree, const TestRef& test) override { return tree.state(test.file).bytes; }
-  std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) override {
-    return bind_whole_files(tree, regressions);
   }
 
  protected:
@@ -94,6 +82,8 @@ class ComputedTests : public JavaScriptTests {
 
 }  // namespace
 
-std::unique_ptr<Framework> make_computed_tests() { return std::make_unique<ComputedTests>(); }
+std::unique_ptr<Framework> make_computed_tests(const TestReader& reader) {
+  return std::make_unique<ComputedTests>(reader);
+}
 
 }  // namespace pawl

@@ -53,16 +53,16 @@ ToolRun run_runner(const ToolSite& site, const RunnerConfig& runner, const TestR
     throw Error(fmt::format("the runner '{}' runs one test at a time", runner.name), "name the test as FILE::NAME");
   for (const auto& report : find_reports(site.copy.root(), runner.junit)) fs::remove(report);
   ToolRun run{pawl::run(site.command(argv_for(runner, test), "", &job))};
-  if (runner.junit.empty() && !runner.reads_tap) return run;
+  if (!runner.has_report()) return run;
   std::vector<ReportedCase> cases = runner.reads_tap ? read_tap(run.process.out) : std::vector<ReportedCase>();
   for (const auto& report : find_reports(site.copy.root(), runner.junit)) append(cases, read_junit(read_file(report)));
   run.cases = std::move(cases);
   return run;
 }
 
-class ConfiguredRunners : public ToolFramework {
+class RunnerReader : public WholeFiles {
  public:
-  explicit ConfiguredRunners(const Config& config) : config_{.runners = config.runners} {}
+  explicit RunnerReader(const Config& config) : config_{.runners = config.runners} {}
 
   [[nodiscard]] bool may_hold_tests(const std::string& file) const override {
     return config_.runner_of(file) != nullptr;
@@ -81,15 +81,13 @@ class ConfiguredRunners : public ToolFramework {
     return {{whole_file, hash, hash}};
   }
 
-  std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) override {
-    return bind_whole_files(tree, regressions);
-  }
+ private:
+  Config config_;
+};
 
-  [[nodiscard]] PassEvidence evidence(const Config& config, const Manifest& regression) const override {
-    const RunnerConfig* runner = config.runner_of(regression.test.file);
-    return runner != nullptr && (!runner->junit.empty() || runner->reads_tap) ? PassEvidence::report
-                                                                              : PassEvidence::proof;
-  }
+class ConfiguredRunners : public ToolFramework {
+ public:
+  using ToolFramework::ToolFramework;
 
   [[nodiscard]] bool is_build_file(const Workspace& tree, const Manifest& regression,
                                    const std::string& file) const override {
@@ -123,15 +121,14 @@ class ConfiguredRunners : public ToolFramework {
             [](const TestRef& test, const ReportedCase& one) { return is_case_of(one, test.name); },
             [&](const TestRef& test) { return compact_json(argv_for(runner, test)); }};
   }
-
- private:
-  Config config_;
 };
 
 }  // namespace
 
-std::unique_ptr<Framework> make_configured_runners(const Config& config) {
-  return std::make_unique<ConfiguredRunners>(config);
+std::unique_ptr<Framework> make_configured_runners(const TestReader& reader) {
+  return std::make_unique<ConfiguredRunners>(reader);
 }
+
+std::unique_ptr<TestReader> make_runner_reader(const Config& config) { return std::make_unique<RunnerReader>(config); }
 
 }  // namespace pawl

@@ -7,6 +7,7 @@
 
 #include "base/json.hpp"
 #include "frameworks/tools/frameworks.hpp"
+#include "frameworks/tools/javascript_outline.hpp"
 #include "frameworks/tools/javascript_tools.hpp"
 
 namespace pawl {
@@ -43,11 +44,6 @@ class CaseOwners {
 
 }  // namespace
 
-bool JavaScriptTests::is_test_file(const Workspace& tree, const std::string& file) const {
-  const bool is_among_tests = tree.config.layout.is_test_side(file) || contains("/" + file, "/spec/");
-  return is_among_tests && BracedFramework::is_test_file(tree, file);
-}
-
 JavaScriptTests::Lack JavaScriptTests::lacks_name(const Signature& failure) const {
   return failure.type == "TypeError" && contains(failure.message, "is not a ") ? Lack::maybe : Lack::no;
 }
@@ -57,10 +53,6 @@ bool JavaScriptTests::is_build_file(const Workspace& /*tree*/, const Manifest& /
   static const RE2 settings(
       R"((^|/)(package\.json|\.babelrc|\.mocharc\.\w+|\.swcrc|tsconfig[^/]*\.json|(jest|vitest|vite|babel)[.-][^/]*|setupTests\.\w+)$)");
   return RE2::PartialMatch(file, settings);
-}
-
-TestOutline JavaScriptTests::outline(const std::string& /*file*/, const BracedSource& source) const {
-  return outline_javascript(source);
 }
 
 JavaScriptTests::Setup JavaScriptTests::setup_of(const Workspace& tree, const TestRef& test) const {
@@ -90,6 +82,8 @@ Driver JavaScriptTests::prepare(const ToolSite& site, const std::vector<TestRef>
           [](const TestRef& test) { return test.file; }, runs_files_in_turn(site.tree, all.front().file)};
 }
 
-std::unique_ptr<Framework> make_javascript_framework() { return std::make_unique<JavaScriptTests>(); }
+std::unique_ptr<Framework> make_javascript_framework(const TestReader& reader) {
+  return std::make_unique<JavaScriptTests>(reader);
+}
 
 }  // namespace pawl

@@ -1,21 +1,19 @@
 #pragma once
 
-#include "frameworks/tools/javascript_outline.hpp"
+#include "frameworks/tools/tool_framework.hpp"
 
 namespace pawl {
 
 /// The tests of node:test, Jest, Vitest and Mocha whose titles stand in their source.
-class JavaScriptTests : public BracedFramework {
+class JavaScriptTests : public ToolFramework {
  public:
-  JavaScriptTests() : BracedFramework(Dialect::javascript, title_separator) {}
+  using ToolFramework::ToolFramework;
 
-  [[nodiscard]] bool is_test_file(const Workspace& tree, const std::string& file) const override;
   [[nodiscard]] Lack lacks_name(const Signature& failure) const override;
   [[nodiscard]] bool is_build_file(const Workspace& tree, const Manifest& regression,
                                    const std::string& file) const override;
 
  protected:
-  [[nodiscard]] TestOutline outline(const std::string& file, const BracedSource& source) const override;
   /// What a build makes is git-ignored, and belongs to other sources. So the tests first show whether they need it.
   [[nodiscard]] Setup setup_of(const Workspace& tree, const TestRef& test) const override;
   [[nodiscard]] Driver prepare(const ToolSite& site, const std::vector<TestRef>& all) const override;

@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include "frameworks/tools/frameworks.hpp"
+
 namespace pawl {
 
 namespace {
@@ -80,6 +82,21 @@ void outline_block(const BracedSource& source, std::size_t begin, std::size_t en
   }
 }
 
+class JavaScriptReader : public BracedReader {
+ public:
+  JavaScriptReader() : BracedReader(Dialect::javascript, title_separator) {}
+
+  [[nodiscard]] bool is_test_file(const Workspace& tree, const std::string& file) const override {
+    const bool is_among_tests = tree.config.layout.is_test_side(file) || contains("/" + file, "/spec/");
+    return is_among_tests && BracedReader::is_test_file(tree, file);
+  }
+
+ protected:
+  [[nodiscard]] TestOutline outline(const std::string& /*file*/, const BracedSource& source) const override {
+    return outline_javascript(source);
+  }
+};
+
 }  // namespace
 
 TestOutline outline_javascript(const BracedSource& source) {
@@ -96,5 +113,7 @@ std::string title_pattern(const std::string& title) {
   }
   return R"(\s*)" + pattern + R"(\s*)";
 }
+
+std::unique_ptr<TestReader> make_javascript_reader() { return std::make_unique<JavaScriptReader>(); }
 
 }  // namespace pawl

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "frameworks/tools/braced_framework.hpp"
+#include "frameworks/tools/braced_reader.hpp"
 
 namespace pawl {
 

@@ -7,7 +7,6 @@
 #include "frameworks/tools/javascript_tools.hpp"
 #include "frameworks/tools/npm_scripts.hpp"
 #include "frameworks/tools/tool_framework.hpp"
-#include "frameworks/whole_files.hpp"
 #include "tree/file_types.hpp"
 
 namespace pawl {
@@ -53,11 +52,7 @@ void configure_and_build(const ToolSite& site, const std::string& folder, const 
 /// Tests that are all of `make check`, `make test` or `npm test`, which is their name.
 class ProjectCommands : public ToolFramework {
  public:
-  [[nodiscard]] bool may_hold_tests(const std::string& /*file*/) const override { return false; }
-  [[nodiscard]] bool is_whole_file(const TestRef& /*test*/) const override { return true; }
-  [[nodiscard]] std::size_t find_definition(const std::string& text, const TestRef& /*test*/) const override {
-    return text.empty() ? std::string::npos : 0;
-  }
+  using ToolFramework::ToolFramework;
 
   [[nodiscard]] std::vector<Manifest> suites(const Workspace& tree, const std::string& file) const override {
     std::vector<Manifest> found;
@@ -66,14 +61,6 @@ class ProjectCommands : public ToolFramework {
         found.push_back({.kind = "command", .framework = "project", .test = {file, name}});
     }
     return found;
-  }
-
-  std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) override {
-    return bind_whole_files(tree, regressions);
-  }
-
-  [[nodiscard]] PassEvidence evidence(const Config& /*config*/, const Manifest& /*regression*/) const override {
-    return PassEvidence::proof;
   }
 
   [[nodiscard]] bool is_build_file(const Workspace& /*tree*/, const Manifest& /*regression*/,
@@ -127,6 +114,8 @@ class ProjectCommands : public ToolFramework {
 
 }  // namespace
 
-std::unique_ptr<Framework> make_project_commands() { return std::make_unique<ProjectCommands>(); }
+std::unique_ptr<Framework> make_project_commands(const TestReader& reader) {
+  return std::make_unique<ProjectCommands>(reader);
+}
 
 }  // namespace pawl

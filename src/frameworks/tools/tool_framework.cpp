@@ -91,7 +91,7 @@ void ToolFramework::run_group(const Workspace& tree, const Footing& footing, con
         !run.process.end.clean() || std::ranges::count(run.cases.value_or(std::vector<ReportedCase>()),
                                                        ReportedCase::Status::failed, &ReportedCase::status) > 0;
     const std::string text = has_failed ? tree.read(test.file).value_or("") : "";
-    const std::size_t start = is_whole_file(test) ? std::string::npos : find_definition(text, test);
+    const std::size_t start = reader_.is_whole_file(test) ? std::string::npos : reader_.find_definition(text, test);
     const auto line = start == std::string::npos ? 0 : 1 + std::ranges::count(text.substr(0, start), '\n');
     facts[i] = read_tool_run(run, test, static_cast<int>(line), frames);
   };

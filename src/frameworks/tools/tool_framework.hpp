@@ -4,6 +4,7 @@
 
 #include "frameworks/batch.hpp"
 #include "frameworks/framework.hpp"
+#include "frameworks/test_reader.hpp"
 #include "frameworks/test_report.hpp"
 #include "tree/copy.hpp"
 
@@ -24,13 +25,10 @@ struct ToolSite {
 /// A framework whose tests another tool runs, together as it does by itself, and never in the checkout.
 class ToolFramework : public Framework {
  public:
+  explicit ToolFramework(const TestReader& reader) : reader_(reader) {}
+
   void run(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,
            std::vector<RunFacts>& facts) final;
-  [[nodiscard]] bool builds(const Config& /*config*/, const Manifest& /*regression*/) const final { return true; }
-  [[nodiscard]] bool has_coverage() const final { return false; }
-  [[nodiscard]] PassEvidence evidence(const Config& /*config*/, const Manifest& /*regression*/) const override {
-    return PassEvidence::report;
-  }
 
  protected:
   /// What kind of copy tests run in.
@@ -52,6 +50,8 @@ class ToolFramework : public Framework {
  private:
   void run_group(const Workspace& tree, const Footing& footing, const std::vector<TestJob>& jobs,
                  const Positions& group, const RunOptions& options, std::vector<RunFacts>& facts) const;
+
+  const TestReader& reader_;
 };
 
 /// The nearest folder at or above that of `file` which has `marker`; "" is the root.

@@ -1,10 +1,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include "base/json.hpp"
-#include "base/paths.hpp"
-#include "frameworks/tools/braced_framework.hpp"
-#include "frameworks/tools/cargo.hpp"
+#include "frameworks/tools/braced_reader.hpp"
 #include "frameworks/tools/frameworks.hpp"
 
 namespace pawl {
@@ -83,15 +80,9 @@ std::string graft(const RustText& code, const std::vector<Item>& own, std::size_
   return text;
 }
 
-class RustTests : public BracedFramework {
+class RustReader : public BracedReader {
  public:
-  RustTests() : BracedFramework(Dialect::rust, "::") {}
-
-  [[nodiscard]] bool is_build_file(const Workspace& /*tree*/, const Manifest& /*regression*/,
-                                   const std::string& file) const override {
-    return is_one_of(fs::path(file).filename().native(), {"Cargo.toml", "Cargo.lock", "build.rs"}) ||
-           contains("/" + file, "/.cargo/");
-  }
+  RustReader() : BracedReader(Dialect::rust, "::") {}
 
   [[nodiscard]] std::optional<std::string> with_tests_of(const std::string& file, const std::string& code,
                                                          const std::string& donor) const override {
@@ -107,16 +98,10 @@ class RustTests : public BracedFramework {
     outline_module(source, source.items(), {}, Layout().is_test_side(file), found);
     return found;
   }
-
-  [[nodiscard]] Setup setup_of(const Workspace& /*tree*/, const TestRef& test) const override { return {test.file}; }
-
-  [[nodiscard]] Driver prepare(const ToolSite& site, const std::vector<TestRef>& tests) const override {
-    return prepare_cargo(site, tests.front().file);
-  }
 };
 
 }  // namespace
 
-std::unique_ptr<Framework> make_rust_framework() { return std::make_unique<RustTests>(); }
+std::unique_ptr<TestReader> make_rust_reader() { return std::make_unique<RustReader>(); }
 
 }  // namespace pawl

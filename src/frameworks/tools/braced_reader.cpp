@@ -1,4 +1,4 @@
-#include "frameworks/tools/braced_framework.hpp"
+#include "frameworks/tools/braced_reader.hpp"
 
 #include <set>
 
@@ -70,11 +70,11 @@ class BracedLanguage : public Language {
 
 }  // namespace
 
-bool BracedFramework::is_test_file(const Workspace& tree, const std::string& file) const {
+bool BracedReader::is_test_file(const Workspace& tree, const std::string& file) const {
   return !outline(file, BracedSource(dialect_, tree.state(file).bytes)).tests.empty();
 }
 
-std::string BracedFramework::whole_test_name(const TestRef& given, const std::string& text) const {
+std::string BracedReader::whole_test_name(const TestRef& given, const std::string& text) const {
   std::set<std::string> fitting;
   for (const auto& test : given.name.empty() ? std::vector<TestOutline::Test>()
                                              : outline(given.file, BracedSource(dialect_, text)).tests) {
@@ -86,7 +86,7 @@ std::string BracedFramework::whole_test_name(const TestRef& given, const std::st
   return fitting.size() == 1 ? *fitting.begin() : given.name;
 }
 
-std::size_t BracedFramework::find_definition(const std::string& text, const TestRef& test) const {
+std::size_t BracedReader::find_definition(const std::string& text, const TestRef& test) const {
   const BracedSource source(dialect_, text);
   for (const auto& found : outline(test.file, source).tests) {
     if (found.name == test.name) return source.tokens()[found.title].begin;
@@ -94,7 +94,7 @@ std::size_t BracedFramework::find_definition(const std::string& text, const Test
   return std::string::npos;
 }
 
-std::vector<ListedTest> BracedFramework::list_tests(const std::string& file, const std::string& text) {
+std::vector<ListedTest> BracedReader::list_tests(const std::string& file, const std::string& text) {
   const BracedSource source(dialect_, text);
   const TestOutline found = outline(file, source);
   std::vector<ListedTest> tests;
@@ -109,7 +109,7 @@ std::vector<ListedTest> BracedFramework::list_tests(const std::string& file, con
   return tests;
 }
 
-std::vector<BoundTest> BracedFramework::bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) {
+std::vector<BoundTest> BracedReader::bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) {
   std::vector<BoundTest> bound(regressions.size());
   for (const auto& [file, positions] : group_by(regressions, [](const Manifest* one) { return one->test.file; })) {
     const std::string text = tree.read(file).value_or("");
@@ -129,7 +129,7 @@ std::vector<BoundTest> BracedFramework::bind(const Workspace& tree, const std::v
   return bound;
 }
 
-std::string BracedFramework::isolate(const Workspace& tree, const TestRef& test) {
+std::string BracedReader::isolate(const Workspace& tree, const TestRef& test) {
   std::string text = tree.read(test.file).value_or("");
   const BracedSource source(dialect_, text);
   for (const auto& other : outline(test.file, source).tests) {

@@ -1,4 +1,4 @@
-#include "frameworks/native/test_runs.hpp"
+#include "frameworks/native/native_framework.hpp"
 
 #include <fmt/format.h>
 
@@ -8,12 +8,14 @@
 #include "base/parallel.hpp"
 #include "base/progress.hpp"
 #include "build/build.hpp"
+#include "build/builder.hpp"
 #include "build/harness.hpp"
 #include "build/toolchain.hpp"
-#include "frameworks/native/frameworks.hpp"
 #include "frameworks/native/receipt.hpp"
 #include "frameworks/native/served_tests.hpp"
 #include "frameworks/native/test_tools.hpp"
+#include "store/manifest_file.hpp"
+#include "tree/file_types.hpp"
 
 namespace pawl {
 namespace {
@@ -152,11 +154,33 @@ class NativeRunner {
   std::atomic<bool> stop_{false};
 };
 
+class NativeFramework : public Framework {
+ public:
+  void run(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,
+           std::vector<RunFacts>& facts) override {
+    NativeRunner(tree, jobs, options, facts).run();
+  }
+
+  [[nodiscard]] std::vector<Manifest> suites(const Workspace& tree, const std::string& file) const override {
+    if (!project_around(tree, file, "CMakeLists.txt") && !project_around(tree, file, "meson.build")) return {};
+    std::vector<Manifest> found{{.kind = "native", .framework = "registered", .test = {file, all_registered}}};
+    if (!tree.config.adopted.sanitizers.empty())
+      found.emplace_back(Manifest(found.front())).receipt.allowed = {no_sanitizers};
+    return found;
+  }
+
+  [[nodiscard]] bool is_build_file(const Workspace& tree, const Manifest& regression,
+                                   const std::string& file) const override {
+    if (is_regression_file(tree.config, file)) return false;
+    const auto target = tree.config.targets.find(regression.target);
+    const Strings& build = (target == tree.config.targets.end() ? tree.config.adopted : target->second).build;
+    if (!build.empty()) return is_build_script(file) || runs_script(build, file);
+    return is_cmake_file(file) || (regression.adopted() && fs::path(file).filename().native().starts_with("meson"));
+  }
+};
+
 }  // namespace
 
-void run_native_jobs(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,
-                     std::vector<RunFacts>& facts) {
-  NativeRunner(tree, jobs, options, facts).run();
-}
+std::unique_ptr<Framework> make_native_framework() { return std::make_unique<NativeFramework>(); }
 
 }  // namespace pawl

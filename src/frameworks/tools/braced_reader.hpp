@@ -1,6 +1,6 @@
 #pragma once
 
-#include "frameworks/tools/tool_framework.hpp"
+#include "frameworks/test_reader.hpp"
 #include "syntax/braced_source.hpp"
 
 namespace pawl {
@@ -24,11 +24,11 @@ struct TestOutline {
   std::vector<Item> others;  ///< The heads and the items of test code that are no tests.
 };
 
-/// A framework that finds its tests among the items of a braced language. A test is bound to its own tokens, and to
+/// Finds tests among the items of a braced language. A test is bound to its own tokens, and to
 /// those of the declarations that it reaches by name in its file. The rest of the test side is its surroundings.
-class BracedFramework : public ToolFramework {
+class BracedReader : public TestReader {
  public:
-  BracedFramework(Dialect dialect, std::string separator) : dialect_(dialect), separator_(std::move(separator)) {}
+  BracedReader(Dialect dialect, std::string separator) : dialect_(dialect), separator_(std::move(separator)) {}
 
   [[nodiscard]] bool may_hold_tests(const std::string& file) const override { return dialect_of(file) == dialect_; }
   [[nodiscard]] bool is_test_file(const Workspace& tree, const std::string& file) const override;
