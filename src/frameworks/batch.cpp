@@ -35,8 +35,8 @@ class Batch {
   }
 
   void run() const {
-    for (Tests open = tests_; !open.empty();) open = conclude(open, start(open));
-  }
+ run_batch(all_positions(tests_.size()), [&](const Positions& some) { return conclude(some, start(pick(tests_, some))); });
+}
 
  private:
   [[nodiscard]] ToolRun start(const Tests& tests) const {
@@ -62,43 +62,31 @@ class Batch {
     for (const std::size_t i : positions_.at(test)) settle_(i, share);
   }
 
-  /// Returns whether any of them did not end cleanly.
-  [[nodiscard]] bool run_apart(const Tests& tests) const {
-    bool is_blamed = false;
-    for (const auto& test : tests) {
-      const ToolRun run = start({test});
-      is_blamed = is_blamed || !run.process.end.clean();
-      settle(test, share_of(test, run));
+  [[nodiscard]] Ending conclude(const Positions& some, const ToolRun& run) const {
+    const auto settle_all = [=, this] {
+      for (const auto& test : pick(tests_, some)) settle(test, share_of(test, run));
+    };
+    Ending ending{.is_clean = run.process.end.clean(), .is_late = is_cut_off(run.process.end)};
+    if (some.size() == 1 || !run.cases || (run.cases->empty() && !run.lost_report)) {
+      settle_all();
+      return ending;
     }
-    return is_blamed;
-  }
-
-  /// Returns the tests that need another process.
-  [[nodiscard]] Tests conclude(const Tests& tests, const ToolRun& run) const {
-    const bool is_common = tests.size() == 1 || !run.cases || (run.cases->empty() && !run.lost_report);
-    if (is_common || run.lost_report || !is_explained(run)) {
-      // What fails only in company is still a failure of the tool's own run. Time, though, merely adds up.
-      if (!is_common && (run_apart(tests) || is_cut_off(run.process.end) || run.process.end.clean())) return {};
-      for (const auto& test : tests) settle(test, share_of(test, run));
-      return {};
+    ending.is_unexplained = run.lost_report || !is_explained(run);
+    // What fails only in company is still a failure of the tool's own run. Time, though, merely adds up.
+    if (!ending.is_clean && !ending.is_late) ending.blame_all = settle_all;
+    if (ending.is_unexplained) return ending;
+    Positions running;
+    for (const std::size_t i : some) {
+      const ToolRun share = share_of(tests_[i], run);
+      if (has(share, Status::running)) running.push_back(i);
+      has(share, Status::running) || share.cases.value().empty() ? ending.open.push_back(i) : settle(tests_[i], share);
     }
-    Tests open;
-    Tests running;
-    for (const auto& test : tests) {
-      const ToolRun share = share_of(test, run);
-      if (has(share, Status::running)) running.push_back(test);
-      has(share, Status::running) || share.cases.value().empty() ? open.push_back(test) : settle(test, share);
-    }
-    const bool has_progress = open.size() < tests.size();
     // A test is late only if it had all the time to itself.
-    if (running.size() == 1 && !(has_progress && is_cut_off(run.process.end))) {
-      settle(running.front(), share_of(running.front(), run));
-      std::erase(open, running.front());
-    } else if (!has_progress) {
-      std::ignore = run_apart(open);
-      open.clear();
+    if (running.size() == 1 && !(ending.open.size() < some.size() && ending.is_late)) {
+      settle(tests_[running.front()], share_of(tests_[running.front()], run));
+      std::erase(ending.open, running.front());
     }
-    return open;
+    return ending;
   }
 
   const Driver& driver_;
@@ -109,6 +97,28 @@ class Batch {
 };
 
 }  // namespace
+
+bool run_batch(Positions tests, const std::function<Ending(const Positions&)>& run_process) {
+  bool is_blamed = false;
+  while (!tests.empty()) {
+    const Ending ending = run_process(tests);
+    const bool is_stuck = ending.open.size() == tests.size();
+    if (tests.size() == 1) return is_blamed || !ending.is_clean;
+    if (!ending.is_unexplained && !is_stuck) {
+      is_blamed = is_blamed || !ending.is_clean;
+      tests = ending.open;
+      continue;
+    }
+    const std::size_t size = ending.is_late || is_stuck ? 1 : (tests.size() + 1) / 2;
+    bool has_cause = false;
+    for (const auto& [number, part] : group_by(all_positions(tests.size()), [&](std::size_t i) { return i / size; }))
+      has_cause = run_batch(pick(tests, part), run_process) || has_cause;
+    const bool blames_all = !has_cause && ending.is_unexplained && ending.blame_all;
+    if (blames_all) ending.blame_all();
+    return is_blamed || has_cause || blames_all;
+  }
+  return is_blamed;
+}
 
 void run_company(const Driver& driver, const std::vector<TestJob>& jobs, const Positions& company,
                  const Settle& settle) {

@@ -14,6 +14,7 @@
 #include "frameworks/pytest/transcript.hpp"
 #include "python/exceptions.hpp"
 #include "tree/copy.hpp"
+#include "frameworks/batch.hpp"
 
 namespace pawl {
 namespace {
@@ -38,10 +39,10 @@ class PytestRunner {
     const std::vector<Positions> sessions = split_jobs(times);
     parallel_for(sessions.size(), tree_.threads, [&](std::size_t i) {
       show_progress(fmt::format("running {} with pytest", count_of(jobs_.size(), "job")));
-      run_session(sessions[i]);
+      run_sessions(sessions[i]);
       // A cache that an earlier test filled can keep a test from entering its target.
       for (const std::size_t job : options_.isolation == Isolation::shared ? sessions[i] : Positions()) {
-        if (!facts_[job].bypass.empty() && !facts_[job].failure && sessions[i].size() > 1) run_session({job});
+        if (!facts_[job].bypass.empty() && !facts_[job].failure && sessions[i].size() > 1) run_sessions({job});
       }
     });
     times.save(jobs_, facts_);
@@ -67,15 +68,9 @@ class PytestRunner {
       std::size_t parts = (tree_.threads * group.size() + jobs_.size() - 1) / jobs_.size();
       if (options_.isolation == Isolation::one_process) parts = 1;
       parts = options_.isolation == Isolation::fresh ? group.size() : std::min(parts, group.size());
-      if (forks()) {
-        std::ranges::stable_sort(group, {}, [&](std::size_t i) { return jobs_[i].regression->test.file; });
-        append(sessions, times.divide(jobs_, group, parts));
-        continue;
-      }
-      // These tests can see each other, so the cache must not decide who meets whom.
-      const std::size_t first = sessions.size();
-      sessions.resize(first + parts);
-      for (std::size_t i = 0; i < group.size(); ++i) sessions[first + i * parts / group.size()].push_back(group[i]);
+      if (forks()) std::ranges::stable_sort(group, {}, [&](std::size_t i) { return jobs_[i].regression->test.file; });
+      // Where tests can see each other, the cache must not decide who meets whom.
+      append(sessions, (forks() ? times : TestTimes()).divide(jobs_, group, parts));
     }
     return sessions;
   }
@@ -127,32 +122,33 @@ class PytestRunner {
                                        : regression.rendered == hash;
   }
 
-  void run_session(Positions session) {
-    constexpr Seconds forever = 1e7;  // The worker keeps the time, test by test.
-    while (!session.empty() && !stop_) {
-      const fs::path results = python_.scratch_file();
-      const auto read_transcript = [&] {
-        Strings files;
-        for (const std::size_t job : session) files.push_back(jobs_[job].regression->test.file);
-        Transcript transcript(try_read_file(results).value_or(""), files);
-        fs::remove(results);
-        return transcript;
-      };
-      const TestJob& first = jobs_[session.front()];
-      WorkerPool::Answer answer;
-      try {
-        answer = python_.pytest_workers(first.seed, target_of(first).memory_mb)
-                     .ask(compact_json(request_for(session, results)), forever);
-      } catch (const Interrupted&) {
-        settle(session, read_transcript());
-        throw;
-      }
-      session = conclude(session, read_transcript(), answer);
-    }
+  void run_sessions(const Positions& jobs) {
+    run_batch(jobs, [&](const Positions& session) { return stop_ ? Ending() : run_session(session); });
   }
 
-  /// Returns the jobs that need another session.
-  Positions conclude(const Positions& session, Transcript transcript, const WorkerPool::Answer& answer) {
+  Ending run_session(const Positions& session) {
+    constexpr Seconds forever = 1e7;  // The worker keeps the time, test by test.
+    const fs::path results = python_.scratch_file();
+    const auto read_transcript = [&] {
+      Strings files;
+      for (const std::size_t job : session) files.push_back(jobs_[job].regression->test.file);
+      Transcript transcript(try_read_file(results).value_or(""), files);
+      fs::remove(results);
+      return transcript;
+    };
+    const TestJob& first = jobs_[session.front()];
+    WorkerPool::Answer answer;
+    try {
+      answer = python_.pytest_workers(first.seed, target_of(first).memory_mb)
+                   .ask(compact_json(request_for(session, results)), forever);
+    } catch (const Interrupted&) {
+      settle(session, read_transcript());
+      throw;
+    }
+    return conclude(session, read_transcript(), answer);
+  }
+
+  Ending conclude(const Positions& session, Transcript transcript, const WorkerPool::Answer& answer) {
     Termination end =
         answer.line ? Termination::from_wait_status(require_answer(answer).at("status")) : answer.process.end;
     if (transcript.timed_out) end = {Termination::Kind::timed_out};
@@ -163,9 +159,12 @@ class PytestRunner {
     const std::string output = portable(last_lines(answer.process.out + answer.process.err, 8));
     const bool is_explained =
         std::ranges::any_of(transcript.tests, [](const auto& test) { return test.death || test.obstacle; });
-    if (open.empty() && !is_explained && (!transcript.done || !end.clean()))
-      return distrust(session, how + " after the test, so its pass does not count\n" + output);
-    if (open.size() < session.size()) return open;
+    if (open.empty() && !is_explained && (!transcript.done || !end.clean())) {
+      for (const std::size_t job : session)
+        facts_[job].obstacle = fmt::format("{} after the test, so its pass does not count\n{}", how, output);
+      return {.is_clean = false, .is_unexplained = options_.isolation != Isolation::one_process};
+    }
+    if (open.size() < session.size()) return {open};
     for (const std::size_t job : open) {
       facts_[job].obstacle = transcript.error.value_or(
           Reason(fmt::format("{} before it ran the test\n{}", how, output), "", Cause::does_not_load));
@@ -211,15 +210,6 @@ class PytestRunner {
       facts_[session[i]] = std::move(facts);
     }
     return open;
-  }
-
-  /// The session did not exit cleanly. Halving it finds the tests that are to blame.
-  Positions distrust(const Positions& session, const std::string& reason) {
-    for (const std::size_t job : session) facts_[job].obstacle = reason;
-    if (session.size() == 1 || options_.isolation == Isolation::one_process) return {};
-    const auto middle = session.begin() + static_cast<std::ptrdiff_t>(session.size() / 2);
-    run_session({session.begin(), middle});
-    return {middle, session.end()};
   }
 
   [[nodiscard]] std::string portable(const std::string& text) const {

@@ -9,6 +9,7 @@ namespace pawl {
 /// How long the slow tests took in the checkout's last run. It only serves to share out work evenly.
 class TestTimes {
  public:
+  TestTimes() = default;
   explicit TestTimes(const Workspace& tree);
 
   /// Divides `group` into `parts` runs of neighbours, which should take about as long as each other.
