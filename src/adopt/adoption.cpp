@@ -145,12 +145,9 @@ void Adoption::keep(const std::vector<Candidate>& candidates) {
       transaction.write(manifest_path(workspace.config, finding.id), manifest_text(finding.manifest.value()));
       store.record(transaction, finding.id, "adopt", {Verdict::proven});
     }
-    if (!options_.since.empty() && !workspace.read(config_file)) {
-      transaction.write(config_file, first_config_text(workspace.config, {{"on_edit", "prove"}}));
+    const Json settings = options_.since.empty() ? Json::object() : Json{{"on_edit", "prove"}};
+    if (write_first_config(transaction, workspace.root, workspace.config, settings) && !settings.empty())
       result_.notes.push_back(std::string("wrote ") + config_file + R"(, with "on_edit": "prove")");
-    } else if (workspace.config.tests != Config().tests && !workspace.read(config_file)) {
-      transaction.write(config_file, first_config_text(workspace.config));
-    }
     store.flush_index(transaction);
     transaction.commit();
     append(result_.warnings, store.warnings());

@@ -13,6 +13,7 @@
 #include "base/progress.hpp"
 #include "base/templates.hpp"
 #include "build/build_stamp.hpp"
+#include "build/cmake_harness.hpp"
 #include "build/harness.hpp"
 #include "build/support.hpp"
 #include "syntax/cpp_names.hpp"
@@ -22,10 +23,6 @@ namespace pawl {
 namespace {
 
 using Role = ProgramSpec::Role;
-
-std::string cmake_name(const std::string& text, std::string_view role) {
-  return fmt::format("pawl_{}_{}_{}", slug(text).substr(0, 30), sha256(text).substr(0, 6), role);
-}
 
 std::string_view name_of(Role role) {
   return std::array{"probe", "fuzz", "tests", "adopted", "served", "program", "suite"}.at(
@@ -81,8 +78,7 @@ void CMakeTree::add(const ProgramSpec& spec, Program& result) {
   if (!spec.is_projects_own()) {
     const TargetConfig& target = spec.target;
     program["harness"] = cmake_name(target.name, "harness");
-    program["settings"] = {
-        {"harness", target.harness}, {"sources", target.sources}, {"link", target.link}, {"flags", target.flags}};
+    program["harness_commands"] = join(harness_library(target), "\n");
     for (const auto* list : {&target.harness, &target.sources}) {
       needs_c_ = needs_c_ || std::ranges::any_of(*list, [](const std::string& file) { return file.ends_with(".c"); });
     }

@@ -8,6 +8,7 @@
 #include "store/bundles.hpp"
 #include "store/first_config.hpp"
 #include "store/manifest_file.hpp"
+#include "toolbox/companion_files.hpp"
 #include "tree/secrets.hpp"
 #include "undo/undo.hpp"
 
@@ -93,9 +94,8 @@ class Drafts {
         give_up(*finding, obstacle.describe());
       }
     }
-    if (std::ranges::count(findings_, Regression::saved, &Finding::regression) > 0 &&
-        workspace_.config.tests != Config().tests && !workspace_.read(config_file))
-      transaction.write(config_file, first_config_text(workspace_.config));
+    if (std::ranges::count(findings_, Regression::saved, &Finding::regression) > 0)
+      write_first_config(transaction, workspace_.root, workspace_.config);
     const auto has_code = [](const Finding* finding) {
       return finding->regression == Regression::saved &&
              finding->manifest.value().test.file != finding->manifest.value().witness.value().file;
@@ -106,9 +106,8 @@ class Drafts {
     if (!contains(clean_text(rules), git_attributes))
       transaction.write(attributes,
                         rules + (rules.empty() || rules.ends_with('\n') ? "" : "\n") + std::string(git_attributes));
-    for (const auto& [file, text] : services_.tools.kind(target_.kind).companion_files(workspace_.config, target_)) {
-      if (contains(workspace_.read(file).value_or(text), "pawl writes this file.")) transaction.write(file, text);
-    }
+    for (const auto& [file, text] : outdated_companions(workspace_, services_.tools, target_.name))
+      transaction.write(file, text);
   }
 
  private:

@@ -8,6 +8,7 @@
 #include "setup/ci_job.hpp"
 #include "setup/config_text.hpp"
 #include "store/first_config.hpp"
+#include "toolbox/companion_files.hpp"
 #include "toolbox/toolbox.hpp"
 
 namespace pawl {
@@ -52,16 +53,11 @@ void write_config(const Workspace& workspace, const Toolbox& tools, Initialized&
                                 : "read the file, then run `pawl scan`");
 }
 
-/// Those that are there, and still pawl's, follow the config.
-void renew_companion_files(const Workspace& workspace, const Toolbox& tools, Initialized& result) {
-  const Config config = load_config(workspace.root);
-  for (const auto& [name, target] : config.targets) {
-    for (const auto& [file, text] : tools.kind(target.kind).companion_files(config, target)) {
-      const std::string present = workspace.read(file).value_or(text);
-      if (present == text || !contains(present, "pawl writes this file.")) continue;
-      write_atomically(resolve_inside(workspace.root, file), text);
-      result.written.push_back(file);
-    }
+void renew_companion_files(Workspace workspace, const Toolbox& tools, Initialized& result) {
+  workspace.config = load_config(workspace.root);
+  for (const auto& [file, text] : outdated_companions(workspace, tools)) {
+    write_atomically(resolve_inside(workspace.root, file), text);
+    result.written.push_back(file);
   }
 }
 

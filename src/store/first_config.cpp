@@ -21,4 +21,10 @@ std::string first_config_text(const Config& config, const Json& settings) {
   return json.dump(2) + "\n";
 }
 
+bool write_first_config(Transaction& transaction, const fs::path& root, const Config& config, const Json& settings) {
+  if (fs::exists(root / config_file) || (settings.empty() && config.tests == Config().tests)) return false;
+  transaction.write(config_file, first_config_text(config, settings));
+  return true;
+}
+
 }  // namespace pawl

@@ -101,8 +101,11 @@ std::string UnitChecks::preprocessor_options(const std::string& unit) {
 }
 
 const Json* UnitChecks::entry_of(const std::string& unit) {
-  if (commands_.is_null())
-    commands_ = parse_json(read_file(program_.build / "compile_commands.json"), "compile_commands.json");
+  if (commands_.is_null()) {
+    // CMake leaves each dollar sign doubled there, as make needs it.
+    const std::string text = replace_all(read_file(program_.build / "compile_commands.json"), R"(\\$$)", R"(\\$)");
+    commands_ = parse_json(text, "compile_commands.json");
+  }
   const auto entry = std::find_if(commands_.begin(), commands_.end(), [&](const Json& candidate) {
     return fs::path(candidate.at("file").get<std::string>()).lexically_normal() == fs::path(unit).lexically_normal();
   });

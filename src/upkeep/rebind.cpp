@@ -10,6 +10,7 @@
 #include "git/diff.hpp"
 #include "store/bundles.hpp"
 #include "store/manifest_file.hpp"
+#include "toolbox/companion_files.hpp"
 #include "undo/patch.hpp"
 #include "undo/undo.hpp"
 #include "upkeep/rewriting.hpp"
@@ -122,6 +123,7 @@ class Rebinder {
         report.warnings.push_back(after.id + " was rebound without proof: " + update.unproven);
       store.record(transaction, after.id, "rebind", update.entry->row.judgement);
     }
+    for (const auto& [file, text] : outdated_companions(workspace_, services_.tools)) transaction.write(file, text);
     store.flush_index(transaction);
     transaction.commit();
     append(report.warnings, store.warnings());

@@ -190,6 +190,26 @@ def test_plain_ctest_fails_or_skips_but_never_passes_blind(guarded):
             (False, False, True), (True, True, False)]
 
 
+def test_flags_reach_plain_ctest_as_they_are_written(tmp_path):
+    harness = ("#include <stddef.h>\n#include <string.h>\n#include <word.h>\n"
+               "int LLVMFuzzerTestOneInput(const char* data, size_t size) {\n"
+               '  return strcmp(WORD, "a \\"b\\" ${c}") ? *(volatile int*)0 : size > LAST ? data[size - LAST] : 0;\n}\n')
+    flags = ["-I", "my $dir", "-D", 'WORD="a \\"b\\" ${c}"', "-D", "LAST=0", "-std=c99", "-lm"]
+    project = Project.create(tmp_path, files={
+        "fuzz.c": harness, "my $dir/word.h": "",
+        "pawl.json": {"targets": {"größe": {"kind": "native", "harness": ["fuzz.c"], "test": "c", "flags": flags}}},
+        "CMakeLists.txt": "cmake_minimum_required(VERSION 3.19)\nproject(word C)\nenable_testing()\n"
+                          "include(tests/regressions/regressions.cmake OPTIONAL)\n"})
+    assert project.save("größe", "x")["signature"]["type"] == "heap-buffer-overflow"
+    build = project.scratch / "plain"
+    for last, code, result in [("LAST=0", 8, "heap-buffer-overflow"), ("LAST=1", 0, "Passed")]:
+        project.configure("größe", flags=[last if flag == "LAST=0" else flag for flag in flags])
+        project.pawl("init")
+        project.run("cmake", "-S", ".", "-B", build)
+        project.run("cmake", "--build", build)
+        assert result in project.run("ctest", "--test-dir", build, "--output-on-failure", code=code).text
+
+
 def test_prove_and_pin(guarded):
     project, findings = guarded
     peek = findings["peek"]

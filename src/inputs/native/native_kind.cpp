@@ -7,6 +7,7 @@
 #include "base/grouping.hpp"
 #include "base/paths.hpp"
 #include "base/templates.hpp"
+#include "build/cmake_harness.hpp"
 #include "build/toolchain.hpp"
 #include "inputs/native/detect.hpp"
 #include "inputs/native/native_subject.hpp"
@@ -50,21 +51,23 @@ class NativeKind : public TargetKind {
   [[nodiscard]] FileTexts companion_files(const Config& config, const TargetConfig& target) const override {
     if (!target.build.empty()) return {};
     const std::string file = config.tests + "/regressions.cmake";
-    // It holds only what the project's targets need.
     std::set<std::string> languages;
-    Json flags;
+    Json targets = Json::array();
     for (const auto& [name, one] : config.targets) {
       if (one.harness.empty() || !one.build.empty()) continue;
       languages.insert(one.has_plain_tests && one.expected.empty() ? "C" : "CXX");
       for (const auto& source : where(one.harness, is_cpp_source))
         languages.insert(source.ends_with(".c") ? "C" : "CXX");
-      if (!one.flags.empty()) flags = embedded_files().at("native/flags.cmake");
+      targets.push_back({{"name", cmake_quote(name)},
+                         {"harness", cmake_name(name, "harness")},
+                         {"commands", harness_library(one)},
+                         {"is_apart", one.link.empty()}});
     }
     return {{file, render_template("native/regressions.cmake.mustache",
                                    {{"root", way_up(file)},
+                                    {"manifests", cmake_path(config.manifests + "/*.json")},
                                     {"languages", languages},
-                                    {"flags", flags},
-                                    {"common", embedded_files().at("native/common.cmake")}})}};
+                                    {"targets", targets}})}};
   }
 
   [[nodiscard]] std::string how_to_accept(const Manifest& regression, const Signature& failure) const override {
