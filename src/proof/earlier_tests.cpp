@@ -94,6 +94,10 @@ std::vector<TestRun> EarlierTests::run_today(const Trials& then, const Claims& c
   return runs;
 }
 
+TestRun EarlierTests::run_undone_today(const Trials& then, const Claim& claim, const Undo& undo) const {
+  return run_today(then, {&claim}, apply_undo(then.tree, place_undo(then.tree, undo).placed)).front();
+}
+
 void EarlierTests::spare_fixes_in_other_files(const std::string& commit, const Claims& claims,
                                               std::vector<TestRun>& runs) {
   const Trials& then = at(commit);
@@ -204,10 +208,9 @@ EarlierTests::Finding EarlierTests::ask_about_lost(const Claim& claim, const Att
       if (then.tree.staged == trials_.tree.staged || !old) continue;
       for (const auto& [part, lost] : group_by(attempt.lost, [](const Symptom& symptom) { return symptom.part; })) {
         const Undo undo = where(claim.proof.undo, [number = part](const Hunk& hunk) { return hunk.part == number; });
-        const TestRun run =
-            attempt.pair == Attempt::Pair::undo
-                ? run_today(then, {&*old}, apply_undo(then.tree, place_undo(then.tree, undo).placed)).front()
-                : run_on_commit(then, attempt.proof.commit, {&*old}).front();
+        const TestRun run = attempt.pair == Attempt::Pair::undo
+                                ? run_undone_today(then, *old, undo)
+                                : run_on_commit(then, attempt.proof.commit, {&*old}).front();
         const Symptoms recorded =
             where(claim.proof.symptoms, [number = part](const Symptom& one) { return one.part == number; });
         const Symptoms lost_then = unmatched(recorded, run.symptoms, match, Match::certain);
@@ -227,8 +230,7 @@ bool EarlierTests::needs_the_fix(const Claim& claim) {
       const Trials& then = at(earlier.commit);
       const auto old = claim_then(then.tree, claim, earlier);
       if (then.tree.staged == trials_.tree.staged || !old) return false;
-      const Overlay undone = apply_undo(then.tree, place_undo(then.tree, claim.proof.undo).placed);
-      return then.shows_bug(*old, run_today(then, {&*old}, undone).front(), Likeness::same_function);
+      return then.shows_bug(*old, run_undone_today(then, *old, claim.proof.undo), Likeness::same_function);
     } catch (const Error&) {
       return false;  // `look_for_bugs` reports what this clone lacks.
     }

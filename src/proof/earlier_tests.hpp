@@ -36,6 +36,8 @@ class EarlierTests {
   [[nodiscard]] std::vector<TestRun> run_today(const Trials& then, const Claims& claims,
                                                const Overlay& undone = {}) const;
 
+  [[nodiscard]] TestRun run_undone_today(const Trials& then, const Claim& claim, const Undo& undo) const;
+
   /// A test that failed on `commit` itself may have been cured since in a script or a table, which then has to be
   /// today's.
   void spare_fixes_in_other_files(const std::string& commit, const Claims& claims, std::vector<TestRun>& runs);

@@ -74,8 +74,10 @@ void OldTrees::follow_renames(Overlay& overlay, const Overlay& commits) const {
   const auto is_product = [&](const std::string& file) {
     return !today.config.layout.is_test_side(file) && trials_.tools.language_of(file) != nullptr;
   };
-  Overlay gone = commits;
-  std::erase_if(gone, [&](const auto& old) { return !is_product(old.first) || today.state(old.first).is_file(); });
+  Overlay gone;
+  for (const auto& [file, state] : commits) {
+    if (is_product(file) && !today.state(file).is_file()) gone[file] = state;
+  }
   for (const auto& file : gone.empty() ? Strings() : keys_of(commits)) {
     if (!is_absent(commits, file) || is_absent(overlay, file) || !is_product(file)) continue;
     const std::string laid = (overlay.contains(file) ? overlay[file] : today.state(file)).bytes;

@@ -6,6 +6,7 @@
 
 #include "base/hash.hpp"
 #include "report/ledger_output.hpp"
+#include "store/bundles.hpp"
 #include "store/manifest_file.hpp"
 
 namespace pawl {
@@ -116,16 +117,12 @@ Json findings_json(const Findings& findings, const Config& config) {
 
 Json card_json(const Card& card, const Strings& warnings, const Config& config) {
   const Finding& finding = card.finding;
-  const Minimization& minimized = finding.minimization;
+
   Json json = findings_json({.findings = {finding}, .warnings = warnings}, config);
   json["findings"][0].update({{"basis", finding.basis},
                               {"messages", finding.messages},
                               {"replays", {{"runs", finding.replays}, {"matching", finding.matching_replays}}},
-                              {"minimized",
-                               {{"from_bytes", minimized.from_bytes},
-                                {"runs", minimized.runs},
-                                {"seconds", minimized.seconds},
-                                {"stopped", minimized.stopped}}},
+                              {"minimized", minimization_json(finding.minimization)},
                               {"claims", claims_of(finding)},
                               {"events", card.events}});
   return json;

@@ -16,7 +16,6 @@ constexpr const char* event_schema = "pawl.event/v1";
 std::string in_bundle(const std::string& id, const std::string& name) { return ".pawl/findings/" + id + "/" + name; }
 
 Json card_json(const Finding& finding) {
-  const Minimization& minimized = finding.minimization;
   return {{"schema", card_schema},
           {"id", finding.id},
           {"kind", finding.kind},
@@ -32,11 +31,7 @@ Json card_json(const Finding& finding) {
           {"inputs", finding.inputs},
           {"messages", finding.messages},
           {"replays", {{"runs", finding.replays}, {"matching", finding.matching_replays}}},
-          {"minimized",
-           {{"from_bytes", minimized.from_bytes},
-            {"runs", minimized.runs},
-            {"seconds", minimized.seconds},
-            {"stopped", minimized.stopped}}},
+          {"minimized", minimization_json(finding.minimization)},
           {"witness_sha256", sha256(finding.witness)}};
 }
 
@@ -105,6 +100,13 @@ Strings names_in(const fs::path& folder) {
 
 std::optional<std::string> FindingStore::read(const std::string& path) const {
   return try_read_file(resolve_inside(root_, path), 4 * max_witness_bytes);
+}
+
+Json minimization_json(const Minimization& minimized) {
+  return {{"from_bytes", minimized.from_bytes},
+          {"runs", minimized.runs},
+          {"seconds", minimized.seconds},
+          {"stopped", minimized.stopped}};
 }
 
 Strings FindingStore::ids() const {

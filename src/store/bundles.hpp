@@ -15,6 +15,8 @@ namespace pawl {
 inline constexpr std::size_t max_stored_originals = 64;
 inline constexpr std::size_t max_card_messages = 20;
 
+Json minimization_json(const Minimization& minimized);
+
 /// The finding store in `.pawl/`: a bundle per finding, and an append-only index of what happened to each.
 /// Nothing damaged is overwritten: it is named in `warnings()` and left as it is.
 class FindingStore {

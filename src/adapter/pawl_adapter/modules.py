@@ -92,7 +92,6 @@ class Project:
                 self._modules[path] = module_of(path, text.encode())
             else:
                 with open(os.path.join(self.root, path), "rb") as file:
-                    source = file.read()
-                self.seen[path] = hashlib.sha256(source).hexdigest()
-                self._modules[path] = module_of(path, source)
+                    self._modules[path] = module = module_of(path, file.read())
+                self.seen[path] = module.hash
         return self._modules.get(path)

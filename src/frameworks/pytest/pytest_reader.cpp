@@ -13,22 +13,18 @@
 namespace pawl {
 namespace {
 
-/// Whether every file that the binding consulted has the same bytes. Then no interpreter needs to start.
-bool is_untouched(const Workspace& tree, const Binding& binding) {
-  return !binding.files.empty() && std::ranges::all_of(binding.files, [&](const auto& file) {
-    const auto text = tree.read(file.first);
-    return file.second == (text ? sha256(*text) : "");
-  });
-}
-
-/// Whether each file that the binder looked for is still there or not, and each that it read has the same bytes.
-bool is_as_seen(const Workspace& tree, const Json& seen) {
-  return std::ranges::all_of(seen.get<std::map<std::string, Json>>(), [&](const auto& file) {
-    std::error_code unreadable;
-    const fs::path path = tree.root / file.first;
-    const bool exists = fs::is_regular_file(path, unreadable);
-    return file.second == (exists && file.second.is_string() ? Json(sha256(read_file(path))) : Json(exists));
-  });
+/// Whether each file is as it was seen: there or not, or with the same hash. Then no interpreter needs to start.
+template <typename Files>
+bool is_as_seen(const Workspace& tree, const Files& seen) {
+  try {
+    return !seen.empty() && std::ranges::all_of(seen, [&](const auto& file) {
+      const Json& then = file.second;
+      const auto text = tree.read(file.first);
+      return then.is_boolean() ? then == text.has_value() : then == (text ? sha256(*text) : "");
+    });
+  } catch (const Error&) {
+    return false;  // The binder says what is wrong with that file.
+  }
 }
 
 Json request_for(const Workspace& tree, const Manifest& regression) {
@@ -91,7 +87,7 @@ class PytestReader : public TestReader {
     std::vector<BoundTest> bound(regressions.size());
     parallel_for(regressions.size(), tree.threads, [&](std::size_t i) {
       const Binding& recorded = regressions[i]->binding;
-      if (recorded.binder == binder_version && is_untouched(tree, recorded)) bound[i].binding = recorded;
+      if (recorded.binder == binder_version && is_as_seen(tree, recorded.files)) bound[i].binding = recorded;
     });
     Json requests = Json::array();
     std::vector<std::size_t> asked;
@@ -139,7 +135,8 @@ class PytestReader : public TestReader {
     const fs::path file = tree.cache() / "python-bindings";
     const std::string question = hash_fields({compact_json(request), tree.config.layout.python_pattern()});
     const Json last = read_cache_file(file);
-    if (last.is_object() && last.at("question") == question && is_as_seen(tree, last.at("seen")))
+    if (last.is_object() && last.at("question") == question &&
+        is_as_seen(tree, last.at("seen").get<std::map<std::string, Json>>()))
       return last.at("tests");
     Json answer = ask_about(tree, request);
     answer["question"] = question;
