@@ -184,6 +184,7 @@ class Plan {
     };
     if (options.by_undo) {
       apply("stored undo", has_undo, try_stored_undos);
+      apply("the fix's conditions", has_undo, try_bypassing_fixes);
       // Where symptoms were recorded with no undo, the search for one has failed before.
       const bool searches = options.wants_undo || !options.by_commits;
       apply(

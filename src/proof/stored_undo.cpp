@@ -23,11 +23,11 @@ struct Part {
   [[nodiscard]] bool is_usable() const { return !std::ranges::all_of(placement.placed, &PlacedHunk::is_undone); }
 };
 
-std::vector<Part> place_parts(const Trials& trials, const Claim& claim) {
+std::vector<Part> place_parts(const Trials& trials, const Claim& claim, LaterEdits later) {
   std::vector<Part> parts;
   const Symptoms symptoms = symptoms_of(trials, claim);
   for (const auto& group : group_by(claim.proof.undo, [](const Hunk& hunk) { return hunk.part; })) {
-    parts.push_back({group.first, place_undo(trials.tree, pick(claim.proof.undo, group.second)),
+    parts.push_back({group.first, place_undo(trials.tree, pick(claim.proof.undo, group.second), later),
                      where(symptoms, [&](const Symptom& one) { return one.part == group.first; })});
   }
   return parts;
@@ -97,27 +97,21 @@ Attempt conclude(const Trials& trials, const Claim& claim, const std::vector<Par
   return attempt;
 }
 
-}  // namespace
-
-Symptoms symptoms_of(const Trials& trials, const Claim& claim) {
-  if (!claim.proof.symptoms.empty()) return claim.proof.symptoms;
-  return {{"", claim.bug,
-           claim.test.adopted() && !claim.bug.file.empty() &&
-               claim.test.is_own_failure(claim.bug, trials.tree.config.layout)}};
-}
-
-Attempts try_stored_undos(const Trials& trials, const Claims& claims) {
+Attempts try_placed(const Trials& trials, const Claims& claims, LaterEdits later) {
   std::vector<std::vector<Part>> parts(claims.size());
   std::vector<UndoneRun> runs;
   std::vector<Part*> owners;
   for (std::size_t i = 0; i < claims.size(); ++i) {
     const Claim& claim = *claims[i];
-    parts[i] = place_parts(trials, claim);
+    parts[i] = place_parts(trials, claim, later);
     // Among other undos a test may fail in more ways, which must not be recorded.
     const bool records =
         trials.options.wants_undo && claim.test.adopted() && (claim.is_edited || claim.proof.symptoms.empty());
     for (Part& part : parts[i]) {
-      if (!part.is_usable()) continue;
+      // With no condition to make false, the undo is as it was tried before.
+      const bool is_tried =
+          later == LaterEdits::bypass && std::ranges::all_of(part.placement.placed, &PlacedHunk::is_exact);
+      if (!part.is_usable() || is_tried) continue;
       runs.push_back({&claim, std::make_shared<Hunks>(part.placement.placed), records ? Symptoms() : part.symptoms,
                       !part.placement.is_exact()});
       owners.push_back(&part);
@@ -136,6 +130,25 @@ Attempts try_stored_undos(const Trials& trials, const Claims& claims) {
   }
   Attempts attempts;
   for (std::size_t i = 0; i < claims.size(); ++i) attempts.push_back(conclude(trials, *claims[i], parts[i]));
+  return attempts;
+}
+
+}  // namespace
+
+Symptoms symptoms_of(const Trials& trials, const Claim& claim) {
+  if (!claim.proof.symptoms.empty()) return claim.proof.symptoms;
+  return {{"", claim.bug,
+           claim.test.adopted() && !claim.bug.file.empty() &&
+               claim.test.is_own_failure(claim.bug, trials.tree.config.layout)}};
+}
+
+Attempts try_stored_undos(const Trials& trials, const Claims& claims) {
+  return try_placed(trials, claims, LaterEdits::keep);
+}
+
+Attempts try_bypassing_fixes(const Trials& trials, const Claims& claims) {
+  Attempts attempts = try_placed(trials, claims, LaterEdits::bypass);
+  std::ranges::replace_if(attempts, std::not_fn(&Attempt::holds), Attempt());
   return attempts;
 }
 

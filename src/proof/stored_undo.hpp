@@ -10,4 +10,7 @@ Symptoms symptoms_of(const Trials& trials, const Claim& claim);
 /// Today's code with each part of each claim's undo applied.
 Attempts try_stored_undos(const Trials& trials, const Claims& claims);
 
+/// For undos whose lines were rewritten: makes the conditions false that their fixes added. It can only prove.
+Attempts try_bypassing_fixes(const Trials& trials, const Claims& claims);
+
 }  // namespace pawl

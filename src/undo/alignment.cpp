@@ -51,8 +51,9 @@ std::string renamed(const std::string& line, const Renames& names) {
 /// The few stretches of a long file that have most of the wanted words, rare ones above all. Aligning is quadratic.
 Words likely_stretches(Words words, const Words& wanted) {
   constexpr std::size_t stretches = 3;
+  constexpr std::size_t few_words = 30;
   const std::size_t length = 2 * wanted.size() + 20;
-  if (words.size() <= 2 * stretches * length) return words;
+  if (words.size() <= 2 * stretches * length || wanted.size() < few_words) return words;
   struct Count {
     double in_file = 0;
     int in_stretch = 0;
@@ -119,6 +120,12 @@ class Alignment {
       found += agrees(i) ? 1 : 0;
     }
     return all == 0 ? 1 : found / all;
+  }
+
+  [[nodiscard]] std::size_t unchanged_fixed_words() const {
+    return std::ranges::count_if(all_positions(wanted_.size()), [&](std::size_t i) {
+      return is_fixed(i) && agrees(i) && !renames_.contains(wanted_[i].text);
+    });
   }
 
   /// Whether enough agrees, and not only by renames, for this to be the place.
@@ -293,10 +300,7 @@ std::ptrdiff_t open_brackets(const Strings& lines) {
          std::ranges::count_if(text, [](char c) { return c == ')' || c == ']'; });
 }
 
-}  // namespace
-
-std::optional<HunkPlace> match_words(const Hunk& hunk, const Strings& lines) {
-  const Alignment found(hunk, lines);
+std::optional<HunkPlace> place_along(const Alignment& found, const Hunk& hunk, const Strings& lines) {
   if (!found.is_telling() || found.share(false) < 0.6) return std::nullopt;
   const Word* first = nullptr;
   const Word* last = nullptr;
@@ -326,6 +330,20 @@ std::optional<HunkPlace> match_words(const Hunk& hunk, const Strings& lines) {
   place.is_exact = found.share(false) == 1 && found.is_sure() && found.fills_lines(first, last) &&
                    (found.share(true) >= 0.7 || (found.renames().empty() && weight_of(hunk.fixed) >= 12));
   return place;
+}
+
+}  // namespace
+
+std::optional<HunkPlace> match_words(const Hunk& hunk, const Strings& lines) {
+  const Alignment found(hunk, lines);
+  auto place = place_along(found, hunk, lines);
+  if (!place || place->is_exact) return place;
+  // The fixed lines may have moved away from their neighbours, which then draw the guess to the wrong place.
+  const Alignment alone({.fixed = hunk.fixed}, lines);
+  auto better =
+      alone.unchanged_fixed_words() > found.unchanged_fixed_words() ? place_along(alone, hunk, lines) : std::nullopt;
+  if (better) better->is_exact = false;
+  return better ? better : place;
 }
 
 }  // namespace pawl

@@ -7,6 +7,7 @@
 #include "model/symptom.hpp"
 #include "tree/role.hpp"
 #include "undo/alignment.hpp"
+#include "undo/conditions.hpp"
 #include "undo/hunk_matching.hpp"
 
 namespace pawl {
@@ -28,13 +29,6 @@ Hunk hunk_at(const std::string& file, const Strings& lines, std::size_t start, s
           slice(lines, start + count, start + count + neighbours)};
 }
 
-/// The fixed lines may begin or end as a neighbour does. Once they are edited, their edge looks like the gap of a
-/// revert.
-bool is_edge_of(const PlacedHunk& gap, const PlacedHunk& edited, const Hunk& hunk) {
-  return (gap.start == edited.start && gap.hunk.below != hunk.below) ||
-         (gap.start == edited.start + edited.hunk.fixed.size() && gap.hunk.above != hunk.above);
-}
-
 class Placer {
  public:
   Placer(const Workspace& tree, LaterEdits later) : tree_(tree), later_(later) {}
@@ -51,9 +45,10 @@ class Placer {
     if (++searches_[hunk.file] > most_searches) return by_lines;
     auto by_words = place_in(hunk.file, hunk, match_words);
     if (by_words && by_words->is_exact) return by_words;
+    if (later_ == LaterEdits::bypass) return place_in(hunk.file, hunk, match_condition);
     if (by_lines && (by_lines->is_exact || !by_words)) return by_lines;
     auto removed = place_in(hunk.file, hunk, match_removal);
-    if (removed && by_words && is_edge_of(*removed, *by_words, hunk)) removed.reset();
+
     if (later_ == LaterEdits::keep && by_words && weight_of(hunk.fixed) > 0 && !removed) return by_words;
     if (auto moved = place_elsewhere(hunk)) return moved;
     if (removed) return removed;

@@ -29,7 +29,11 @@ struct Placement {
 };
 
 /// What becomes of later edits to the fixed lines.
-enum class LaterEdits { keep, undo };
+enum class LaterEdits {
+  keep,
+  undo,
+  bypass,  ///< They stay, behind a condition of the fix that is made false.
+};
 
 /// Finds each hunk by the lines that it replaces: in its file, else in any other file of the product of that type.
 Placement place_undo(const Workspace& tree, const Undo& undo, LaterEdits later = LaterEdits::keep);

@@ -190,3 +190,30 @@ def test_a_fix_in_a_script_is_not_taken_for_a_change_that_hides_the_bug(tmp_path
     project.commit()
     outcome = project.pawl("verify", "--ci")
     assert (outcome.row(finding)["proof"], outcome.json["warnings"]) == ("undo", [])
+
+
+def test_a_fix_that_was_rewritten_around_its_condition_is_still_proved(tmp_path):
+    fixed = BUGGY.replace("    return", '    if "/" in name or ":" in name:\n'
+                                        '        name = "_".join(name.replace(":", "/").split("/"))\n    return')
+    project, finding = guarded(tmp_path, fixed=fixed)
+    project.write("names.py", 'import re\ndef safe(name):\n    if "/" in name or ":" in name:\n'
+                              '        return re.sub("[/:]", "_", name)\n    return name\n'
+                              'def clean(text):\n    return safe(text.strip())\n')
+    project.commit()
+    assert project.pawl("verify", "--ci").row(finding)["proof"] == "undo"
+    project.pawl("rebind", "--all")
+    assert project.manifest(finding)["proof"]["undo"][0]["buggy"] == ["    if (0 == 1):"]
+
+
+def test_the_undo_of_a_large_change_keeps_only_the_file_of_the_fix(tmp_path):
+    def helpers(word):
+        calls = "".join(f"def use_{n}():\n    return one.{word}_{n}\n\n\n\n" for n in range(20))
+        return {"one.py": "".join(f"{word}_{n} = {n}\n\n\n# {n}\n" for n in range(20)),
+                "other.py": f"import one\n{calls}ALL = [globals()[f'use_{{n}}']() for n in range(20)]\n"}
+
+    project = Project.create(tmp_path, files={"names.py": "import other\n" + BUGGY, **helpers("old")})
+    for name, text in {"names.py": "import other\n" + FIXED, FILE: TESTS["assertions"], **helpers("new")}.items():
+        project.write(name, text)
+    project.commit()
+    (finding,) = project.pawl("adopt", FILE).findings
+    assert [hunk["file"] for hunk in project.manifest(finding)["proof"]["undo"]] == ["names.py"]

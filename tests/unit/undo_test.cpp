@@ -2,6 +2,7 @@
 
 #include "generate.hpp"
 #include "proof/boundaries.hpp"
+#include "undo/conditions.hpp"
 #include "undo/patch.hpp"
 
 namespace pawl {
@@ -33,10 +34,11 @@ struct Undone {
   std::string text;
 };
 
-Undone undo_in(const std::string& file, const std::string& text, const Undo& undo) {
+Undone undo_in(const std::string& file, const std::string& text, const Undo& undo,
+               LaterEdits later = LaterEdits::keep) {
   const TempDir root;
   const Workspace tree = Workspace{root.path(), root.path(), {}}.trial({{file, {text}}});
-  const Placement placement = place_undo(tree, undo);
+  const Placement placement = place_undo(tree, undo, later);
   return {placement.is_exact(), tree.trial(apply_undo(tree, placement.placed)).read(file).value()};
 }
 
@@ -114,6 +116,50 @@ TEST(Undo, TakesTheLastLineOfARewrittenFixForNoNeighbour) {
   const std::string rewritten = head + "  while keeps(more, marks):\n    note(one, other)\n    position += 1\n" + tail;
   const Workspace tree = Workspace{root.path(), root.path(), {}}.trial({{"a.py", {rewritten}}});
   EXPECT_TRUE(std::ranges::none_of(place_undo(tree, undo).placed, &PlacedHunk::is_undone));
+}
+
+TEST(Undo, FollowsALineThatLeftItsNeighbours) {
+  const std::string note =
+      "  # An option that is no flag may still go without its argument, as users of the shell expect.\n";
+  const Undo undo = hunks_between("a.py", {note + "  self.needs_value = self.default is UNSET\n"},
+                                  {note + "  self.needs_value = flag is not UNSET or self.default is UNSET\n"})
+                        .value();
+  const std::string stays =
+      note + "  self.is_plain = kind is not OTHER or self.name is EMPTY\n" + text_of(Strings(40, "  step()"));
+  const Undone undone = undo_in("a.py", stays + "  needs_value = flag is not UNSET or self.default is UNSET\n", undo);
+  EXPECT_EQ(undone.text, stays + "  needs_value = self.default is UNSET\n");
+  EXPECT_FALSE(undone.is_exact);
+}
+
+TEST(Undo, CanMakeAConditionOfARewrittenFixFalse) {
+  const auto bypassed = [](const std::string& file, const std::string& added, const std::string& today) {
+    const Undo undo =
+        hunks_between(file, {"first_step\nlast_step\n"}, {"first_step\n" + added + "last_step\n"}).value();
+    const Undone undone = undo_in(file, today, undo, LaterEdits::bypass);
+    EXPECT_FALSE(undone.is_exact);
+    return undone.text;
+  };
+  const std::string python = "if name[1:] == ':' and size:\n  self.kind = plain_kind(name)\n";
+  EXPECT_EQ(bypassed("a.py", python, "  elif (\n    name[1:] == \":\"\n    and size\n  ):  # Why.\n    return 1\n"),
+            "  elif (0 == 1):  # Why.\n    return 1\n");
+  EXPECT_EQ(bypassed("a.c", "if (at(p) > end)\n  goto fail_and_clean_up;\n", "  } else if (at(p) > end) return -1;\n"),
+            "  } else if (0 == 1) return -1;\n");
+  EXPECT_EQ(bypassed("a.go", "if n > len(rows) {\n  report(too_many, n)\n}\n", "\tif n > len(rows) {\n\t\tbreak\n"),
+            "\tif (0 == 1) {\n\t\tbreak\n");
+  const std::string twins = "if name[1:] == ':' and size:\n  pass\nif name[1:] == ':' and size:\n  raise\n";
+  EXPECT_EQ(bypassed("a.py", python, twins), twins);
+}
+
+TEST(Undo, AConditionThatIsMadeFalseLiesWithinAnyText) {
+  const Strings pieces{"if ", "elif ", "(",  ")", "{", "}", ":",       "\n",
+                       "\"",  "'",     "\\", ";", "a", " ", "\nif a:", "\nif (a)"};
+  for_seeds(2000, [&](Dice& dice) {
+    std::string text;
+    for (std::size_t left = dice.below(20); left > 0; --left) text += dice.pick(pieces);
+    const Strings lines = split_lines(text);
+    const auto place = match_condition({dice.below(2) == 0 ? "a.py" : "a.c", lines}, lines);
+    EXPECT_TRUE(!place || (place->count > 0 && place->start + place->count <= lines.size())) << text;
+  });
 }
 
 TEST(Undo, ComesFromAPatchWhereverItsLinesStandNow) {
