@@ -35,7 +35,8 @@ struct RunOptions {
   Isolation isolation = Isolation::isolated;
   bool coverage = false;
   bool fail_fast = false;
-  bool observe = false;  ///< Fill in `seen`.
+  bool observe = false;          ///< Fill in `seen`.
+  bool only_red_counts = false;  ///< A pass needs no evidence, since it will be thrown away.
 
   Choice choice = Choice::tests;
 };

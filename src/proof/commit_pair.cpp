@@ -78,7 +78,7 @@ Attempts try_commit_pair(const Trials& trials, const Change& change, const Claim
       for (const Claim* claim : open) attempts[claim].obstacle = broken_builds[key];
       return open;
     }
-    std::vector<TestRun> red = trials.run(before, open, Trials::Limit::short_for_new_bug);
+    std::vector<TestRun> red = trials.run(before, open, {Trials::Limit::short_for_new_bug});
     const Positions suspects = where(all_positions(open.size()), [&](std::size_t i) {
       if (red[i].ended_green()) attempts[open[i]].outcome = Outcome::passes_without_fix;
       return !red[i].ended_green();

@@ -12,13 +12,12 @@ void check_companies(const Trials& trials, const Claims& claims, const std::vect
     return today && (proof ? !std::ranges::includes(*proof, *today)
                            : evidence[i]->holds() || evidence[i]->outcome == Attempt::Outcome::cannot_tell);
   });
-  const auto process_of = [&](std::size_t i) { return std::pair(proved_among(i), proved_among(i) ? 0 : i); };
-  for (const auto& [process, members] : group_by(doubtful, process_of)) {
-    const Company& company = process.first;
+  for (const auto& [proved_in, members] : group_by(doubtful, proved_among)) {
+    const Company& company = proved_in;
     const Positions tests = !company ? pick(doubtful, members)
                                      : where(all_positions(claims.size()),
                                              [&](std::size_t i) { return company->contains(claims[i]->test.test); });
-    std::vector<TestRun> runs = trials.run(trials.tree, pick(claims, tests));
+    std::vector<TestRun> runs = trials.run(trials.tree, pick(claims, tests), {.is_alone = !company});
     for (std::size_t k = 0; k < tests.size(); ++k) {
       if (!trials.shows_bug(*claims[tests[k]], runs[k], Likeness::same_statement)) continue;
       evidence[tests[k]]->outcome = Attempt::Outcome::fails_today;

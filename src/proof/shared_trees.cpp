@@ -76,20 +76,22 @@ std::vector<Positions> run_tree(const Trials& trials, const std::vector<UndoneRu
   std::ranges::sort(hunks, {}, [](const PlacedHunk& one) { return std::tie(one.hunk.file, one.start); });
   Claims claims;
   for (const std::size_t i : tree) claims.push_back(runs[i].claim);
+  const Trials::Manner in_company{.limit = Trials::Limit::short_unless_hang, .only_red_counts = true};
   std::vector<TestRun> made = trials.run(trials.tree.trial(apply_undo(trials.tree, hunks)), claims,
-                                         undos.size() > 1 ? Trials::Limit::short_unless_hang : Trials::Limit::usual);
+                                         undos.size() > 1 ? in_company : Trials::Manner());
   Positions missed;
   for (std::size_t k = 0; k < tree.size(); ++k) {
     if (undos.size() > 1 && !unmatched(runs[tree[k]].symptoms, made[k].symptoms, match, Match::certain).empty())
       missed.push_back(tree[k]);
     results[tree[k]] = std::move(made[k]);
   }
-  // Halving finds the one undo that breaks the build, or hides the others, in few trees.
-  std::vector<Positions> halves(2);
+  // Halving finds the one undo that breaks the build, or hides the others, in few trees. Among a few it saves none.
+  constexpr std::size_t few = 6;
+  std::vector<Positions> parts(missed.size() == tree.size() && undos.size() <= few ? few : 2);
   std::size_t turn = 0;
-  for (const auto& [key, members] : by_undo(runs, missed)) append(halves[turn++ % 2], members);
-  std::erase(halves, Positions());
-  return halves;
+  for (const auto& [key, members] : by_undo(runs, missed)) append(parts[turn++ % parts.size()], members);
+  std::erase(parts, Positions());
+  return parts;
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ std::optional<Trials> Trials::focused_on(const Claims& claims) const {
   return is_fit ? std::optional(focused) : std::nullopt;
 }
 
-std::vector<TestRun> Trials::run(const Workspace& where, const Claims& claims, Limit limit) const {
+std::vector<TestRun> Trials::run(const Workspace& where, const Claims& claims, Manner manner) const {
   if (claims.empty()) return {};
   std::vector<Manifest> tests;
   std::vector<TestJob> jobs;
@@ -56,12 +56,14 @@ std::vector<TestRun> Trials::run(const Workspace& where, const Claims& claims, L
                     .check = test.receipt.check,
                     .allowed = test.receipt.allowed,
                     .compiler = test.receipt.compiler};
-    const bool is_short = limit == Limit::short_for_new_bug
+    const bool is_short = manner.limit == Limit::short_for_new_bug
                               ? claim->bug.kind.empty()
-                              : limit == Limit::short_unless_hang && claim->bug.kind != "timeout";
-    jobs.push_back({&test, first_seed, is_short ? hang_limit(*claim) : time_limit(tree.config, test)});
+                              : manner.limit == Limit::short_unless_hang && claim->bug.kind != "timeout";
+    jobs.push_back({&test, first_seed, is_short ? hang_limit(*claim) : time_limit(tree.config, test), manner.is_alone});
   }
-  const RunOptions how{.observe = options.observes, .choice = where.staged.empty() ? options.choice : Choice::tests};
+  const RunOptions how{.observe = options.observes,
+                       .only_red_counts = manner.only_red_counts && !options.observes,
+                       .choice = where.staged.empty() ? options.choice : Choice::tests};
   if (focus.files.empty()) return runner.run(where, jobs, how);
   return runner.run(where.trial(without_other_tests(where, reader(*claims.front()), focus)), jobs, how);
 }

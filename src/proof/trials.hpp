@@ -28,8 +28,12 @@ struct Trials {
 
   /// A short limit follows from how long the test takes with its fix.
   enum class Limit { usual, short_for_new_bug, short_unless_hang };
-  [[nodiscard]] std::vector<TestRun> run(const Workspace& where, const Claims& claims,
-                                         Limit limit = Limit::usual) const;
+  struct Manner {
+    Limit limit;
+    bool is_alone;         ///< Each test has a process of its own.
+    bool only_red_counts;  ///< A test that does not fail will be run again.
+  };
+  [[nodiscard]] std::vector<TestRun> run(const Workspace& where, const Claims& claims, Manner manner = {}) const;
 
   /// Whether the run has a recorded symptom. Without those, whether it is at `least` so like the bug, or for a failed
   /// assertion of a hand-written test and anything less than `same_statement`, another one.

@@ -10,6 +10,11 @@ struct Found {
   TestRun red;
 };
 
+bool fails_alike(const TestRun& with_fewer, const TestRun& red) {
+  return with_fewer.failure && with_fewer.failure->key == red.failure.value().key &&
+         unmatched(with_fewer.symptoms, red.symptoms, match, Match::certain).empty();
+}
+
 /// Tests share a run while they agree.
 class UndoSearch {
  public:
@@ -34,8 +39,7 @@ class UndoSearch {
                               is_exact ? Likeness::same_function : Likeness::same_statement))
           red.push_back(std::move(one));
       }
-      std::vector<Found> small =
-          trials_.options.wants_undo ? shrink(std::move(red), pieces_of(start), budget_) : std::move(red);
+      std::vector<Found> small = trials_.options.wants_undo ? cut_down(std::move(red), start) : std::move(red);
       std::erase_if(small, [&](const Found& one) { return trials_.options.wants_undo && is_broken(one); });
       for (const Found& one : small) {
         Proof proof = claims_[one.claim]->proof;
@@ -63,10 +67,10 @@ class UndoSearch {
 
   [[nodiscard]] std::vector<Found> run_with(const Positions& set, const Positions& open,
                                             Trials::Limit limit = Trials::Limit::short_unless_hang) const {
-    std::vector<TestRun> runs =
-        set.empty()
-            ? std::vector<TestRun>(open.size())
-            : trials_.run(trials_.tree.trial(apply_undo(trials_.tree, pick(hunks_, set))), pick(claims_, open), limit);
+    std::vector<TestRun> runs = set.empty()
+                                    ? std::vector<TestRun>(open.size())
+                                    : trials_.run(trials_.tree.trial(apply_undo(trials_.tree, pick(hunks_, set))),
+                                                  pick(claims_, open), {limit});
     std::vector<Found> found;
     for (std::size_t i = 0; i < open.size(); ++i) found.push_back({open[i], set, std::move(runs[i])});
     return found;
@@ -95,6 +99,27 @@ class UndoSearch {
            leaves_name_undefined(one.set);
   }
 
+  /// Of a large change, such as a merge, most often one file is the fix. The others may not run without each other.
+  [[nodiscard]] std::vector<Found> cut_down(std::vector<Found> red, const Positions& set) const {
+    std::vector<Found> found;
+    const auto files = group_by(set, [&](std::size_t i) { return hunks_[i].hunk.file; });
+    const bool is_large = set.size() > budget_ && files.size() > 1 && files.size() <= budget_;
+    for (const auto& [file, members] : is_large ? files : decltype(files)()) {
+      const Positions own = pick(set, members);
+      if (red.empty() || leaves_name_undefined(own)) continue;
+      std::vector<Found> still_red;
+      std::vector<Found> others;
+      std::vector<Found> runs = run_with(own, claims_of(red));
+      for (std::size_t i = 0; i < red.size(); ++i)
+        fails_alike(runs[i].red, red[i].red) ? still_red.push_back(std::move(runs[i]))
+                                             : others.push_back(std::move(red[i]));
+      append(found, shrink(std::move(still_red), pieces_of(own), budget_));
+      red = std::move(others);
+    }
+    append(found, shrink(std::move(red), pieces_of(set), budget_));
+    return found;
+  }
+
   /// All of `red` have the same set. A smaller one has to give the very failure, or it would be some other bug.
   [[nodiscard]] std::vector<Found> shrink(std::vector<Found> red, std::vector<Positions> pieces,
                                           std::size_t budget) const {
@@ -109,9 +134,7 @@ class UndoSearch {
     std::vector<Found> still_red;
     std::vector<Found> others;
     for (std::size_t i = 0; i < red.size(); ++i) {
-      const bool is_same = !breaks && runs[i].red.failure &&
-                           unmatched(runs[i].red.symptoms, red[i].red.symptoms, match, Match::certain).empty() &&
-                           runs[i].red.failure->key == red[i].red.failure.value().key;
+      const bool is_same = !breaks && fails_alike(runs[i].red, red[i].red);
       is_same ? still_red.push_back(std::move(runs[i])) : others.push_back(std::move(red[i]));
     }
     std::vector<Found> found = shrink(std::move(still_red), pieces, budget - 1);

@@ -87,6 +87,9 @@ class Receipts:
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self) -> Wrapper:
+        if not self._settings["watches"]:
+            yield from self._phase("call")
+            return
         watch = Watch(self._places, self._snapshots, self._tests[self._number], as_profile=self._settings["coverage"])
         with watch:
             yield from self._phase("call")

@@ -177,6 +177,10 @@ class Sessions:
         for item in session.items:
             for number in self._numbers_of(item):
                 cases[number].append(item)
+        for number, items in cases.items():
+            # The cases after those that are asked for cannot change their results.
+            wanted = [end for end, item in enumerate(items, 1) if item.name in self._tests[number]["last_cases"]]
+            del items[max(wanted, default=len(items)):]
         for number in unit if self._settings["selects_files"] else []:
             if is_left_out(session.config, Path(os.path.abspath(self._tests[number]["file"]))):
                 self._deselected.add(number)

@@ -7,6 +7,7 @@
 #include "base/hash.hpp"
 #include "base/parallel.hpp"
 #include "base/progress.hpp"
+#include "frameworks/batch.hpp"
 #include "frameworks/judge.hpp"
 #include "frameworks/pytest/extensions.hpp"
 #include "frameworks/pytest/pytest_receipt.hpp"
@@ -14,7 +15,6 @@
 #include "frameworks/pytest/transcript.hpp"
 #include "python/exceptions.hpp"
 #include "tree/copy.hpp"
-#include "frameworks/batch.hpp"
 
 namespace pawl {
 namespace {
@@ -86,10 +86,14 @@ class PytestRunner {
       for (const auto& site : regression.receipt.entries) entries.push_back(Json::array({site.file, site.function}));
       Strings files = keys_of(regression.binding.files);
       files.push_back(regression.test.file);
+      Strings last_cases;
+      for (const auto& symptom : options_.only_red_counts ? regression.proof.symptoms : Symptoms())
+        last_cases.push_back(symptom.test_case);
       tests.push_back({{"file", regression.test.file},
                        {"name", regression.test.name},
                        {"files", files},
                        {"entries", entries},
+                       {"last_cases", last_cases},
                        {"limit", jobs_[job].limit},
                        {"observe", options_.observe},
                        {"generated", is_pawls_own(regression)}});
@@ -107,6 +111,7 @@ class PytestRunner {
                     {"coverage", options_.coverage},
                     {"fail_fast", options_.fail_fast},
                     {"expects_failures", !tree_.staged.empty()},
+                    {"watches", !options_.only_red_counts},
                     {"selects_tests", options_.choice != Choice::tests},
                     {"selects_files", options_.choice == Choice::folders},
                     {"fork", forks()}});
