@@ -19,7 +19,7 @@ struct Claim {
   /// What changed beside the product. On old commits these have to be today's too, because they are in question.
   Strings changed = {};
   bool is_edited = false;              ///< The test differs from its manifest, or that from the base's.
-  bool is_touched = false;             ///< And the edit is younger than the base.
+  bool is_touched = false;             ///< And no earlier run can be taken to have proved that edit.
   bool may_stay_unproved = false;      ///< Nothing but the product changed, so it is not worth building old commits.
   std::optional<TestRef> at_fix = {};  ///< Where the test stood in the fix's commit, if it was moved since.
   bool any_assertion = false;          ///< A failed assertion of the test's own will do for a bug that was a crash.

@@ -3,6 +3,7 @@
 #include "base/grouping.hpp"
 #include "check/manifest_history.hpp"
 #include "proof/earlier_tests.hpp"
+#include "undo/undo.hpp"
 
 namespace pawl {
 namespace {
@@ -62,6 +63,30 @@ std::set<std::size_t> find_same(const Services& services, const Positions& posit
   return same;
 }
 
+/// The youngest commit up to the base whose version of the test is known to have been proved. While the undo fitted,
+/// that was each. An edit after that was perhaps stopped, and must not pass just because the base has it by now.
+std::string last_settled_commit(const Services& services, const Inspected& entry, const std::string& accepted) {
+  const Undo& undo = entry.current().proof.undo;
+  const auto fits = [&](const Overlay& files) {
+    return !undo.empty() && place_undo(services.workspace.trial(files), undo).is_exact();
+  };
+  if (entry.since.empty() || accepted.empty() || fits({})) return entry.since;
+  const Git& git = *services.history.git();
+  if (!git.is_ancestor(accepted, entry.since)) return entry.since;
+  std::string commit = entry.since;
+  try {
+    for (Overlay last; commit != accepted && !git.parents(commit).empty(); commit = git.parents(commit).front()) {
+      Overlay files;
+      for (const auto& hunk : undo) files[hunk.file] = services.history.state(commit, hunk.file);
+      if (files != last && fits(files)) break;
+      last = std::move(files);
+    }
+  } catch (const Error&) {
+    return accepted;  // This clone lacks a version of the fixed files.
+  }
+  return commit;
+}
+
 }  // namespace
 
 std::map<std::string, std::string> accepting_commits(const Services& services,
@@ -85,8 +110,11 @@ std::vector<Claim> claims_for(const Services& services, const std::vector<const 
   const auto as_accepted = find_same(services, edited, Growth::counts, [&](std::size_t i) {
     return Claim::Earlier{accepted[entries[i]->file], entries[i]->manifest.value()};
   });
-  const auto as_at_base = find_same(services, edited, Growth::is_no_edit, [&](std::size_t i) {
-    return Claim::Earlier{entries[i]->since, entries[i]->current()};
+  std::map<std::size_t, std::string> settled;
+  for (const std::size_t i : edited)
+    settled[i] = last_settled_commit(services, *entries[i], accepted[entries[i]->file]);
+  const auto as_settled = find_same(services, edited, Growth::is_no_edit, [&](std::size_t i) {
+    return Claim::Earlier{settled[i], entries[i]->current()};
   });
   std::set<std::string> fixed_files;
   for (const Inspected* entry : entries) {
@@ -121,7 +149,7 @@ std::vector<Claim> claims_for(const Services& services, const std::vector<const 
       }
       claim.changed = files->second;
     }
-    claim.is_touched = is_rebound || (entry.today && !as_at_base.contains(i));
+    claim.is_touched = is_rebound || (entry.today && !as_settled.contains(i));
     claim.may_stay_unproved = !claim.is_touched && claim.changed.empty() && entry.verdict() != Verdict::redirected;
     if (entry.green) claim.green = *entry.green;
   }

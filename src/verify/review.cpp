@@ -112,8 +112,9 @@ class Review {
     entry.judge(
         Verdict::passed,
         !is_news ? Reason()
-                 : after_edit(evidence.holds() ? explain(claim, evidence, services_.layout()).within("proved again: ")
-                                               : "not proved again: the base has this edit, or lacks only cases"));
+                 : after_edit(evidence.holds()
+                                  ? explain(claim, evidence, services_.layout()).within("proved again: ")
+                                  : "not proved again: this edit was made while its undo fitted, or only adds cases"));
   }
 
   /// `rebind ID` may give up a symptom, but never in silence.

@@ -217,3 +217,24 @@ def test_the_undo_of_a_large_change_keeps_only_the_file_of_the_fix(tmp_path):
     project.commit()
     (finding,) = project.pawl("adopt", FILE).findings
     assert [hunk["file"] for hunk in project.manifest(finding)["proof"]["undo"]] == ["names.py"]
+
+
+REWRITTEN = 'import re\ndef tidy(text):\n    return re.sub("[/:]", "_", text.strip())\n'
+
+
+@pytest.mark.parametrize("is_edit_first", [False, True])
+def test_an_edit_that_nothing_can_prove_stays_red_unless_its_undo_proved_it(tmp_path, is_edit_first):
+    project, finding = guarded(tmp_path, "import names\ndef test_clean():\n" + SLASH)
+    steps = [lambda: project.write("names.py", REWRITTEN + "clean = tidy\n"),
+             lambda: project.replace(FILE, "names.clean", "names.tidy")]
+    if is_edit_first:
+        steps = [lambda: project.append("names.py", "tidy = clean"), *reversed(steps)]
+    for step in steps:
+        step()
+        project.commit()
+    for _ in range(2):  # On the push, and on the next one.
+        if is_edit_first:
+            assert project.pawl("verify", "--ci").row(finding)["proof"] == "none"
+        else:
+            assert stop(project, finding) == "cannot_prove"
+        project.commit()
