@@ -197,9 +197,11 @@ void Accounting::run(Seconds time) {
         account.reason = "it changes no existing product code that pawl can read";
       } else if (account.state != State::guarded && !fix.is_whole()) {
         account.state = State::rewritten;
-        account.reason = fix.lost == fix.parts ? "its lines are gone"
-                                               : fmt::format("{} of its {} {} gone", fix.lost,
-                                                             count_of(fix.parts, "hunk"), fix.lost == 1 ? "is" : "are");
+        account.reason = fix.is_reverted ? "it was reverted"
+                         : fix.lost == fix.parts
+                             ? "its lines are gone"
+                             : fmt::format("{} of its {} {} gone", fix.lost, count_of(fix.parts, "hunk"),
+                                           fix.lost == 1 ? "is" : "are");
       }
       if (account.state != State::guarded && fix.is_worth_trying()) gaps_.push_back({changes_[i], fix, i});
     } catch (const Error& error) {

@@ -20,6 +20,15 @@ bool reads_as_fix(const std::string& subject, const std::string& message) {
   static const RE2 closes(R"((?i)\b(close[sd]?|fix(e[sd])?|resolve[sd]?):? +(issue +)?([\w./-]*#\d+|https?://\S+))",
                           RE2::Latin1);
 
+  static const RE2 revert(R"re((?i)^(?:revert:? +"(.*)"|revert: +(.*)).*)re", RE2::Latin1);
+
+  // A revert quotes what it takes back. Only that of a revert can bring a fix.
+  if (std::string quoted, plain; RE2::FullMatch(subject, revert, &quoted, &plain)) {
+    std::string twice;
+    return RE2::FullMatch(quoted + plain, revert, &twice)
+               ? reads_as_fix(twice, twice)
+               : RE2::PartialMatch(replace_all(message, quoted + plain, ""), closes);
+  }
   if (RE2::PartialMatch(subject, other_type)) return false;
   if (RE2::PartialMatch(message, advisory)) return true;
   // A feature closes its issue too, and may well be about crashes.

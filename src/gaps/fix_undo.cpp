@@ -145,10 +145,12 @@ FixUndo undo_on_todays_code(const Services& services, const Change& change) {
   for (const auto& file : services.history.files_of(change)) {
     if (is_product_code(services, file)) append(all, hunks_of(services, changed, file));
   }
-  FixUndo result{where(place_undo(services.workspace, all).placed, [&](const PlacedHunk& one) {
+  const Placement placement = place_undo(services.workspace, all);
+  FixUndo result{where(placement.placed, [&](const PlacedHunk& one) {
     return one.is_exact && !one.is_undone() && services.tools.language_of(one.hunk.file) != nullptr;
   })};
   result.parts = all.size();
+  result.is_reverted = placement.is_reverted();
   result.lost = all.size() - result.hunks.size();
   if (result.is_worth_trying()) leave_what_is_needed(services, result.hunks);
   return result;

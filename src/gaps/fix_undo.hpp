@@ -11,6 +11,7 @@ struct FixUndo {
   std::vector<PlacedHunk> hunks;  ///< Those that surely are the change's own lines.
   std::size_t parts = 0;          ///< How many hunks of product code the change had.
   std::size_t lost = 0;
+  bool is_reverted = false;  ///< The code reads as it did before the change.
 
   [[nodiscard]] bool is_whole() const { return lost == 0; }
   /// A part of a fix can still bring its bug back. A small part is more likely to break something else.

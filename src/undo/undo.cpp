@@ -184,6 +184,10 @@ std::string show_undo(const Undo& undo, std::size_t limit) {
 
 bool Placement::is_exact() const { return lost.empty() && std::ranges::all_of(placed, &PlacedHunk::is_exact); }
 
+bool Placement::is_reverted() const {
+  return !placed.empty() && is_exact() && std::ranges::all_of(placed, &PlacedHunk::is_undone);
+}
+
 Placement place_undo(const Workspace& tree, const Undo& undo, LaterEdits later) {
   Placer placer(tree, later);
   Placement result;

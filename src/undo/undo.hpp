@@ -26,6 +26,8 @@ struct Placement {
   Strings lost;                    ///< The files of the hunks that have no place.
 
   [[nodiscard]] bool is_exact() const;
+  /// Whether the code surely reads as all the hunks would leave it.
+  [[nodiscard]] bool is_reverted() const;
 };
 
 /// What becomes of later edits to the fixed lines.

@@ -9,13 +9,15 @@ namespace pawl {
 namespace {
 
 TEST(FixMessages, FixesAreToldFromOtherChanges) {
-  for (const char* subject : {"fix(io)!: close the file", "Fix: typo", "parser: Avoid a crash on empty input",
-                              "bugfix in Bits", "Bound the scan (CVE-2026-1234)", "Handle tabs (closes #12)",
-                              "Add a missing check for overflow", "Avoid KeyError"})
+  for (const char* subject :
+       {"fix(io)!: close the file", "Fix: typo", "parser: Avoid a crash on empty input", "bugfix in Bits",
+        "Bound the scan (CVE-2026-1234)", "Handle tabs (closes #12)", "Add a missing check for overflow",
+        "Avoid KeyError", R"x(Revert "Revert "Fix a crash"")x", R"x(Revert "Be lax" (closes #5))x"})
     EXPECT_TRUE(reads_as_fix(subject, subject)) << subject;
   for (const char* subject :
        {"feat: fix up names on request", "Add a prefix option", "Update the fixtures", "Add tables (fixes #3)",
-        "[cli] Add a crash reporter", "Use fixed-size buffers", "docs(api): fix a link", "See #4"})
+        "[cli] Add a crash reporter", "Use fixed-size buffers", "docs(api): fix a link", "See #4",
+        R"x(Revert "Fix a crash (closes #3)")x", "revert: fix(io): close the file"})
     EXPECT_FALSE(reads_as_fix(subject, subject)) << subject;
   EXPECT_TRUE(reads_as_fix("Check the length", "Check the length\n\nResolves: #9\n"));
 }
