@@ -8,6 +8,7 @@
 #include "check/inspection.hpp"
 #include "proof/boundaries.hpp"
 #include "tree/role.hpp"
+#include "undo/undo.hpp"
 
 namespace pawl {
 namespace {
@@ -43,13 +44,13 @@ class Bisector {
     if (const auto known = sights_.find(commit); known != sights_.end()) return known->second;
     show_progress("trying " + short_commit(commit));
     const TestRun run = services_.prover.run_on(services_.workspace, commit, {claim_}).front();
-    const Sight sight = run.outcome == TestRun::Outcome::not_run                   ? Sight::unknown
+    const Sight sight = run.ended_green()                                          ? Sight::no_bug
                         : services_.prover.shows(services_.workspace, claim_, run) ? Sight::bug
-                                                                                   : Sight::no_bug;
+                                                                                   : Sight::unknown;
     if (sight == Sight::unknown) result_.skipped.push_back(describe(commit));
-    tell_(fmt::format(
-        "{} {}", short_commit(commit),
-        std::array{"has the bug", "does not have it", "cannot run the test"}.at(static_cast<std::size_t>(sight))));
+    tell_(
+        fmt::format("{} {}", short_commit(commit),
+                    std::array{"has the bug", "does not have it", "cannot tell"}.at(static_cast<std::size_t>(sight))));
     return sights_[commit] = sight;
   }
 
@@ -69,7 +70,7 @@ class Bisector {
     const Boundary boundary = find_boundaries({0}, {0, line.size()}, Sight::bug, look).at(0);
     if (const std::size_t between = boundary.high - boundary.low - 1; between > 0) {
       result_.warnings.push_back(fmt::format(
-          "the bug may have {} in {} next to {}, on which the test does not run", event,
+          "the bug may have {} in {} next to {}, on which the test cannot tell", event,
           between == 1 ? "the commit" : "one of the " + count_of(between, "commit"), short_commit(line[boundary.low])));
     }
     return boundary;
@@ -115,14 +116,29 @@ class Bisector {
     return boundary.high == line.size() ? "" : line[boundary.high];
   }
 
+  /// Spares a build of each release that has the fix, or not yet the lines that it mends.
+  [[nodiscard]] bool lacks_the_fix(const std::string& commit) const {
+    try {
+      Overlay files;
+      for (const auto& hunk : claim_.proof.undo) files[hunk.file] = services_.history.state(commit, hunk.file);
+      return std::ranges::any_of(place_undo(services_.workspace.trial(files), claim_.proof.undo).placed,
+                                 &PlacedHunk::is_undone);
+    } catch (const Error&) {
+      return false;  // Nor could the test be run there.
+    }
+  }
+
   Strings affected_among(const std::map<std::string, std::string>& commits) {
     const std::string end = result_.fixed ? result_.fixed->id : git_.resolve("HEAD").value();
     Strings names;
     for (const auto& [name, commit] : commits) {
-      if (!git_.is_ancestor(result_.introduced.id, commit) || (result_.fixed && git_.is_ancestor(end, commit)))
-        continue;
-      // Another branch may hold a backport of the fix.
-      if (git_.is_ancestor(commit, end) || sight_on(commit) != Sight::no_bug) names.push_back(name);
+      const bool is_between =
+          git_.is_ancestor(result_.introduced.id, commit) && !(result_.fixed && git_.is_ancestor(end, commit));
+      // A branch may hold a backport of the fix or of the bug, or a revert.
+      const bool has_bug = is_between ? git_.is_ancestor(commit, end) || sight_on(commit) != Sight::no_bug
+                                      : !git_.is_ancestor(commit, result_.introduced.id) && lacks_the_fix(commit) &&
+                                            sight_on(commit) == Sight::bug;
+      if (has_bug) names.push_back(name);
     }
     std::ranges::sort(names, is_earlier_version);
     return names;

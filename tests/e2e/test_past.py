@@ -150,3 +150,34 @@ def test_a_named_fix_has_to_cure_the_input(released):
     project, _, fixed, _ = released
     assert "is not the fix" in project.pawl("save", "tool", project.inputs("bad"), "--fix", "v3", code=1).text
     assert project.manifest(project.save("tool", "bad", "--fix", fixed))["subject"] == "Accept bad lines"
+
+
+def test_bisect_finds_the_branches_that_got_the_bug_by_a_backport_or_a_revert(tmp_path):
+    sound, buggy = (f"def mean(xs):\n    return sum(xs) / {size}\n" for size in ("max(len(xs), 1)", "len(xs)"))
+    project = Project.create(tmp_path, files={"stats.py": sound})
+    project.git("branch", "stable")
+    project.write("stats.py", buggy)
+    introduced = project.commit("Speed up")
+    project.write("stats.py", buggy.replace("    return", "    if not xs:\n        return 0\n    return"))
+    project.write("tests/test_stats.py", "import stats\ndef test_mean():\n    assert stats.mean([]) == 0\n")
+    project.git("branch", "reverted", project.commit("Fix the mean"))
+    (finding,) = project.pawl("adopt", "tests/test_stats.py").findings
+    project.commit()
+    for branch in ("stable", "reverted"):
+        project.git("checkout", "-q", branch)
+        project.write("stats.py", buggy)
+        project.commit()
+    project.git("checkout", "-q", "main")
+    found = project.pawl("bisect", finding["id"]).json
+    assert (found["introduced"], found["affected_branches"]) == (introduced, ["reverted", "stable"])
+
+
+def test_bisect_does_not_take_another_failure_for_the_absence_of_the_bug(tmp_path):
+    project = Project.create(tmp_path, files={"stats.py": "def average(xs):\n    return sum(xs) / len(xs)\n"})
+    project.replace("stats.py", "average", "mean")
+    project.commit("Rename")
+    project.replace("stats.py", "len(xs)", "max(len(xs), 1)")
+    project.write("tests/test_stats.py", "import stats\ndef test_mean():\n    assert stats.mean([]) == 0\n")
+    project.commit("Fix the mean")
+    (finding,) = project.pawl("adopt", "tests/test_stats.py").findings
+    assert "the bug may have come in the commit" in project.pawl("bisect", finding["id"]).json["warnings"][0]
