@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/grouping.hpp"
 #include "store/manifest_file.hpp"
 #include "tree/secrets.hpp"
 
@@ -22,6 +23,14 @@ Symptoms symptoms_to_store(const Workspace& workspace, const Evidence& evidence,
     stored.push_back(std::move(symptom));
   }
   return stored;
+}
+
+/// A part of the fix that cannot be undone any more is still guarded by its symptoms.
+template <typename Item>
+std::vector<Item> with_stale_parts(std::vector<Item> fresh, const std::vector<Item>& old, const Evidence& evidence) {
+  append(fresh, where(old, [&](const Item& one) { return evidence.stale_parts.contains(one.part); }));
+  std::ranges::stable_sort(fresh, {}, &Item::part);
+  return fresh;
 }
 
 }  // namespace
@@ -64,10 +73,15 @@ bool is_laxer(const Receipt& today, const Receipt& old, const Receipt& fresh) {
 void take_evidence(const Services& services, const Evidence& evidence, Manifest& regression) {
   regression.receipt = receipt_from(services, regression, evidence);
   const bool is_red = evidence.holds() || evidence.outcome == Evidence::Outcome::symptom_lost;
-  if (is_red && !evidence.proof.undo.empty() && can_be_stored(evidence.proof.undo))
-    regression.proof.undo = evidence.proof.undo;
+  const Proof old = regression.proof;
+  Proof& proof = regression.proof;
+  if (is_red && !evidence.proof.undo.empty()) {
+    const Undo undo = with_stale_parts(evidence.proof.undo, old.undo, evidence);
+    if (can_be_stored(undo)) proof.undo = undo;
+  }
   if (is_red && regression.adopted())
-    regression.proof.symptoms = symptoms_to_store(services.workspace, evidence, regression.proof.undo);
+    proof.symptoms =
+        with_stale_parts(symptoms_to_store(services.workspace, evidence, proof.undo), old.symptoms, evidence);
   if (regression.subject.empty() && !evidence.proof.fix.empty() && services.history.git() != nullptr)
     regression.subject = services.history.git()->subject(evidence.proof.fix);
   const Seconds roomy = 10 * evidence.green.seconds / std::max(1, evidence.green.passed);

@@ -50,6 +50,7 @@ struct Attempt {
   Proof proof = {};      ///< Where the bug was looked for, the undo as it was applied, and the symptoms that were seen.
   TestRun red = {};
   Symptoms lost = {};
+  std::set<int> stale_parts = {};  ///< Of the undo. They no longer fit, while another part showed the bug.
   bool has_compared_symptoms = false;
   bool undid_later_changes = false;  ///< The test passed with its own undo, and failed only with these undone too.
   bool had_todays_runner_files = true;
@@ -76,6 +77,7 @@ struct ProofOptions {
   bool by_undo = true;
   bool by_commits = true;
   bool wants_undo = false;        ///< Look for the smallest undo and its symptoms, to be stored.
+  bool has_given_undo = false;    ///< A person wrote it, so its parts are not known yet.
   bool suspects_new_api = false;  ///< A missing attribute or parameter is no bug, but something that the fix added.
   Choice choice = Choice::tests;
   bool observes = true;  ///< Fill in the receipts of the runs, which costs time.

@@ -157,4 +157,9 @@ Symptoms find_lost(const Trials& trials, const Claim& claim, const Symptoms& rec
   });
 }
 
+bool has_check(const Workspace& tree, const Symptom& symptom) {
+  return symptom.is_check &&
+         line_of_check(split_lines(clean_text(tree.state(symptom.failure.file).bytes)), symptom.check) > 0;
+}
+
 }  // namespace pawl

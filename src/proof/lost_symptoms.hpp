@@ -8,4 +8,7 @@ namespace pawl {
 /// had not ended it.
 Symptoms find_lost(const Trials& trials, const Claim& claim, const Symptoms& recorded, const TestRun& run);
 
+/// Whether the check that saw the symptom still stands in its file, word for word.
+bool has_check(const Workspace& tree, const Symptom& symptom);
+
 }  // namespace pawl

@@ -8,7 +8,9 @@
 #include "proof/fix_search.hpp"
 #include "proof/lost_symptoms.hpp"
 #include "proof/repeats.hpp"
+#include "proof/stale_parts.hpp"
 #include "proof/stored_undo.hpp"
+#include "proof/undo_search.hpp"
 
 namespace pawl {
 namespace {
@@ -55,6 +57,8 @@ class Plan {
     for (const std::size_t i : members_) {
       doubt_second_defence(earlier, claims_[i], evidence_[i]);
       weigh_losses(earlier, claims_[i], evidence_[i]);
+      if (claims_[i].is_touched && evidence_[i].holds() && !evidence_[i].stale_parts.empty())
+        fold(evidence_[i], "rewritten parts", check_stale_parts(trials_, claims_[i], evidence_[i]));
     }
     look_for_bugs(earlier, 1, [](const Claim& claim, const Evidence& so_far) {
       return claim.is_edited || !so_far.holds() || so_far.pair != Attempt::Pair::undo;
@@ -185,6 +189,13 @@ class Plan {
     if (options.by_undo) {
       apply("stored undo", has_undo, try_stored_undos);
       apply("the fix's conditions", has_undo, try_bypassing_fixes);
+      apply(
+          "the parts of the patch",
+          [&](const Claim& claim, const Evidence& so_far) {
+            return options.has_given_undo && claim.test.adopted() &&
+                   (so_far.holds() || so_far.outcome == Outcome::symptom_lost);
+          },
+          by(same_undo, split_undo));
       // Where symptoms were recorded with no undo, the search for one has failed before.
       const bool searches = options.wants_undo || !options.by_commits;
       apply(

@@ -17,9 +17,7 @@ struct Part {
   Symptoms symptoms;
   TestRun run = {};
 
-  [[nodiscard]] bool is_reverted() const {
-    return placement.is_exact() && std::ranges::all_of(placement.placed, &PlacedHunk::is_undone);
-  }
+  [[nodiscard]] bool is_reverted() const { return placement.is_reverted(); }
   [[nodiscard]] bool is_usable() const { return !std::ranges::all_of(placement.placed, &PlacedHunk::is_undone); }
 };
 
@@ -70,6 +68,7 @@ Attempt conclude(const Trials& trials, const Claim& claim, const std::vector<Par
   attempt.has_compared_symptoms = true;
   bool has_red = false;
   Undo without_effect;
+  std::set<int> stale_parts;
   for (const Part& part : parts) {
     const bool is_red = is_in_character(trials, claim, part);
     if (is_red) {
@@ -85,8 +84,11 @@ Attempt conclude(const Trials& trials, const Claim& claim, const std::vector<Par
     if (passes) append(without_effect, undo_of(part.placement.placed));
     if (compares_symptoms && (is_red || passes || part.run.failure))
       append(attempt.lost, find_lost(trials, claim, part.symptoms, part.run));
+    if (!is_red && !part.placement.is_exact()) stale_parts.insert(part.number);
   }
   if (has_red) {
+    attempt.stale_parts = stale_parts;
+    std::erase_if(attempt.lost, [&](const Symptom& one) { return stale_parts.contains(one.part); });
     attempt.outcome = attempt.lost.empty() ? Outcome::proved : Outcome::symptom_lost;
     return attempt;
   }

@@ -148,8 +148,10 @@ class UndoSearch {
   [[nodiscard]] bool is_further_effect(const Found& one, const Attempt& known) const {
     const Symptoms& seen = one.red.symptoms;
     const auto is_plausible = [&](const Symptom& symptom) {
-      return (symptom.is_check && symptom.failure.kind == "assertion") ||
-             symptom.failure.type == known.red.failure.value().type;
+      const Signature& failure = symptom.failure;
+      return failure.type == known.red.failure.value().type ||
+             (failure.kind != "timeout" &&
+              trials_.framework(*claims_[one.claim]).lacks_name(failure) == Framework::Lack::no);
     };
     // Two inputs may crash in one place, while one check that sees one value has nothing more to say.
     const bool is_news = !unmatched(seen, known.proof.symptoms, match, Match::certain).empty() ||
@@ -215,6 +217,13 @@ std::vector<Positions> likely_sets(const Hunks& hunks) {
   for (std::size_t k = 0; k < hunks.size(); ++k) add([&](std::size_t i) { return i == k; });
   for (std::size_t k = 0; k < hunks.size(); ++k) add([&](std::size_t i) { return i != k; });
   return sets;
+}
+
+Attempts split_undo(const Trials& trials, const Claims& claims) {
+  const Hunks hunks = place_undo(trials.tree, claims.front()->proof.undo).placed;
+  Attempts attempts = search_undo(trials, hunks, {all_positions(hunks.size())}, claims);
+  for (Attempt& attempt : attempts) attempt.has_compared_symptoms = true;
+  return attempts;
 }
 
 }  // namespace pawl

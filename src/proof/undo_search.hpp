@@ -13,4 +13,7 @@ Attempts search_undo(const Trials& trials, const Hunks& hunks, const std::vector
 /// The sets to start from for the hunks of a fix.
 std::vector<Positions> likely_sets(const Hunks& hunks);
 
+/// The parts of the undo that the claims share, each with its symptoms. It can only prove.
+Attempts split_undo(const Trials& trials, const Claims& claims);
+
 }  // namespace pawl

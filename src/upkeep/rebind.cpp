@@ -89,9 +89,11 @@ class Rebinder {
         throw Error(options_.undo + " is too large for a manifest", "keep only the lines that bring the bug back");
     }
     const bool needs_proof = options_.unproven.empty();
-    const auto evidence = services_.prover.prove(
-        staged_, claims,
-        {.by_undo = needs_proof, .by_commits = needs_proof && options_.undo.empty(), .wants_undo = true});
+    const auto evidence = services_.prover.prove(staged_, claims,
+                                                 {.by_undo = needs_proof,
+                                                  .by_commits = needs_proof && options_.undo.empty(),
+                                                  .wants_undo = true,
+                                                  .has_given_undo = !options_.undo.empty()});
     for (std::size_t i = 0; i < claims.size(); ++i) weigh(updates_[i], claims[i], evidence[i]);
     drop_refused();
     check_receipts();
@@ -241,7 +243,10 @@ class Rebinder {
     const bool gives_up_symptom = evidence.outcome == Evidence::Outcome::symptom_lost && !options_.all;
     if ((has_bug && !evidence.recurring && (evidence.holds() || gives_up_symptom)) || is_unfixed ||
         !options_.unproven.empty()) {
-      for (const auto& symptom : gives_up_symptom ? evidence.lost : Symptoms())
+      const Symptoms dropped = gives_up_symptom        ? evidence.lost
+                               : options_.undo.empty() ? Symptoms()
+                                                       : unmatched(claim.proof.symptoms, evidence.proof.symptoms);
+      for (const auto& symptom : dropped)
         inspection_.report.warnings.push_back(after.id + " no longer guards this: " + symptom.describe());
       take_evidence(services_, evidence, after);
     } else if (!has_bug && evidence.red.failure) {

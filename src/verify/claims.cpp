@@ -156,4 +156,28 @@ std::vector<Claim> claims_for(const Services& services, const std::vector<const 
   return claims;
 }
 
+bool was_proved_when_edited(const Services& services, const Inspected& entry, const Claim& claim) {
+  if (!entry.today || entry.since.empty()) return false;
+  const Git& git = *services.history.git();
+  std::map<Strings, bool> by_blobs;
+  const auto commit = services.history.commit_that_added([&](const std::string& one) {
+    Strings blobs;
+    for (const auto& [file, hash] : claim.test.binding.files) blobs.push_back(git.blob_at(one, file).value_or(""));
+    const auto [has_edit, is_new] = by_blobs.try_emplace(blobs);
+    if (is_new)
+      has_edit->second = claim.test.binding.differences({parts_at(services, one, {claim.test}).front()}).empty();
+    return has_edit->second;
+  });
+  if (!commit || !git.is_ancestor(*commit, entry.since)) return false;
+  try {
+    const Claim then{
+        .test = claim.test, .bug = claim.bug, .proof = claim.proof, .is_edited = true, .may_stay_unproved = true};
+    return services.prover.prove(services.workspace.trial(services.history.overlay_of(*commit)), {then}, {})
+        .front()
+        .holds();
+  } catch (const Error&) {
+    return false;  // This clone cannot make that commit.
+  }
+}
+
 }  // namespace pawl

@@ -11,4 +11,7 @@ std::vector<Claim> claims_for(const Services& services, const std::vector<const 
 std::map<std::string, std::string> accepting_commits(const Services& services,
                                                      const std::vector<const Inspected*>& entries);
 
+/// Whether the base has the test's edit, and its undo proves the test on the commit that brought that edit.
+bool was_proved_when_edited(const Services& services, const Inspected& entry, const Claim& claim);
+
 }  // namespace pawl

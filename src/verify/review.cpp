@@ -57,8 +57,17 @@ class Review {
     for (std::size_t i = 0; i < entries_.size(); ++i) adjust(*entries_[i], claims_[i]);
     const bool has_rebind =
         std::ranges::any_of(entries_, [](const Inspected* entry) { return !entry->earlier.empty(); });
-    const std::vector<Evidence> evidence =
-        services_.prover.prove(services_.workspace, claims_, {.observes = has_rebind});
+    const ProofOptions options{.observes = has_rebind};
+    std::vector<Evidence> evidence = services_.prover.prove(services_.workspace, claims_, options);
+    for (std::size_t i = 0; i < entries_.size(); ++i) {
+      Claim& claim = claims_[i];
+      const bool is_settled = evidence[i].holds() || (evidence[i].pair == Evidence::Pair::undo &&
+                                                      evidence[i].outcome != Evidence::Outcome::cannot_tell);
+      if (is_settled || !claim.is_touched || !was_proved_when_edited(services_, *entries_[i], claim)) continue;
+      claim.is_touched = false;
+      claim.may_stay_unproved = claim.changed.empty();
+      evidence[i] = services_.prover.prove(services_.workspace, {claim}, options).front();
+    }
     for (std::size_t i = 0; i < entries_.size(); ++i) apply(*entries_[i], claims_[i], evidence[i]);
     point_out_dropped_symptoms();
     ask_for_undos(evidence);
@@ -111,10 +120,11 @@ class Review {
     const bool is_news = entry.today || services_.config().on_edit == OnEdit::prove;
     entry.judge(
         Verdict::passed,
-        !is_news ? Reason()
-                 : after_edit(evidence.holds()
-                                  ? explain(claim, evidence, services_.layout()).within("proved again: ")
-                                  : "not proved again: this edit was made while its undo fitted, or only adds cases"));
+        !is_news
+            ? Reason()
+            : after_edit(evidence.holds()
+                             ? explain(claim, evidence, services_.layout()).within("proved again: ")
+                             : "not proved again: this edit could be proved when it was made, or only adds cases"));
   }
 
   /// `rebind ID` may give up a symptom, but never in silence.
@@ -150,7 +160,7 @@ class Review {
       const bool is_incomplete = manifest.proof.undo.empty() ||
                                  (manifest.adopted() && manifest.proof.symptoms.empty()) ||
                                  !evidence[i].has_compared_symptoms;
-      if (entries_[i]->row.proof != "undo") without.push_back(manifest.id);
+      if (entries_[i]->row.proof != "undo" || !evidence[i].stale_parts.empty()) without.push_back(manifest.id);
       if (entries_[i]->row.proof == "undo" && is_incomplete) unstored.push_back(manifest.id);
     }
     const auto note = [&](const Strings& ids, const char* problem, const char* step) {
@@ -162,7 +172,7 @@ class Review {
     };
     note(unstored, "proved with an undo or symptoms that no manifest holds",
          "run `pawl rebind --all`, which stores them");
-    note(without, "with no undo that fits today's code",
+    note(without, "with no undo that fits today's code, or only a part of one",
          "run `pawl rebind --all`; for what that leaves, `pawl rebind ID --undo PATCH`");
   }
 

@@ -5,6 +5,7 @@
 #include "base/grouping.hpp"
 #include "check/changed_tests.hpp"
 #include "check/hand_written.hpp"
+#include "undo/undo.hpp"
 #include "verify/claims.hpp"
 
 namespace pawl {
@@ -20,13 +21,17 @@ std::vector<const Manifest*> rank(std::vector<const Manifest*> candidates, const
   return candidates;
 }
 
+bool is_defined_at(const Services& services, const std::string& commit, const Manifest& test) {
+  const auto text = commit.empty() ? std::nullopt : services.history.git()->read(commit, test.test.file);
+  return text &&
+         (!test.adopted() || services.tools.reader(test).find_definition(*text, test.test) != std::string::npos);
+}
+
 /// The tests that were added or edited since `commit`. Without the history, all that stand where the lost one stood.
 std::vector<TestRef> tests_since(const Services& services, const std::string& commit, const Manifest& gone) {
   std::vector<TestRef> tests;
   try {
-    const auto text = commit.empty() ? std::nullopt : services.history.git()->read(commit, gone.test.file);
-    if (text &&
-        (!gone.adopted() || services.tools.reader(gone).find_definition(*text, gone.test) != std::string::npos)) {
+    if (is_defined_at(services, commit, gone)) {
       for (const auto& test : find_changed_tests(services, {commit, ""}).tests) tests.push_back(test.place);
     } else if (gone.adopted()) {
       for (const auto& test :
@@ -59,17 +64,32 @@ std::optional<Manifest> find_successor(const Services& services, const std::vect
   return proved == evidence.end() ? std::nullopt : std::optional(claims[proved - evidence.begin()].test);
 }
 
+/// The same on the commit that took the test away, since the undo may have stopped fitting after that.
+std::optional<Manifest> find_earlier_successor(const Services& services, const std::vector<Manifest>& candidates,
+                                               const Manifest& gone) {
+  if (candidates.empty() || place_undo(services.workspace, gone.proof.undo).is_exact()) return std::nullopt;
+  try {
+    const auto commit =
+        services.history.commit_that_added([&](const std::string& one) { return !is_defined_at(services, one, gone); });
+    if (!commit) return std::nullopt;
+    const Workspace then = services.workspace.trial(services.history.overlay_of(*commit));
+    return find_successor({then, services.tools, services.history, services.prover}, candidates, gone);
+  } catch (const Error&) {
+    return std::nullopt;  // This clone cannot make that commit.
+  }
+}
+
 }  // namespace
 
 void find_successors(const Services& services, const std::string& base, std::vector<Inspected>& entries) {
   for (auto& entry : entries) {
     if (!entry.manifest || entry.verdict() != Verdict::missing) continue;
     const Manifest& gone = entry.earlier.empty() ? entry.manifest.value() : entry.earlier.front().test;
-    const auto text = base.empty() ? std::nullopt : services.history.git()->read(base, gone.test.file);
-    const bool is_at_base =
-        text && (!gone.adopted() || services.tools.reader(gone).find_definition(*text, gone.test) != std::string::npos);
+    const bool is_at_base = is_defined_at(services, base, gone);
     const std::string since = is_at_base ? base : accepting_commits(services, {&entry})[entry.file];
-    const auto successor = find_successor(services, bind_tests(services, tests_since(services, since, gone)), gone);
+    const std::vector<Manifest> candidates = bind_tests(services, tests_since(services, since, gone));
+    auto successor = find_successor(services, candidates, gone);
+    if (!successor && !is_at_base && !base.empty()) successor = find_earlier_successor(services, candidates, gone);
     if (!successor) continue;
     entry.row.successor = successor->test;
     Reason reason = entry.row.judgement.reason;

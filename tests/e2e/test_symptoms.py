@@ -238,3 +238,56 @@ def test_an_edit_that_nothing_can_prove_stays_red_unless_its_undo_proved_it(tmp_
         else:
             assert stop(project, finding) == "cannot_prove"
         project.commit()
+
+
+TWO_PARTS = {
+    "buggy": 'def price(text):\n    return int(text)\n\n\ndef initial(name):\n    return name.strip()[0]\n',
+    "fixed": 'def price(text):\n    return int(text.replace(",", ""))\n\n\ndef initial(name):\n'
+             '    return name.strip()[:1]\n',
+    "test": 'import names\ndef test_clean():\n    assert names.price("1,200") == 1200\n'
+            '    assert names.initial(" ") == ""\n'}
+
+
+def symptom_types(project, finding):
+    return [symptom["failure"]["type"] for symptom in project.manifest(finding)["proof"]["symptoms"]]
+
+
+def test_each_part_of_a_fix_keeps_its_own_exception_even_in_a_given_patch(tmp_path):
+    project, finding = guarded(tmp_path, **TWO_PARTS)
+    assert symptom_types(project, finding) == ["ValueError", "IndexError"]
+    project.write("names.py", TWO_PARTS["buggy"])
+    (project.scratch / "undo.patch").write_text(project.git("diff") + "\n")
+    project.git("checkout", ".")
+    project.pawl("rebind", finding["id"], "--undo", project.scratch / "undo.patch")
+    assert symptom_types(project, finding) == ["ValueError", "IndexError"]
+
+
+@pytest.mark.parametrize("is_rebound", [False, True])
+def test_a_part_that_was_rewritten_still_guards_its_check(tmp_path, is_rebound):
+    project, finding = guarded(tmp_path, **TWO_PARTS)
+    project.replace("names.py", "(name):\n    return name.strip()[:1]",
+                    '(words):\n    return next(filter(str.strip, words), "")')
+    project.commit()
+    if is_rebound:
+        project.pawl("rebind", "--all")
+    project.append(FILE, "def test_more():\n    assert names.initial('ab') == 'a'")
+    project.replace(FILE, "== 1200", "== 1_200 + 0")
+    project.commit()
+    assert "only a part" in project.pawl("verify", "--ci").json["notes"][0]
+    drop_lines(project, '" "')
+    project.commit()
+    assert stop(project, finding) == "symptom_lost"
+
+
+@pytest.mark.parametrize("test_name", ["test_clean", "test_tidy"])
+def test_an_edit_or_a_successor_that_was_proved_outlives_its_undo(tmp_path, test_name):
+    project, finding = guarded(tmp_path, "import names\ndef test_clean():\n" + SLASH)
+    project.replace("names.py", '"_")\n', '"_").lstrip(".")\n')  # The undo is a guess from here on.
+    project.commit()
+    project.replace("names.py", "def clean", "def tidy")
+    project.write(FILE, project.read(FILE).replace("names.clean", "names.tidy").replace("test_clean", test_name))
+    project.commit()
+    assert project.pawl("verify", "--ci").row(finding)["proof"] == "undo"
+    project.write("names.py", REWRITTEN)
+    project.commit()
+    assert project.pawl("verify", "--ci").row(finding)["proof"] == "none"
