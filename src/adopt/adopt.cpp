@@ -39,17 +39,17 @@ std::optional<Proof> find_later_fix(const Services& services, const Candidate& c
   const std::string& added = candidate.claim.proof.fix;
   Claim claim = candidate.claim;
   claim.green = candidate.evidence.green;
-  const auto sight_on = [&](const std::string& commit) {
+  const auto presence_on = [&](const std::string& commit) {
     const TestRun run = services.prover.run_on(services.workspace, commit, {claim}).front();
-    return run.ended_green() ? Sight::no_bug : Sight::bug;
+    return run.ended_green() ? Presence::no_bug : Presence::bug;
   };
   if (added.empty() || is_in(candidate.evidence.outcome, std::array{Outcome::fails_today, Outcome::flaky}) ||
-      sight_on(added) == Sight::no_bug)
+      presence_on(added) == Presence::no_bug)
     return std::nullopt;
   Strings line = services.history.line_from(added);
   line.emplace_back();
-  const auto look = [&](std::size_t position, const Positions&) { return std::vector{sight_on(line[position])}; };
-  const Boundary boundary = find_boundaries({0}, {0, line.size() - 1}, Sight::bug, look).at(0);
+  const auto look = [&](std::size_t position, const Positions&) { return std::vector{presence_on(line[position])}; };
+  const Boundary boundary = find_boundaries({0}, {0, line.size() - 1}, Presence::bug, look).at(0);
   return Proof{line[boundary.low], true, line[boundary.high]};
 }
 

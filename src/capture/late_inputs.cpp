@@ -48,10 +48,10 @@ class OldSubject {
   std::unique_ptr<Subject> subject_;
 };
 
-Sight sight_of(Subject& subject, const TargetConfig& target, const Input& input) {
+Presence sight_of(Subject& subject, const TargetConfig& target, const Input& input) {
   const Observation seen = subject.probe(input, {target.input_limit()});
-  if (!seen.failure || seen.nature == Observation::Nature::expected) return Sight::no_bug;
-  return seen.nature == Observation::Nature::harness ? Sight::unknown : Sight::bug;
+  if (!seen.failure || seen.nature == Observation::Nature::expected) return Presence::no_bug;
+  return seen.nature == Observation::Nature::harness ? Presence::unknown : Presence::bug;
 }
 
 class FixFinder {
@@ -67,9 +67,9 @@ class FixFinder {
     const auto try_guesses = [&](const Positions& guesses) {
       for (const std::size_t position : guesses) {
         if (open.empty()) break;
-        const std::vector<Sight>& sights = look(position);
-        failing_at[position] = where(open, [&](std::size_t i) { return sights[i] == Sight::bug; });
-        std::erase_if(open, [&](std::size_t i) { return sights[i] == Sight::bug; });
+        const std::vector<Presence>& presences = look(position);
+        failing_at[position] = where(open, [&](std::size_t i) { return presences[i] == Presence::bug; });
+        std::erase_if(open, [&](std::size_t i) { return presences[i] == Presence::bug; });
       }
     };
     try_guesses(first_guesses());
@@ -89,9 +89,11 @@ class FixFinder {
     for (const auto& start : failing_at) {
       for (const auto& [high, members] :
            group_by(start.second, [&](std::size_t i) { return next_pass(start.first, i); })) {
-        const auto sights = [&](std::size_t position, const Positions& items) { return pick(look(position), items); };
+        const auto presences = [&](std::size_t position, const Positions& items) {
+          return pick(look(position), items);
+        };
         for (const auto& [input, boundary] :
-             find_boundaries(pick(start.second, members), {start.first, high}, Sight::bug, sights, line_.size()))
+             find_boundaries(pick(start.second, members), {start.first, high}, Presence::bug, presences, line_.size()))
           cured[{line_[boundary.low], line_[boundary.high]}].push_back(input);
       }
     }
@@ -140,8 +142,8 @@ class FixFinder {
       version[at] = version[at - 1] +
                     (std::ranges::any_of(services_.history.files_of({line_[at - 1], line_[at]}), matters) ? 1 : 0);
     std::set<std::size_t> tried{version.back()};
-    for (const auto& [position, sights] : seen_) {
-      if (!is_in(Sight::unknown, sights)) tried.insert(version[position]);
+    for (const auto& [position, presences] : seen_) {
+      if (!is_in(Presence::unknown, presences)) tried.insert(version[position]);
     }
     Positions guesses;
     for (std::size_t step = std::bit_ceil(line_.size()); step > 0; step /= 2) {
@@ -155,24 +157,24 @@ class FixFinder {
 
   [[nodiscard]] std::size_t next_pass(std::size_t position, std::size_t input) const {
     const auto found = std::find_if(seen_.upper_bound(position), seen_.end(),
-                                    [&](const auto& one) { return one.second[input] == Sight::no_bug; });
+                                    [&](const auto& one) { return one.second[input] == Presence::no_bug; });
     return found == seen_.end() ? line_.size() - 1 : found->first;
   }
 
-  const std::vector<Sight>& look(std::size_t position) {
-    const auto [entry, is_new] = seen_.try_emplace(position, inputs_.size(), Sight::unknown);
-    std::vector<Sight>& sights = entry->second;
-    if (!is_new) return sights;
+  const std::vector<Presence>& look(std::size_t position) {
+    const auto [entry, is_new] = seen_.try_emplace(position, inputs_.size(), Presence::unknown);
+    std::vector<Presence>& presences = entry->second;
+    if (!is_new) return presences;
     show_progress("trying " + short_commit(line_[position]));
     try {
       OldSubject subject(services_, target_, line_[position], "buggy");
       parallel_for(inputs_.size(), services_.workspace.threads,
-                   [&](std::size_t i) { sights[i] = sight_of(subject.get(), target_, inputs_[i]); });
+                   [&](std::size_t i) { presences[i] = sight_of(subject.get(), target_, inputs_[i]); });
     } catch (const Error& error) {
       if (broken_.empty()) first_problem_ = error;
       broken_.push_back(short_commit(line_[position]));
     }
-    return sights;
+    return presences;
   }
 
   const Services& services_;
@@ -180,7 +182,7 @@ class FixFinder {
   Subject& today_;
   const std::vector<Input>& inputs_;
   Strings line_;
-  std::map<std::size_t, std::vector<Sight>> seen_;
+  std::map<std::size_t, std::vector<Presence>> seen_;
   Strings broken_;
   Reason first_problem_;
 };
@@ -213,8 +215,8 @@ Triage triage_in_history(const Services& services, const TargetConfig& target, S
       if (!change.after.empty() && !services.history.files_of({change.after, ""}).empty())
         after.emplace(services, target, change.after, "fixed");
       options.is_cured = [&](const Input& input) {
-        return (!after || sight_of(after->get(), target, input) == Sight::no_bug) &&
-               sight_of(today, target, input) == Sight::no_bug;
+        return (!after || sight_of(after->get(), target, input) == Presence::no_bug) &&
+               sight_of(today, target, input) == Presence::no_bug;
       };
       const Positions cured = where(members, [&](std::size_t i) { return options.is_cured(inputs[i]); });
       if (cured.size() < members.size())

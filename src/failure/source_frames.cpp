@@ -4,7 +4,7 @@
 #include <re2/re2.h>
 
 #include "base/paths.hpp"
-#include "failure/signing.hpp"
+#include "failure/signatures.hpp"
 #include "tree/file_types.hpp"
 
 namespace pawl {

@@ -9,7 +9,7 @@
 #include "base/grouping.hpp"
 #include "failure/failure_report.hpp"
 #include "failure/report_lines.hpp"
-#include "failure/signing.hpp"
+#include "failure/signatures.hpp"
 #include "frameworks/failed_checks.hpp"
 
 namespace pawl {
@@ -46,7 +46,7 @@ class FailureReader {
                                              const std::optional<FailureReport>& report) const {
     const std::string name = join(one.path, " ");
     if (report) {
-      const Signature failure = signed_at(*report);
+      const Signature failure = signature_in_tree(*report);
       if (!failure.file.empty() || report->kind == "sanitizer")
         return {{name, failure, portable(one.said.empty() ? report->message : one.said)}};
     }
@@ -68,8 +68,9 @@ class FailureReader {
   }
 
  private:
-  [[nodiscard]] Signature signed_at(const FailureReport& report) const {
-    Signature failure = sign(report, [&](Frame& frame) { return frames_.resolve(frame, run_.folder); }, {});
+  [[nodiscard]] Signature signature_in_tree(const FailureReport& report) const {
+    Signature failure =
+        failure_signature(report, [&](Frame& frame) { return frames_.resolve(frame, run_.folder); }, {});
     failure.message = replace_all(failure.message, frames_.root().native() + "/", "");
     return failure;
   }
@@ -77,7 +78,8 @@ class FailureReader {
   [[nodiscard]] Signature signature_of(const PrintedCheck& check) const {
     const std::string message = check.text.substr(0, check.text.find('\n'));
     const auto at = [&](const std::string& file, int line, const std::string& text) {
-      return signed_at(failed_expectation(file == test_.file ? (frames_.root() / file).native() : file, line, text));
+      return signature_in_tree(
+          failed_expectation(file == test_.file ? (frames_.root() / file).native() : file, line, text));
     };
     Signature placed = check.file.empty() ? Signature() : at(check.file, check.line, message);
     return placed.file.empty() ? at(test_.file, line_, portable(message)) : placed;
@@ -164,7 +166,7 @@ RunFacts read_tool_run(const ToolRun& run, const TestRef& test, int line, Source
   }
   facts.seen.cases = std::max(1, facts.passed + static_cast<int>(std::ranges::count_if(failed, &ReportedCase::counts)));
   if (is_cut_off(done.end)) {
-    facts.failure = sign(done.end, "");
+    facts.failure = failure_signature(done.end, "");
     facts.failed_cases = {{"", *facts.failure}};
     return facts;
   }

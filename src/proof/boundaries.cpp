@@ -26,8 +26,8 @@ std::optional<std::size_t> next_position(const Search& search) {
 
 }  // namespace
 
-std::map<std::size_t, Boundary> find_boundaries(const Positions& items, Boundary range, Sight at_low, const Look& look,
-                                                std::size_t first_step) {
+std::map<std::size_t, Boundary> find_boundaries(const Positions& items, Boundary range, Presence at_low,
+                                                const Look& look, std::size_t first_step) {
   std::map<std::size_t, Boundary> found;
   std::vector<Search> searches{{items, range, first_step}};
   while (!searches.empty()) {
@@ -38,14 +38,14 @@ std::map<std::size_t, Boundary> find_boundaries(const Positions& items, Boundary
       for (const std::size_t item : search.items) found[item] = search.range;
       continue;
     }
-    const std::vector<Sight> sights = look(*position, search.items);
-    for (const auto& [sight, members] : group_by(sights, [](Sight one) { return one; })) {
+    const std::vector<Presence> presences = look(*position, search.items);
+    for (const auto& [presence, members] : group_by(presences, [](Presence one) { return one; })) {
       Search& next = searches.emplace_back(
           Search{pick(search.items, members), search.range, std::min(2 * search.step, range.high), search.unknown});
-      if (sight == Sight::unknown) {
+      if (presence == Presence::unknown) {
         next.unknown.insert(*position);
       } else {
-        (sight == at_low ? next.range.low : next.range.high) = *position;
+        (presence == at_low ? next.range.low : next.range.high) = *position;
       }
     }
   }

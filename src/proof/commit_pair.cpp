@@ -10,27 +10,27 @@ using Outcome = Attempt::Outcome;
 
 /// A test that grew after its fix may fail there for later reasons. It still shows the fix if a case of it turns
 /// green, or if it gets past the very statement that was recorded.
-bool is_cured(const Trials& trials, const Claim& claim, const TestRun& red, const TestRun& fixed) {
+bool is_cured(const ProofContext& context, const Claim& claim, const TestRun& red, const TestRun& fixed) {
   if (fixed.ended_green()) return true;
   if (claim.bug.kind.empty() || !fixed.failure) return false;
   if (std::ranges::any_of(red.failed_cases,
                           [&](const FailedCase& one) { return fixed.passed_cases.contains(one.name); }))
     return true;
-  return trials.shows_bug(claim, red, Likeness::same_statement) &&
-         !trials.shows_bug(claim, fixed, Likeness::same_statement) &&
+  return context.shows_bug(claim, red, Likeness::same_statement) &&
+         !context.shows_bug(claim, fixed, Likeness::same_statement) &&
          (fixed.failure->file != red.failure->file || fixed.failure->line > red.failure->line || !claim.test.adopted());
 }
 
 /// Improves on the attempt with one more pair of runs. Returns whether borrowing more could tell more.
-bool conclude(const Trials& trials, const Claim& claim, TestRun red, const TestRun& fixed, Borrowing borrowing,
+bool conclude(const ProofContext& context, const Claim& claim, TestRun red, const TestRun& fixed, Borrowing borrowing,
               Attempt& attempt) {
   // Which symptoms it has is asked later, as for an undo.
   Claim by_signature = claim;
   by_signature.proof.symptoms.clear();
-  const bool is_bug = trials.shows_bug(claim, red, Likeness::same_function) ||
-                      trials.shows_bug(by_signature, red, Likeness::same_function);
-  const bool cannot_start = red.reason.cause == Cause::does_not_load || trials.lacks_name(claim, red);
-  if (is_bug && is_cured(trials, by_signature, red, fixed)) {
+  const bool is_bug = context.shows_bug(claim, red, Likeness::same_function) ||
+                      context.shows_bug(by_signature, red, Likeness::same_function);
+  const bool cannot_start = red.reason.cause == Cause::does_not_load || context.lacks_name(claim, red);
+  if (is_bug && is_cured(context, by_signature, red, fixed)) {
     attempt = proved_by(claim, Attempt::Pair::commits, attempt.proof, std::move(red));
     attempt.had_todays_runner_files = borrowing != Borrowing::old_runner;
     return false;
@@ -39,7 +39,7 @@ bool conclude(const Trials& trials, const Claim& claim, TestRun red, const TestR
     attempt.outcome = Outcome::new_api;
   } else if (fixed.ended_green() && red.failure && !cannot_start) {
     attempt.outcome = Outcome::another_bug;
-  } else if (is_bug && fixed.failure && !trials.lacks_name(claim, fixed) && fixed.failure->key == red.failure->key) {
+  } else if (is_bug && fixed.failure && !context.lacks_name(claim, fixed) && fixed.failure->key == red.failure->key) {
     attempt.outcome = Outcome::fails_with_fix;
   } else if (attempt.outcome != Outcome::cannot_tell) {
     return true;
@@ -56,19 +56,19 @@ bool conclude(const Trials& trials, const Claim& claim, TestRun red, const TestR
 }
 
 /// A build that fails without naming the test's file would fail for each of its neighbours too.
-bool is_broken_elsewhere(const Trials& trials, const Claim& claim, const Attempt& attempt) {
+bool is_broken_elsewhere(const ProofContext& context, const Claim& claim, const Attempt& attempt) {
   const Reason& reason = attempt.red.reason;
-  return attempt.outcome == Outcome::cannot_tell && reason.cause == Cause::does_not_load && trials.builds(claim) &&
+  return attempt.outcome == Outcome::cannot_tell && reason.cause == Cause::does_not_load && context.builds(claim) &&
          !contains(reason.text, fs::path(claim.test.test.file).filename().string());
 }
 
 }  // namespace
 
-Attempts try_commit_pair(const Trials& trials, const Change& change, const Claims& claims) {
+Attempts try_commit_pair(const ProofContext& context, const Change& change, const Claims& claims) {
   if (claims.empty()) return {};
   std::map<const Claim*, Attempt> attempts;
   for (const Claim* claim : claims) attempts[claim].proof = {change.before, true, change.after};
-  const OldTrees trees(trials, change);
+  const OldTrees trees(context, change);
   std::map<std::pair<std::string, Borrowing>, Reason> broken_builds;
   try_borrowings(trees, claims, [&](const Claims& open, Borrowing borrowing, const Workspace& before) {
     const Attempt& first = attempts[open.front()];
@@ -78,22 +78,22 @@ Attempts try_commit_pair(const Trials& trials, const Change& change, const Claim
       for (const Claim* claim : open) attempts[claim].obstacle = broken_builds[key];
       return open;
     }
-    std::vector<TestRun> red = trials.run(before, open, {Trials::Limit::short_for_new_bug});
+    std::vector<TestRun> red = context.run(before, open, {ProofContext::Limit::short_for_new_bug});
     const Positions suspects = where(all_positions(open.size()), [&](std::size_t i) {
       if (red[i].ended_green()) attempts[open[i]].outcome = Outcome::passes_without_fix;
       return !red[i].ended_green();
     });
     const Workspace after = trees.after(open, borrowing);
-    const bool is_today = after.staged == trials.tree.staged;
-    const std::vector<TestRun> fixed = trials.run(after, is_today ? Claims() : pick(open, suspects));
+    const bool is_today = after.staged == context.tree.staged;
+    const std::vector<TestRun> fixed = context.run(after, is_today ? Claims() : pick(open, suspects));
     Claims rest;
     for (std::size_t k = 0; k < suspects.size(); ++k) {
       const Claim* claim = open[suspects[k]];
-      if (conclude(trials, *claim, std::move(red[suspects[k]]), is_today ? claim->green : fixed[k], borrowing,
+      if (conclude(context, *claim, std::move(red[suspects[k]]), is_today ? claim->green : fixed[k], borrowing,
                    attempts[claim]))
         rest.push_back(claim);
     }
-    if (is_broken_elsewhere(trials, *open.front(), first)) broken_builds[key] = first.obstacle;
+    if (is_broken_elsewhere(context, *open.front(), first)) broken_builds[key] = first.obstacle;
     return rest;
   });
   Attempts ordered;
@@ -101,9 +101,9 @@ Attempts try_commit_pair(const Trials& trials, const Change& change, const Claim
   return ordered;
 }
 
-Attempts try_commit_pair_as_it_was(const Trials& trials, const Change& change, const Claims& claims) {
-  Trials then = trials;
-  then.tree = trials.tree.trial(trials.history.overlay_of(change.after));
+Attempts try_commit_pair_as_it_was(const ProofContext& context, const Change& change, const Claims& claims) {
+  ProofContext then = context;
+  then.tree = context.tree.trial(context.history.overlay_of(change.after));
   std::vector<Claim> old;
   old.reserve(claims.size());
   Claims present;
@@ -111,7 +111,7 @@ Attempts try_commit_pair_as_it_was(const Trials& trials, const Change& change, c
     Manifest& test = old.emplace_back(*claim).test;
     test.test = claim->at_fix.value_or(test.test);
     test.binding = {};
-    test.binding = trials.tools.bind(then.tree, {&test}).front().binding.value_or(Binding());
+    test.binding = context.tools.bind(then.tree, {&test}).front().binding.value_or(Binding());
     if (!test.binding.files.empty()) present.push_back(&old.back());
   }
   std::vector<TestRun> at_fix = then.run(then.tree, present);
@@ -123,13 +123,13 @@ Attempts try_commit_pair_as_it_was(const Trials& trials, const Change& change, c
   return attempts;
 }
 
-std::vector<TestRun> run_on_commit(const Trials& trials, const std::string& commit, const Claims& claims) {
+std::vector<TestRun> run_on_commit(const ProofContext& context, const std::string& commit, const Claims& claims) {
   if (claims.empty()) return {};
   std::map<const Claim*, TestRun> runs;
   try {
-    try_borrowings(OldTrees(trials, {commit, commit}), claims,
+    try_borrowings(OldTrees(context, {commit, commit}), claims,
                    [&](const Claims& open, Borrowing /*borrowing*/, const Workspace& tree) {
-                     std::vector<TestRun> results = trials.run(tree, open);
+                     std::vector<TestRun> results = context.run(tree, open);
                      for (std::size_t i = 0; i < open.size(); ++i) runs[open[i]] = std::move(results[i]);
                      return where(open,
                                   [&](const Claim* one) { return runs[one].outcome == TestRun::Outcome::not_run; });

@@ -4,7 +4,7 @@
 
 namespace pawl {
 
-void check_companies(const Trials& trials, const Claims& claims, const std::vector<Evidence*>& evidence) {
+void check_companies(const ProofContext& context, const Claims& claims, const std::vector<Evidence*>& evidence) {
   const auto proved_among = [&](std::size_t i) { return evidence[i]->holds() ? evidence[i]->red.company : Company(); };
   const Positions doubtful = where(all_positions(claims.size()), [&](std::size_t i) {
     const Company& today = claims[i]->green.company;
@@ -17,9 +17,9 @@ void check_companies(const Trials& trials, const Claims& claims, const std::vect
     const Positions tests = !company ? pick(doubtful, members)
                                      : where(all_positions(claims.size()),
                                              [&](std::size_t i) { return company->contains(claims[i]->test.test); });
-    std::vector<TestRun> runs = trials.run(trials.tree, pick(claims, tests), {.is_alone = !company});
+    std::vector<TestRun> runs = context.run(context.tree, pick(claims, tests), {.is_alone = !company});
     for (std::size_t k = 0; k < tests.size(); ++k) {
-      if (!trials.shows_bug(*claims[tests[k]], runs[k], Likeness::same_statement)) continue;
+      if (!context.shows_bug(*claims[tests[k]], runs[k], Likeness::same_statement)) continue;
       evidence[tests[k]]->outcome = Attempt::Outcome::fails_today;
       evidence[tests[k]]->green = std::move(runs[k]);
       evidence[tests[k]]->steps.emplace_back("without its neighbours: fails today");

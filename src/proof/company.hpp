@@ -1,12 +1,12 @@
 #pragma once
 
-#include "proof/trials.hpp"
+#include "proof/context.hpp"
 
 namespace pawl {
 
 /// A pass in company counts only because the same company is red without the fix. So a test that was proved among
 /// fewer neighbours runs among those on today's code too, and one that was not proved runs alone.
 /// A test that then shows its bug is `fails_today`.
-void check_companies(const Trials& trials, const Claims& claims, const std::vector<Evidence*>& evidence);
+void check_companies(const ProofContext& context, const Claims& claims, const std::vector<Evidence*>& evidence);
 
 }  // namespace pawl

@@ -25,18 +25,18 @@ struct Reversal {
   Strings binary;
 };
 
-Reversal reverse(const Trials& trials, const Change& fix, const Claims& claims) {
-  const Workspace& tree = trials.tree;
+Reversal reverse(const ProofContext& context, const Change& fix, const Claims& claims) {
+  const Workspace& tree = context.tree;
   Reversal reversal;
-  ChangedFiles changed(trials.history, fix);
-  for (const auto& file : trials.history.files_of(fix)) {
+  ChangedFiles changed(context.history, fix);
+  for (const auto& file : context.history.files_of(fix)) {
     const Role role = role_of(tree.config, file);
     if (role == Role::test || role == Role::pawl || file == config_file) continue;
-    const auto [before, after, holds_tests] = changed.product_in(trials.tools, file);
+    const auto [before, after, holds_tests] = changed.product_in(context.tools, file);
     const auto is_bound_by = [&](const Claim* claim) { return claim->test.binding.files.contains(file); };
     if (!holds_tests && std::ranges::any_of(claims, is_bound_by)) continue;
     const bool is_code =
-        role != Role::prose && !trials.framework(*claims.front()).is_build_file(tree, claims.front()->test, file);
+        role != Role::prose && !context.framework(*claims.front()).is_build_file(tree, claims.front()->test, file);
     const auto hunks = hunks_between(file, before, after);
     if (hunks) append(is_code ? reversal.code : reversal.rest, *hunks);
     if (!hunks && is_code) reversal.binary.push_back(file);
@@ -45,9 +45,9 @@ Reversal reverse(const Trials& trials, const Change& fix, const Claims& claims) 
 }
 
 /// Says what a run without the fix means that did not show the bug.
-void explain_miss(const Trials& trials, const Reversal& reversal, const Placement& placement, Attempt& attempt) {
+void explain_miss(const ProofContext& context, const Reversal& reversal, const Placement& placement, Attempt& attempt) {
   // Where the fix changed code, lines that are lost in other files are most likely a changelog's.
-  const auto is_code = [&](const std::string& file) { return trials.tools.language_of(file) != nullptr; };
+  const auto is_code = [&](const std::string& file) { return context.tools.language_of(file) != nullptr; };
   Strings doubts = placement.lost;
   append(doubts, reversal.binary);
   for (const auto& placed : placement.placed) {
@@ -70,62 +70,62 @@ void explain_miss(const Trials& trials, const Reversal& reversal, const Placemen
 }
 
 /// The recorded fix, else the first change after the buggy commit to the file in which the bug showed.
-std::optional<Change> likely_fix(const Trials& trials, const Claim& claim) {
-  auto recorded = recorded_change(trials.history, claim.proof);
+std::optional<Change> likely_fix(const ProofContext& context, const Claim& claim) {
+  auto recorded = recorded_change(context.history, claim.proof);
   if (!recorded || !recorded->after.empty()) return recorded;
-  Strings line = trials.history.line_from(recorded->before);
+  Strings line = context.history.line_from(recorded->before);
   line.emplace_back();
-  const bool has_place = !claim.bug.file.empty() && role_of(trials.tree.config, claim.bug.file) == Role::product;
+  const bool has_place = !claim.bug.file.empty() && role_of(context.tree.config, claim.bug.file) == Role::product;
   for (std::size_t i = 1; i < line.size(); ++i) {
     const Change change{line[i - 1], line[i]};
-    const bool fits = has_place ? trials.history.state(change.before, claim.bug.file) !=
-                                      trials.history.state(change.after, claim.bug.file)
-                                : !reverse(trials, change, {&claim}).code.empty();
+    const bool fits = has_place ? context.history.state(change.before, claim.bug.file) !=
+                                      context.history.state(change.after, claim.bug.file)
+                                : !reverse(context, change, {&claim}).code.empty();
     if (fits) return change;
   }
   return std::nullopt;
 }
 
 /// The versions of the undo's files in which the bug was last seen, youngest first.
-std::vector<Overlay> buggy_versions(const Trials& trials, const Claim& claim) {
-  Undo undo = undo_of(place_undo(trials.tree, claim.proof.undo).placed);
-  append(undo, where(claim.proof.undo, [&](const Hunk& hunk) { return trials.tree.state(hunk.file).is_file(); }));
+std::vector<Overlay> buggy_versions(const ProofContext& context, const Claim& claim) {
+  Undo undo = undo_of(place_undo(context.tree, claim.proof.undo).placed);
+  append(undo, where(claim.proof.undo, [&](const Hunk& hunk) { return context.tree.state(hunk.file).is_file(); }));
   const auto files_at = [&](const std::string& commit) {
     Overlay files;
-    ChangedFiles since(trials.history, {commit, ""});
+    ChangedFiles since(context.history, {commit, ""});
     for (const auto& hunk : undo) files[hunk.file] = since.before(hunk.file);
     std::erase_if(files, [](const auto& file) { return !file.second.is_file(); });
     return files;
   };
   std::vector<Overlay> versions;
   if (!claim.earlier.empty()) {
-    const Workspace then = trials.tree.trial(files_at(claim.earlier.back().commit));
+    const Workspace then = context.tree.trial(files_at(claim.earlier.back().commit));
     const Placement placement = place_undo(then, claim.proof.undo);
     if (placement.is_exact()) versions.push_back(apply_undo(then, placement.placed));
   }
-  if (const auto recorded = recorded_change(trials.history, claim.proof))
+  if (const auto recorded = recorded_change(context.history, claim.proof))
     versions.push_back(files_at(recorded->before));
   return versions;
 }
 
 }  // namespace
 
-Attempts try_undoing(const Trials& trials, const Change& fix, const Claims& claims) {
-  const Reversal reversal = reverse(trials, fix, claims);
+Attempts try_undoing(const ProofContext& context, const Change& fix, const Claims& claims) {
+  const Reversal reversal = reverse(context, fix, claims);
   Undo all = reversal.code;
   append(all, reversal.rest);
   Attempts attempts(claims.size());
   std::vector<Undo> tried;
   for (const auto& [undo, later] :
        {std::pair{reversal.code, LaterEdits::keep}, {reversal.code, LaterEdits::undo}, {all, LaterEdits::keep}}) {
-    const Placement placement = place_undo(trials.tree, undo, later);
+    const Placement placement = place_undo(context.tree, undo, later);
     if (is_in(undo_of(placement.placed), tried)) continue;
     const bool is_first = tried.empty() || (tried.size() == 1 && reversal.code.empty());
     tried.push_back(undo_of(placement.placed));
     const Positions open = where(all_positions(claims.size()), [&](std::size_t i) { return !attempts[i].holds(); });
-    Attempts made = search_undo(trials, placement.placed, likely_sets(placement.placed), pick(claims, open));
+    Attempts made = search_undo(context, placement.placed, likely_sets(placement.placed), pick(claims, open));
     for (std::size_t k = 0; k < open.size(); ++k) {
-      if (!made[k].holds()) explain_miss(trials, reversal, placement, made[k]);
+      if (!made[k].holds()) explain_miss(context, reversal, placement, made[k]);
       if (made[k].holds() || is_first) attempts[open[k]] = std::move(made[k]);
     }
   }
@@ -135,19 +135,19 @@ Attempts try_undoing(const Trials& trials, const Change& fix, const Claims& clai
   return attempts;
 }
 
-Attempts derive_undo(const Trials& trials, const Claims& claims) {
-  const auto recorded = recorded_change(trials.history, claims.front()->proof);
-  if (recorded && !recorded->after.empty()) return try_undoing(trials, *recorded, claims);
+Attempts derive_undo(const ProofContext& context, const Claims& claims) {
+  const auto recorded = recorded_change(context.history, claims.front()->proof);
+  if (recorded && !recorded->after.empty()) return try_undoing(context, *recorded, claims);
   // The fix may be in a file of unknown role, such as a script. Today's tree has the last word, so it can stay old.
   std::vector<Claim> own;
   for (const Claim* claim : claims) {
     std::erase_if(own.emplace_back(*claim).changed,
-                  [&](const std::string& file) { return role_of(trials.tree.config, file) == Role::other; });
+                  [&](const std::string& file) { return role_of(context.tree.config, file) == Role::other; });
   }
   Claims loose;
   loose.reserve(own.size());
   for (const Claim& claim : own) loose.push_back(&claim);
-  Attempts attempts = try_commits(trials, loose);
+  Attempts attempts = try_commits(context, loose);
   const Positions located = where(all_positions(claims.size()), [&](std::size_t i) { return attempts[i].holds(); });
   // What the commits show is not this strategy's to say.
   for (Attempt& attempt : attempts) attempt.outcome = Outcome::cannot_tell;
@@ -155,38 +155,38 @@ Attempts derive_undo(const Trials& trials, const Claims& claims) {
          return Change{attempts[i].proof.commit, attempts[i].proof.fix};
        })) {
     const Positions group = pick(located, members);
-    const std::vector<Change> fixes = change.after.empty() ? find_fixes(trials, change.before, pick(loose, group))
+    const std::vector<Change> fixes = change.after.empty() ? find_fixes(context, change.before, pick(loose, group))
                                                            : std::vector(group.size(), change);
     for (const auto& [fix, sharing] : group_by(fixes, [](const Change& one) { return one; })) {
-      Attempts made = try_undoing(trials, fix, pick(claims, pick(group, sharing)));
+      Attempts made = try_undoing(context, fix, pick(claims, pick(group, sharing)));
       for (std::size_t k = 0; k < sharing.size(); ++k) attempts[group[sharing[k]]] = std::move(made[k]);
     }
   }
   return attempts;
 }
 
-Attempts try_likely_fixes(const Trials& trials, const Claims& claims) {
+Attempts try_likely_fixes(const ProofContext& context, const Claims& claims) {
   std::vector<UndoneRun> runs;
   Positions owners;
   for (const auto& [key, members] :
        group_by(claims, [](const Claim* claim) { return std::pair(same_fix(*claim), claim->bug.file); })) {
     try {
-      const auto fix = likely_fix(trials, *claims[members.front()]);
-      Hunks hunks = fix ? place_undo(trials.tree, reverse(trials, *fix, pick(claims, members)).code).placed : Hunks();
+      const auto fix = likely_fix(context, *claims[members.front()]);
+      Hunks hunks = fix ? place_undo(context.tree, reverse(context, *fix, pick(claims, members)).code).placed : Hunks();
       std::erase_if(hunks, [](const PlacedHunk& placed) { return placed.is_undone(); });
       if (hunks.empty()) continue;
       const auto shared = std::make_shared<Hunks>(std::move(hunks));
-      for (const std::size_t i : members) runs.push_back({claims[i], shared, symptoms_of(trials, *claims[i])});
+      for (const std::size_t i : members) runs.push_back({claims[i], shared, symptoms_of(context, *claims[i])});
       append(owners, members);
     } catch (const Error&) {
       continue;  // The next strategy meets the same obstacle, and reports it.
     }
   }
   Attempts attempts(claims.size());
-  std::vector<TestRun> results = run_undone(trials, runs);
+  std::vector<TestRun> results = run_undone(context, runs);
   for (std::size_t k = 0; k < runs.size(); ++k) {
     const Claim& claim = *runs[k].claim;
-    if (trials.shows_bug(claim, results[k], Likeness::same_statement))
+    if (context.shows_bug(claim, results[k], Likeness::same_statement))
       attempts[owners[k]] =
           proved_by(claim, Attempt::Pair::undo, {claim.proof.commit, claim.proof.on_commit, claim.proof.fix},
                     std::move(results[k]));
@@ -194,20 +194,21 @@ Attempts try_likely_fixes(const Trials& trials, const Claims& claims) {
   return attempts;
 }
 
-Attempts try_second_defence(const Trials& trials, const Claims& claims) {
+Attempts try_second_defence(const ProofContext& context, const Claims& claims) {
   const Claim& first = *claims.front();
-  const Hunks own = place_undo(trials.tree, first.proof.undo).placed;
+  const Hunks own = place_undo(context.tree, first.proof.undo).placed;
   std::vector<Undo> tried{undo_of(own)};
   Attempts attempts(claims.size());
   for (const Overlay& version :
-       trials.history.git() == nullptr ? std::vector<Overlay>() : buggy_versions(trials, first)) {
+       context.history.git() == nullptr ? std::vector<Overlay>() : buggy_versions(context, first)) {
     Undo wider;
     for (const auto& [file, buggy] : version) {
-      const FileState today = trials.tree.state(file);
-      const std::string text = trials.reader(first).with_tests_of(file, buggy.bytes, today.bytes).value_or(buggy.bytes);
+      const FileState today = context.tree.state(file);
+      const std::string text =
+          context.reader(first).with_tests_of(file, buggy.bytes, today.bytes).value_or(buggy.bytes);
       append(wider, today.is_file() ? hunks_between(file, {text}, today).value_or(Undo()) : Undo());
     }
-    const Hunks hunks = place_undo(trials.tree, wider).placed;
+    const Hunks hunks = place_undo(context.tree, wider).placed;
     if (hunks.empty() || is_in(undo_of(hunks), tried)) continue;
     tried.push_back(undo_of(hunks));
     // The whole of an old file may not fit today's others, so each later change is also tried alone with the undo.
@@ -220,7 +221,7 @@ Attempts try_second_defence(const Trials& trials, const Claims& claims) {
       if (!is_in(set, starts)) starts.push_back(set);
     }
     const Positions open = where(all_positions(claims.size()), [&](std::size_t i) { return !attempts[i].holds(); });
-    Attempts made = search_undo(trials, hunks, starts, pick(claims, open));
+    Attempts made = search_undo(context, hunks, starts, pick(claims, open));
     for (std::size_t k = 0; k < open.size(); ++k) (attempts[open[k]] = std::move(made[k])).undid_later_changes = true;
   }
   return attempts;

@@ -45,18 +45,18 @@ Overlay earlier_tests(const Workspace& tree, const Toolbox& tools, History& hist
   return overlay;
 }
 
-EarlierTests::EarlierTests(const Trials& trials, const Claims& claims) : trials_(trials) {
+EarlierTests::EarlierTests(const ProofContext& context, const Claims& claims) : context_(context) {
   for (const Claim* claim : claims) {
     for (const auto& hunk : claim->proof.undo) fixed_files_.insert(hunk.file);
   }
 }
 
-const Trials& EarlierTests::at(const std::string& commit) {
+const ProofContext& EarlierTests::at(const std::string& commit) {
   if (!trees_.contains(commit)) {
-    Trials then = trials_;
-    const Overlay tests = earlier_tests(trials_.tree, trials_.tools, trials_.history, commit, fixed_files_);
-    then.tree = trials_.tree.trial(tests);
-    if (tests.contains(config_file)) then.tree.config = trials_.history.config_at(commit).value_or(then.tree.config);
+    ProofContext then = context_;
+    const Overlay tests = earlier_tests(context_.tree, context_.tools, context_.history, commit, fixed_files_);
+    then.tree = context_.tree.trial(tests);
+    if (tests.contains(config_file)) then.tree.config = context_.history.config_at(commit).value_or(then.tree.config);
     trees_.emplace(commit, then);
   }
   return trees_.at(commit);
@@ -67,7 +67,7 @@ std::optional<Claim> EarlierTests::claim_then(const Workspace& tree, const Claim
   for (const Manifest* test : {&earlier.test, &claim.test}) {
     const auto text = tree.read(test->test.file);
     if (!text ||
-        (test->adopted() && trials_.tools.reader(*test).find_definition(*text, test->test) == std::string::npos))
+        (test->adopted() && context_.tools.reader(*test).find_definition(*text, test->test) == std::string::npos))
       continue;
     Claim then{
         .test = *test, .bug = claim.bug, .proof = claim.proof, .is_edited = claim.is_edited, .green = claim.green};
@@ -77,7 +77,8 @@ std::optional<Claim> EarlierTests::claim_then(const Workspace& tree, const Claim
   return std::nullopt;
 }
 
-std::vector<TestRun> EarlierTests::run_today(const Trials& then, const Claims& claims, const Overlay& undone) const {
+std::vector<TestRun> EarlierTests::run_today(const ProofContext& then, const Claims& claims,
+                                             const Overlay& undone) const {
   std::vector<TestRun> runs = then.run(then.tree.trial(undone), claims);
   const Positions unbuilt = where(all_positions(claims.size()), [&](std::size_t i) {
     return runs[i].reason.cause == Cause::does_not_load && then.builds(*claims[i]);
@@ -88,19 +89,19 @@ std::vector<TestRun> EarlierTests::run_today(const Trials& then, const Claims& c
   std::erase_if(mixed.staged, [&](const auto& file) {
     return then.framework(first).is_build_file(then.tree, first.test, file.first);
   });
-  if (mixed.staged == then.tree.staged || mixed.staged == trials_.tree.staged) return runs;
+  if (mixed.staged == then.tree.staged || mixed.staged == context_.tree.staged) return runs;
   std::vector<TestRun> again = then.run(mixed.trial(undone), pick(claims, unbuilt));
   for (std::size_t k = 0; k < unbuilt.size(); ++k) runs[unbuilt[k]] = std::move(again[k]);
   return runs;
 }
 
-TestRun EarlierTests::run_undone_today(const Trials& then, const Claim& claim, const Undo& undo) const {
+TestRun EarlierTests::run_undone_today(const ProofContext& then, const Claim& claim, const Undo& undo) const {
   return run_today(then, {&claim}, apply_undo(then.tree, place_undo(then.tree, undo).placed)).front();
 }
 
 void EarlierTests::spare_fixes_in_other_files(const std::string& commit, const Claims& claims,
                                               std::vector<TestRun>& runs) {
-  const Trials& then = at(commit);
+  const ProofContext& then = at(commit);
 
   const Workspace only_tests = with_only_its_tests(then.tree);
   const Positions red = where(all_positions(claims.size()), [&](std::size_t i) { return runs[i].failure.has_value(); });
@@ -112,7 +113,7 @@ void EarlierTests::spare_fixes_in_other_files(const std::string& commit, const C
   for (std::size_t k = 0; k < unfixed.size(); ++k) runs[unfixed[k]] = std::move(again[k]);
 }
 
-void EarlierTests::run_isolated(const Trials& then, const Claims& claims, std::vector<TestRun>& runs) const {
+void EarlierTests::run_isolated(const ProofContext& then, const Claims& claims, std::vector<TestRun>& runs) const {
   int builds_left = 3;
   for (std::size_t i = 0; i < claims.size(); ++i) {
     const Claim& claim = *claims[i];
@@ -124,7 +125,8 @@ void EarlierTests::run_isolated(const Trials& then, const Claims& claims, std::v
   }
 }
 
-void EarlierTests::run_with_todays_files(const Trials& then, const Claims& claims, std::vector<TestRun>& runs) const {
+void EarlierTests::run_with_todays_files(const ProofContext& then, const Claims& claims,
+                                         std::vector<TestRun>& runs) const {
   const Workspace only_tests = with_only_its_tests(then.tree);
   const Positions open = where(all_positions(claims.size()), [&](std::size_t i) {
     return claims[i]->is_edited && runs[i].ended_green() &&
@@ -133,7 +135,7 @@ void EarlierTests::run_with_todays_files(const Trials& then, const Claims& claim
                     !then.framework(*claims[i]).is_build_file(then.tree, claims[i]->test, file.first);
            });
   });
-  if (only_tests.staged == trials_.tree.staged) return;
+  if (only_tests.staged == context_.tree.staged) return;
   std::vector<TestRun> again = then.run(only_tests, pick(claims, open));
   for (std::size_t k = 0; k < open.size(); ++k) {
     if (find_recurring(symptoms_of(then, *claims[open[k]]), again[k].symptoms) != nullptr)
@@ -145,8 +147,8 @@ void EarlierTests::look_for_bugs(std::size_t version, const Claims& claims, cons
   for (const auto& [commit, members] :
        group_by(claims, [&](const Claim* claim) { return claim->earlier.at(version).commit; })) {
     try {
-      const Trials& then = at(commit);
-      if (then.tree.staged == trials_.tree.staged) continue;
+      const ProofContext& then = at(commit);
+      if (then.tree.staged == context_.tree.staged) continue;
       std::map<std::size_t, Claim> old;
       Claims present;
       for (const std::size_t i : members) {
@@ -178,10 +180,10 @@ std::vector<Symptoms> EarlierTests::learn_symptoms(const Claims& claims) const {
   std::vector<Symptoms> learned(claims.size());
   for (const auto& [commit, members] :
        group_by(claims, [](const Claim* claim) { return claim->earlier.front().commit; })) {
-    Trials then = trials_;
+    ProofContext then = context_;
     then.options.wants_undo = true;
     try {
-      then.tree = trials_.tree.trial(trials_.history.overlay_of(commit));
+      then.tree = context_.tree.trial(context_.history.overlay_of(commit));
     } catch (const Error&) {
       continue;  // `look_for_bugs` reports what this clone lacks.
     }
@@ -202,10 +204,10 @@ EarlierTests::Finding EarlierTests::ask_about_lost(const Claim& claim, const Att
   Finding finding = claim.is_edited ? Finding::cannot_run : Finding::moved_on;
   for (const auto& earlier : claim.earlier) {
     try {
-      const Trials& then = at(earlier.commit);
+      const ProofContext& then = at(earlier.commit);
       const auto old = claim_then(then.tree, claim, earlier);
-      if (then.tree.staged == trials_.tree.staged) finding = Finding::moved_on;
-      if (then.tree.staged == trials_.tree.staged || !old) continue;
+      if (then.tree.staged == context_.tree.staged) finding = Finding::moved_on;
+      if (then.tree.staged == context_.tree.staged || !old) continue;
       for (const auto& [part, lost] : group_by(attempt.lost, [](const Symptom& symptom) { return symptom.part; })) {
         const Undo undo = where(claim.proof.undo, [number = part](const Hunk& hunk) { return hunk.part == number; });
         const TestRun run = attempt.pair == Attempt::Pair::undo
@@ -227,9 +229,9 @@ EarlierTests::Finding EarlierTests::ask_about_lost(const Claim& claim, const Att
 bool EarlierTests::needs_the_fix(const Claim& claim) {
   return std::ranges::any_of(claim.earlier, [&](const Claim::Earlier& earlier) {
     try {
-      const Trials& then = at(earlier.commit);
+      const ProofContext& then = at(earlier.commit);
       const auto old = claim_then(then.tree, claim, earlier);
-      if (then.tree.staged == trials_.tree.staged || !old) return false;
+      if (then.tree.staged == context_.tree.staged || !old) return false;
       return then.shows_bug(*old, run_undone_today(then, *old, claim.proof.undo), Likeness::same_function);
     } catch (const Error&) {
       return false;  // `look_for_bugs` reports what this clone lacks.
@@ -239,7 +241,7 @@ bool EarlierTests::needs_the_fix(const Claim& claim) {
 
 bool EarlierTests::was_blind(const Claim& claim, const Attempt& attempt) {
   try {
-    const Trials& then = at(claim.earlier.front().commit);
+    const ProofContext& then = at(claim.earlier.front().commit);
     auto old = claim_then(then.tree, claim, claim.earlier.front());
     if (old) old->changed = claim.changed;
     // It may pass only with the files that the commit has to borrow from today.

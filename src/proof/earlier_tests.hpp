@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proof/trials.hpp"
+#include "proof/context.hpp"
 
 namespace pawl {
 
@@ -12,7 +12,7 @@ Overlay earlier_tests(const Workspace& tree, const Toolbox& tools, History& hist
 /// Runs the earlier versions of tests. It keeps the tree of each commit.
 class EarlierTests {
  public:
-  EarlierTests(const Trials& trials, const Claims& claims);
+  EarlierTests(const ProofContext& context, const Claims& claims);
 
   /// Runs the version number `version` of each test on today's product, and notes what it shows in the evidence.
   void look_for_bugs(std::size_t version, const Claims& claims, const std::vector<Evidence*>& evidence);
@@ -28,28 +28,28 @@ class EarlierTests {
   bool was_blind(const Claim& claim, const Attempt& attempt);
 
  private:
-  const Trials& at(const std::string& commit);
+  const ProofContext& at(const std::string& commit);
   /// The claim for an earlier version, under the name that it has in `tree`; nothing if it is not there.
   [[nodiscard]] std::optional<Claim> claim_then(const Workspace& tree, const Claim& claim,
                                                 const Claim::Earlier& earlier) const;
   /// Today's product may need today's build files, as when it has gained a source.
-  [[nodiscard]] std::vector<TestRun> run_today(const Trials& then, const Claims& claims,
+  [[nodiscard]] std::vector<TestRun> run_today(const ProofContext& then, const Claims& claims,
                                                const Overlay& undone = {}) const;
 
-  [[nodiscard]] TestRun run_undone_today(const Trials& then, const Claim& claim, const Undo& undo) const;
+  [[nodiscard]] TestRun run_undone_today(const ProofContext& then, const Claim& claim, const Undo& undo) const;
 
   /// A test that failed on `commit` itself may have been cured since in a script or a table, which then has to be
   /// today's.
   void spare_fixes_in_other_files(const std::string& commit, const Claims& claims, std::vector<TestRun>& runs);
 
   /// What only the other tests of its file need must not keep an edited test's earlier version from running.
-  void run_isolated(const Trials& then, const Claims& claims, std::vector<TestRun>& runs) const;
+  void run_isolated(const ProofContext& then, const Claims& claims, std::vector<TestRun>& runs) const;
   /// Scripts and data may be the product's too, so an edited test's earlier version also runs with today's.
-  void run_with_todays_files(const Trials& then, const Claims& claims, std::vector<TestRun>& runs) const;
+  void run_with_todays_files(const ProofContext& then, const Claims& claims, std::vector<TestRun>& runs) const;
 
-  const Trials& trials_;
+  const ProofContext& context_;
   std::set<std::string> fixed_files_;
-  std::map<std::string, Trials> trees_;
+  std::map<std::string, ProofContext> trees_;
 };
 
 }  // namespace pawl

@@ -8,8 +8,8 @@ namespace {
 
 /// After a squash or a rebase the recorded commits are gone. The bug is then just before the commit that added the
 /// hand-written test, or in or just before the one that added the manifest.
-std::vector<Change> rewritten_changes(const Trials& trials, const Claim& claim) {
-  History& history = trials.history;
+std::vector<Change> rewritten_changes(const ProofContext& context, const Claim& claim) {
+  History& history = context.history;
   std::vector<Change> changes;
   if (history.git() == nullptr || !history.git()->resolve("HEAD")) return changes;
   const auto add_around = [&](const std::optional<std::string>& added) {
@@ -22,7 +22,7 @@ std::vector<Change> rewritten_changes(const Trials& trials, const Claim& claim) 
   if (test.adopted()) {
     add_around(history.commit_that_added([&](const std::string& commit) {
       const std::string text = history.git()->read(commit, test.test.file).value_or("");
-      return trials.tools.reader(test).find_definition(text, test.test) != std::string::npos;
+      return context.tools.reader(test).find_definition(text, test.test) != std::string::npos;
     }));
   }
   const auto added = history.commit_that_added(test);
@@ -49,19 +49,19 @@ std::optional<Change> recorded_change(History& history, const Proof& proof) {
   return Change{*commit, proof.fix.empty() ? "" : git->resolve(proof.fix).value_or("")};
 }
 
-Attempts try_commits(const Trials& trials, const Claims& claims) {
+Attempts try_commits(const ProofContext& context, const Claims& claims) {
   const Proof& proof = claims.front()->proof;
-  if (const auto recorded = recorded_change(trials.history, proof)) return try_commit_pair(trials, *recorded, claims);
+  if (const auto recorded = recorded_change(context.history, proof)) return try_commit_pair(context, *recorded, claims);
   // A guess that proves nothing disproves nothing either.
-  Attempts attempts(claims.size(), {.obstacle = why_no_commits(trials.history.git(), proof), .proof = proof});
+  Attempts attempts(claims.size(), {.obstacle = why_no_commits(context.history.git(), proof), .proof = proof});
   std::vector<std::vector<Change>> guesses;
-  for (const Claim* claim : claims) guesses.push_back(rewritten_changes(trials, *claim));
+  for (const Claim* claim : claims) guesses.push_back(rewritten_changes(context, *claim));
   for (std::size_t round = 0;; ++round) {
     const Positions open = where(all_positions(claims.size()),
                                  [&](std::size_t i) { return !attempts[i].holds() && round < guesses[i].size(); });
     if (open.empty()) return attempts;
     for (const auto& [change, members] : group_by(open, [&](std::size_t i) { return guesses[i][round]; })) {
-      Attempts made = try_commit_pair(trials, change, pick(claims, pick(open, members)));
+      Attempts made = try_commit_pair(context, change, pick(claims, pick(open, members)));
       for (std::size_t k = 0; k < members.size(); ++k) {
         if (made[k].holds()) attempts[open[members[k]]] = std::move(made[k]);
       }
@@ -69,22 +69,22 @@ Attempts try_commits(const Trials& trials, const Claims& claims) {
   }
 }
 
-std::vector<Change> find_fixes(const Trials& trials, const std::string& buggy, const Claims& claims) {
-  Strings line = trials.history.line_from(buggy);
+std::vector<Change> find_fixes(const ProofContext& context, const std::string& buggy, const Claims& claims) {
+  Strings line = context.history.line_from(buggy);
   line.emplace_back();
   const auto look = [&](std::size_t position, const Positions& items) {
-    const std::vector<TestRun> runs = run_on_commit(trials, line[position], pick(claims, items));
-    std::vector<Sight> sights;
+    const std::vector<TestRun> runs = run_on_commit(context, line[position], pick(claims, items));
+    std::vector<Presence> presences;
     for (std::size_t i = 0; i < items.size(); ++i) {
-      sights.push_back(trials.shows_bug(*claims[items[i]], runs[i], Likeness::same_function) ? Sight::bug
-                       : runs[i].outcome == TestRun::Outcome::not_run                        ? Sight::unknown
-                                                                                             : Sight::no_bug);
+      presences.push_back(context.shows_bug(*claims[items[i]], runs[i], Likeness::same_function) ? Presence::bug
+                          : runs[i].outcome == TestRun::Outcome::not_run                         ? Presence::unknown
+                                                                                                 : Presence::no_bug);
     }
-    return sights;
+    return presences;
   };
   std::vector<Change> fixes;
   for (const auto& [item, boundary] :
-       find_boundaries(all_positions(claims.size()), {0, line.size() - 1}, Sight::bug, look))
+       find_boundaries(all_positions(claims.size()), {0, line.size() - 1}, Presence::bug, look))
     fixes.push_back({line[boundary.low], line[boundary.high]});
   return fixes;
 }

@@ -71,7 +71,7 @@ Strings row_of(const Symptom& symptom) {
 /// Reads the sources of a test, where its runs cannot tell two checks apart.
 class TestSources {
  public:
-  TestSources(const Trials& trials, const Claim& claim) : trials_(trials), claim_(claim) {}
+  TestSources(const ProofContext& context, const Claim& claim) : context_(context), claim_(claim) {}
 
   /// Any check may see False or 0. Then it counts only if it still has the inputs of the recorded one, and is not just
   /// an older neighbour of that.
@@ -135,13 +135,13 @@ class TestSources {
   const Strings& lines_at(const std::string& commit, const std::string& file) {
     const auto [text, is_new] = texts_.try_emplace({commit, file});
     if (is_new) {
-      text->second = split_lines(clean_text(commit.empty() ? trials_.tree.state(file).bytes
-                                                           : trials_.history.git()->read(commit, file).value_or("")));
+      text->second = split_lines(clean_text(commit.empty() ? context_.tree.state(file).bytes
+                                                           : context_.history.git()->read(commit, file).value_or("")));
     }
     return text->second;
   }
 
-  const Trials& trials_;
+  const ProofContext& context_;
   const Claim& claim_;
   std::map<Strings, Strings> texts_;
   std::map<std::string, std::string> code_;
@@ -149,8 +149,8 @@ class TestSources {
 
 }  // namespace
 
-Symptoms find_lost(const Trials& trials, const Claim& claim, const Symptoms& recorded, const TestRun& run) {
-  TestSources sources(trials, claim);
+Symptoms find_lost(const ProofContext& context, const Claim& claim, const Symptoms& recorded, const TestRun& run) {
+  TestSources sources(context, claim);
   const auto weigh = [&](const Symptom& one, const Symptom& seen) { return sources.weigh(one, seen); };
   return where(unmatched(recorded, run.symptoms, weigh), [&](const Symptom& one) {
     return std::ranges::none_of(run.symptoms, [&](const Symptom& seen) { return sources.is_hidden_by(one, seen); });

@@ -17,13 +17,13 @@ void use_build_settings(const Config& old, Config& config) {
   }
 }
 
-/// What turns the tree of the trials, which may itself differ from the checkout, into `commit`.
-Overlay way_to(const Trials& trials, const std::string& commit) {
-  const Overlay& staged = trials.tree.staged;
-  Overlay overlay = trials.history.overlay_of(commit);
+/// What turns the tree of the context, which may itself differ from the checkout, into `commit`.
+Overlay way_to(const ProofContext& context, const std::string& commit) {
+  const Overlay& staged = context.tree.staged;
+  Overlay overlay = context.history.overlay_of(commit);
   for (const auto& [file, state] : staged) {
-    if (!commit.empty() && !overlay.contains(file) && !is_regression_file(trials.tree.config, file))
-      overlay[file] = trials.history.state("", file);
+    if (!commit.empty() && !overlay.contains(file) && !is_regression_file(context.tree.config, file))
+      overlay[file] = context.history.state("", file);
   }
   std::erase_if(overlay,
                 [&](const auto& file) { return staged.contains(file.first) && staged.at(file.first) == file.second; });
@@ -36,22 +36,22 @@ bool is_absent(const Overlay& overlay, const std::string& file) {
 
 }  // namespace
 
-OldTrees::OldTrees(const Trials& trials, const Change& change)
-    : trials_(trials),
+OldTrees::OldTrees(const ProofContext& context, const Change& change)
+    : context_(context),
       change_(change),
-      before_(way_to(trials, change.before)),
-      after_(change.after == change.before ? before_ : way_to(trials, change.after)) {}
+      before_(way_to(context, change.before)),
+      after_(change.after == change.before ? before_ : way_to(context, change.after)) {}
 
 void OldTrees::lay_support(Overlay& overlay, const Claim& first, Borrowing borrowing) const {
-  const Workspace& today = trials_.tree;
-  const Framework& framework = trials_.framework(first);
+  const Workspace& today = context_.tree;
+  const Framework& framework = context_.framework(first);
   const bool builds = framework.builds(today.config, first.test);
   const bool takes_build = borrowing == Borrowing::fixs_build || borrowing == Borrowing::todays_build;
   Strings files = keys_of(before_);
   append(files, keys_of(after_));
   for (const auto& file : files) {
     const bool is_test_side = today.config.layout.is_test_side(file);
-    const bool is_code = trials_.tools.language_of(file) != nullptr;
+    const bool is_code = context_.tools.language_of(file) != nullptr;
     const bool says_how_to_build = framework.is_build_file(today, first.test, file);
     const bool is_build_file = takes_build && says_how_to_build;
     const bool is_younger = is_absent(before_, file) && (change_.after.empty() || is_absent(after_, file));
@@ -70,9 +70,9 @@ void OldTrees::lay_support(Overlay& overlay, const Claim& first, Borrowing borro
 }
 
 void OldTrees::follow_renames(Overlay& overlay, const Overlay& commits) const {
-  const Workspace& today = trials_.tree;
+  const Workspace& today = context_.tree;
   const auto is_product = [&](const std::string& file) {
-    return !today.config.layout.is_test_side(file) && trials_.tools.language_of(file) != nullptr;
+    return !today.config.layout.is_test_side(file) && context_.tools.language_of(file) != nullptr;
   };
   Overlay gone;
   for (const auto& [file, state] : commits) {
@@ -87,7 +87,7 @@ void OldTrees::follow_renames(Overlay& overlay, const Overlay& commits) const {
 
 void OldTrees::withhold_fixes(Overlay& overlay, const Overlay& commits, const Claims& claims) const {
   for (const Claim* claim : claims) {
-    for (const auto& placed : place_undo(trials_.tree, claim->proof.undo).placed) {
+    for (const auto& placed : place_undo(context_.tree, claim->proof.undo).placed) {
       if (placed.hunk.scope == Hunk::Scope::lines && is_absent(commits, placed.hunk.file))
         overlay.try_emplace(placed.hunk.file, FileState::absent());
     }
@@ -95,19 +95,19 @@ void OldTrees::withhold_fixes(Overlay& overlay, const Overlay& commits, const Cl
 }
 
 void OldTrees::lay_runner_files(Overlay& overlay, const Claim& one) const {
-  const TestReader& reader = trials_.reader(one);
+  const TestReader& reader = context_.reader(one);
   for (const auto& file : reader.runner_files(one.test.test)) {
     // A file that holds more than the runner's settings stays the commit's own unless those differ.
     const auto meaning = [&](const FileState& state) { return reader.runner_settings(state.bytes); };
-    if (overlay.contains(file) &&
-        (trials_.tree.config.layout.is_test_side(file) || meaning(overlay[file]) != meaning(trials_.tree.state(file))))
+    if (overlay.contains(file) && (context_.tree.config.layout.is_test_side(file) ||
+                                   meaning(overlay[file]) != meaning(context_.tree.state(file))))
       overlay.erase(file);
   }
 }
 
 Workspace OldTrees::make(const Overlay& commits, const std::string& commit, const Claims& claims,
                          Borrowing borrowing) const {
-  const Workspace& today = trials_.tree;
+  const Workspace& today = context_.tree;
   Overlay overlay = commits;
   lay_support(overlay, *claims.front(), borrowing);
   follow_renames(overlay, commits);
@@ -119,7 +119,7 @@ Workspace OldTrees::make(const Overlay& commits, const std::string& commit, cons
     const Manifest& test = one->test;
     const FileState old_file =
         commits.contains(test.test.file) ? commits.at(test.test.file) : today.state(test.test.file);
-    const Strings runner_files = trials_.reader(*one).runner_files(test.test);
+    const Strings runner_files = context_.reader(*one).runner_files(test.test);
     if (borrowing != Borrowing::old_runner) lay_runner_files(overlay, *one);
     for (const auto& [file, hash] : test.binding.files) {
       if (borrowing != Borrowing::old_runner || !is_in(file, runner_files)) overlay.erase(file);
@@ -129,13 +129,13 @@ Workspace OldTrees::make(const Overlay& commits, const std::string& commit, cons
     overlay.erase(test.test.file);
     if (test.witness) overlay.erase(test.witness->file);
     if (borrowing != Borrowing::whole_files && test.adopted())
-      overlay[test.test.file] = {trials_.reader(*one).isolate(today, test.test)};
+      overlay[test.test.file] = {context_.reader(*one).isolate(today, test.test)};
     const FileState laid = overlay.contains(test.test.file) ? overlay[test.test.file] : today.state(test.test.file);
-    if (const auto shared = trials_.reader(*one).with_tests_of(test.test.file, old_file.bytes, laid.bytes))
+    if (const auto shared = context_.reader(*one).with_tests_of(test.test.file, old_file.bytes, laid.bytes))
       shared_files[test.test.file] = old_file.is_file() ? FileState{*shared} : old_file;
   }
   for (const auto& [file, state] : shared_files) overlay[file] = state;
-  if (!keeps_settings) use_build_settings(trials_.history.config_at(commit).value_or(Config()), old.config);
+  if (!keeps_settings) use_build_settings(context_.history.config_at(commit).value_or(Config()), old.config);
   return old.trial(overlay);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proof/trials.hpp"
+#include "proof/context.hpp"
 
 namespace pawl {
 
@@ -19,7 +19,7 @@ enum class Borrowing {
 class OldTrees {
  public:
   /// Throws if this clone cannot make either commit as a checkout would hold it.
-  OldTrees(const Trials& trials, const Change& change);
+  OldTrees(const ProofContext& context, const Change& change);
 
   [[nodiscard]] Workspace before(const Claims& claims, Borrowing borrowing) const {
     return make(before_, change_.before, claims, borrowing);
@@ -38,7 +38,7 @@ class OldTrees {
   void withhold_fixes(Overlay& overlay, const Overlay& commits, const Claims& claims) const;
   void lay_runner_files(Overlay& overlay, const Claim& one) const;
 
-  const Trials& trials_;
+  const ProofContext& context_;
   Change change_;
   Overlay before_;
   Overlay after_;

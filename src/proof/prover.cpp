@@ -27,8 +27,8 @@ Strings same_undo(const Claim& claim) {
 /// Takes claims whose tests pass today through the strategies, each of which gets those that are still open.
 class Plan {
  public:
-  Plan(const Trials& trials, std::vector<Claim>& claims, std::vector<Evidence>& evidence, Positions members)
-      : trials_(trials), claims_(claims), evidence_(evidence), members_(std::move(members)) {}
+  Plan(const ProofContext& context, std::vector<Claim>& claims, std::vector<Evidence>& evidence, Positions members)
+      : context_(context), claims_(claims), evidence_(evidence), members_(std::move(members)) {}
 
   /// For tests that have no bug yet. The commits come first: undoing a mere refactoring can break later code too.
   void discover() {
@@ -41,7 +41,7 @@ class Plan {
   }
 
   void confirm() {
-    EarlierTests earlier(trials_, claims_of(members_));
+    EarlierTests earlier(context_, claims_of(members_));
     look_for_bugs(earlier, 0, [](const Claim&, const Evidence&) { return true; });
     learn_symptoms(earlier);
     put_bugs_back();
@@ -51,27 +51,27 @@ class Plan {
     });
     for (const auto& group : group_by(unbuilt, [&](std::size_t i) { return same_fix(claims_[i]); })) {
       const Positions members = pick(unbuilt, group.second);
-      if (const auto focused = trials_.focused_on(claims_of(members)))
+      if (const auto focused = context_.focused_on(claims_of(members)))
         Plan(*focused, claims_, evidence_, members).put_bugs_back();
     }
     for (const std::size_t i : members_) {
       doubt_second_defence(earlier, claims_[i], evidence_[i]);
       weigh_losses(earlier, claims_[i], evidence_[i]);
       if (claims_[i].is_touched && evidence_[i].holds() && !evidence_[i].stale_parts.empty())
-        fold(evidence_[i], "rewritten parts", check_stale_parts(trials_, claims_[i], evidence_[i]));
+        fold(evidence_[i], "rewritten parts", check_stale_parts(context_, claims_[i], evidence_[i]));
     }
     look_for_bugs(earlier, 1, [](const Claim& claim, const Evidence& so_far) {
       return claim.is_edited || !so_far.holds() || so_far.pair != Attempt::Pair::undo;
     });
     repeat([&](const Claim& claim) {
-      return claim.is_touched || (trials_.options.wants_undo && (claim.is_edited || claim.proof.symptoms.empty()));
+      return claim.is_touched || (context_.options.wants_undo && (claim.is_edited || claim.proof.symptoms.empty()));
     });
-    check_companies(trials_, claims_of(members_), evidence_of(members_));
+    check_companies(context_, claims_of(members_), evidence_of(members_));
   }
 
  private:
   using Condition = std::function<bool(const Claim&, const Evidence&)>;
-  using Strategy = std::function<Attempts(const Trials&, const Claims&)>;
+  using Strategy = std::function<Attempts(const ProofContext&, const Claims&)>;
 
   [[nodiscard]] Positions chosen(const Condition& applies) const {
     return where(members_, [&](std::size_t i) { return applies(claims_[i], evidence_[i]); });
@@ -91,12 +91,12 @@ class Plan {
 
   void apply(const char* name, const Condition& applies, const Strategy& strategy) {
     const Positions open = chosen(applies);
-    Attempts attempts = open.empty() ? Attempts() : strategy(trials_, claims_of(open));
+    Attempts attempts = open.empty() ? Attempts() : strategy(context_, claims_of(open));
     for (std::size_t k = 0; k < open.size(); ++k) fold(evidence_[open[k]], name, std::move(attempts[k]));
   }
 
   static Strategy by(Strings (*key)(const Claim&), const Strategy& strategy) {
-    return [=](const Trials& trials, const Claims& claims) { return trials.by_group(claims, key, strategy); };
+    return [=](const ProofContext& context, const Claims& claims) { return context.by_group(claims, key, strategy); };
   }
 
   static void take_bug(Claim& claim, const Evidence& evidence) {
@@ -109,14 +109,14 @@ class Plan {
   [[nodiscard]] std::vector<Evidence> discover_by_fix() const {
     const Claims all = claims_of(members_);
     std::vector<Evidence> found = pick(evidence_, members_);
-    const Attempts obstacles = trials_.by_group(all, same_fix, [&](const Trials& share, const Claims& group) {
+    const Attempts obstacles = context_.by_group(all, same_fix, [&](const ProofContext& share, const Claims& group) {
       std::vector<Claim> claims;
       std::vector<Evidence> evidence;
       for (const Claim* claim : group) {
         claims.push_back(*claim);
         evidence.emplace_back().green = claim->green;
       }
-      const Trials focused = share.focused_on(group).value_or(share);
+      const ProofContext focused = share.focused_on(group).value_or(share);
       Plan(focused, claims, evidence, all_positions(group.size())).discover_one_fix();
       for (std::size_t k = 0; k < group.size(); ++k)
         found[std::ranges::find(all, group[k]) - all.begin()] = evidence[k];
@@ -131,7 +131,8 @@ class Plan {
   void discover_one_fix() {
     const Change fix{claims_.front().proof.commit, claims_.front().proof.fix};
     const auto at_fix = [&](auto strategy) {
-      return by(same_fix, [=](const Trials& trials, const Claims& claims) { return strategy(trials, fix, claims); });
+      return by(same_fix,
+                [=](const ProofContext& context, const Claims& claims) { return strategy(context, fix, claims); });
     };
     apply(
         "commits", [](const Claim&, const Evidence&) { return true; }, at_fix(try_commit_pair));
@@ -144,12 +145,12 @@ class Plan {
     apply("commits, with the test as it was", is_grown, at_fix(try_commit_pair_as_it_was));
     const std::vector<Evidence> on_commits = evidence_;
     const Positions proved = chosen([](const Claim&, const Evidence& so_far) { return so_far.holds(); });
-    if (!trials_.options.wants_undo && grown.empty()) return;
+    if (!context_.options.wants_undo && grown.empty()) return;
     for (const std::size_t i : proved) {
       take_bug(claims_[i], evidence_[i]);
       evidence_[i].outcome = Outcome::cannot_tell;
     }
-    Plan undoing(trials_, claims_, evidence_, proved);
+    Plan undoing(context_, claims_, evidence_, proved);
     undoing.apply(
         "undo of the fix", [](const Claim&, const Evidence&) { return true; }, at_fix(try_undoing));
     undoing.try_second_defences();
@@ -181,7 +182,7 @@ class Plan {
   }
 
   void put_bugs_back() {
-    const ProofOptions& options = trials_.options;
+    const ProofOptions& options = context_.options;
     const auto is_open = [](const Evidence& so_far) { return so_far.outcome == Outcome::cannot_tell; };
     const auto has_undo = [&](const Claim& claim, const Evidence& so_far) {
       return is_open(so_far) && !claim.proof.undo.empty();
@@ -261,7 +262,7 @@ class Plan {
     if (claim.proof.symptoms.empty() || claim.any_assertion) return;
     // The stored undo has compared them part by part. Elsewhere the first failure hides those of the other parts.
     if (attempt.holds() && !attempt.has_compared_symptoms) {
-      const auto lost = find_lost(trials_, claim, claim.proof.symptoms, attempt.red);
+      const auto lost = find_lost(context_, claim, claim.proof.symptoms, attempt.red);
       attempt.lost = where(lost, [&](const Symptom& one) { return one.part == claim.proof.symptoms.front().part; });
     }
     // With an undo that is sound, as the earlier test may show, a failure of another kind is still the fix's.
@@ -285,10 +286,10 @@ class Plan {
     Attempts proofs;
     for (const std::size_t i : chosen(applies)) proofs.push_back(evidence_[i]);
     apply("repeats", applies,
-          [&](const Trials& trials, const Claims& claims) { return repeat_proofs(trials, claims, proofs); });
+          [&](const ProofContext& context, const Claims& claims) { return repeat_proofs(context, claims, proofs); });
   }
 
-  const Trials& trials_;
+  const ProofContext& context_;
   std::vector<Claim>& claims_;
   std::vector<Evidence>& evidence_;
   Positions members_;
@@ -327,15 +328,15 @@ void fold(Evidence& evidence, const char* strategy, Attempt attempt) {
 
 std::vector<Evidence> Prover::prove(const Workspace& tree, std::vector<Claim> claims,
                                     const ProofOptions& options) const {
-  const Trials trials{tree, tools_, runner_, history_, options};
+  const ProofContext context{tree, tools_, runner_, history_, options};
   const Positions unseen =
       where(all_positions(claims.size()), [&](std::size_t i) { return !claims[i].green.ended_green(); });
-  std::vector<TestRun> runs = trials.run(tree.trial(), pick(pointers_to(claims), unseen));
+  std::vector<TestRun> runs = context.run(tree.trial(), pick(pointers_to(claims), unseen));
   for (std::size_t k = 0; k < unseen.size(); ++k) claims[unseen[k]].green = std::move(runs[k]);
   // A trial has no git-ignored program, because that was built from today's code whatever the trial's sources say.
   const Positions red =
       where(unseen, [&](std::size_t i) { return !claims[i].green.ended_green() && !claims[i].test.adopted(); });
-  runs = trials.run(tree, pick(pointers_to(claims), red));
+  runs = context.run(tree, pick(pointers_to(claims), red));
 
   std::vector<Evidence> evidence(claims.size());
   Positions with_bug;
@@ -353,20 +354,20 @@ std::vector<Evidence> Prover::prove(const Workspace& tree, std::vector<Claim> cl
                                     .reason.within("it does not pass without the git-ignored files: ",
                                                    R"(give its target a "build" that makes them)");
   }
-  if (!without.empty()) Plan(trials, claims, evidence, without).discover();
-  if (!with_bug.empty()) Plan(trials, claims, evidence, with_bug).confirm();
+  if (!without.empty()) Plan(context, claims, evidence, without).discover();
+  if (!with_bug.empty()) Plan(context, claims, evidence, with_bug).confirm();
   return evidence;
 }
 
 std::vector<TestRun> Prover::run_on(const Workspace& tree, const std::string& commit,
                                     const std::vector<Claim>& claims) const {
-  const Trials trials{tree, tools_, runner_, history_, {}};
-  return run_on_commit(trials.focused_on(pointers_to(claims)).value_or(trials), commit, pointers_to(claims));
+  const ProofContext context{tree, tools_, runner_, history_, {}};
+  return run_on_commit(context.focused_on(pointers_to(claims)).value_or(context), commit, pointers_to(claims));
 }
 
 bool Prover::shows(const Workspace& tree, const Claim& claim, const TestRun& run) const {
-  const Trials trials{tree, tools_, runner_, history_, {}};
-  if (trials.shows_bug(claim, run, Likeness::same_function)) return true;
+  const ProofContext context{tree, tools_, runner_, history_, {}};
+  if (context.shows_bug(claim, run, Likeness::same_function)) return true;
   // Other code may give other wrong values, but it has to give them to the same check.
   Claim any_value = claim;
   for (Symptom& symptom : any_value.proof.symptoms) symptom.value.clear();

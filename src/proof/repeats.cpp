@@ -32,9 +32,9 @@ bool keep_steady(Symptoms& symptoms, int part, const Symptoms& again) {
   return has_any;
 }
 
-void repeat_green(const Trials& trials, const Claims& claims, Attempts& proofs) {
+void repeat_green(const ProofContext& context, const Claims& claims, Attempts& proofs) {
   const Positions open = where(all_positions(claims.size()), [&](std::size_t i) { return proofs[i].holds(); });
-  const std::vector<TestRun> runs = trials.run(trials.tree.trial(), pick(claims, open));
+  const std::vector<TestRun> runs = context.run(context.tree.trial(), pick(claims, open));
   for (std::size_t k = 0; k < open.size(); ++k) {
     if (!runs[k].ended_green())
       spoil(proofs[open[k]], "with its fix it passed, and then " +
@@ -42,7 +42,7 @@ void repeat_green(const Trials& trials, const Claims& claims, Attempts& proofs) 
   }
 }
 
-void repeat_red(const Trials& trials, const Claims& claims, Attempts& proofs) {
+void repeat_red(const ProofContext& context, const Claims& claims, Attempts& proofs) {
   std::vector<UndoneRun> undone;
   std::vector<std::pair<std::size_t, int>> owners;
   Positions on_commits;
@@ -51,14 +51,14 @@ void repeat_red(const Trials& trials, const Claims& claims, Attempts& proofs) {
     if (!proofs[i].holds()) continue;
     if (proof.undo.empty() && proofs[i].pair == Attempt::Pair::commits) on_commits.push_back(i);
     for (const auto& [part, members] : group_by(proof.undo, [](const Hunk& hunk) { return hunk.part; })) {
-      undone.push_back({claims[i], std::make_shared<Hunks>(place_undo(trials.tree, pick(proof.undo, members)).placed),
+      undone.push_back({claims[i], std::make_shared<Hunks>(place_undo(context.tree, pick(proof.undo, members)).placed),
                         where(proof.symptoms, [number = part](const Symptom& one) { return one.part == number; })});
       owners.emplace_back(i, part);
     }
   }
-  std::vector<TestRun> runs = run_undone(trials, undone);
+  std::vector<TestRun> runs = run_undone(context, undone);
   const Attempts on_old_code =
-      trials.by_group(pick(claims, on_commits), same_fix, [&](const Trials& share, const Claims& group) {
+      context.by_group(pick(claims, on_commits), same_fix, [&](const ProofContext& share, const Claims& group) {
         const Proof& proof = proofs[std::ranges::find(claims, group.front()) - claims.begin()].proof;
         Attempts attempts;
         for (TestRun& run : run_on_commit(share.focused_on(group).value_or(share), proof.commit, group))
@@ -85,10 +85,10 @@ void repeat_red(const Trials& trials, const Claims& claims, Attempts& proofs) {
 
 }  // namespace
 
-Attempts repeat_proofs(const Trials& trials, const Claims& claims, Attempts proofs) {
+Attempts repeat_proofs(const ProofContext& context, const Claims& claims, Attempts proofs) {
   // Each half in a row, so that its tree is built once.
-  for (int round = 1; round < trials.tree.config.replays; ++round) repeat_red(trials, claims, proofs);
-  for (int round = 1; round < trials.tree.config.replays; ++round) repeat_green(trials, claims, proofs);
+  for (int round = 1; round < context.tree.config.replays; ++round) repeat_red(context, claims, proofs);
+  for (int round = 1; round < context.tree.config.replays; ++round) repeat_green(context, claims, proofs);
   return proofs;
 }
 

@@ -68,7 +68,7 @@ std::map<Strings, Positions> by_undo(const std::vector<UndoneRun>& runs, const P
 }
 
 /// Runs the tests of one tree, and returns the trees in which to try again those that missed a symptom.
-std::vector<Positions> run_tree(const Trials& trials, const std::vector<UndoneRun>& runs, const Positions& tree,
+std::vector<Positions> run_tree(const ProofContext& context, const std::vector<UndoneRun>& runs, const Positions& tree,
                                 std::vector<TestRun>& results) {
   const auto undos = by_undo(runs, tree);
   Hunks hunks;
@@ -76,9 +76,9 @@ std::vector<Positions> run_tree(const Trials& trials, const std::vector<UndoneRu
   std::ranges::sort(hunks, {}, [](const PlacedHunk& one) { return std::tie(one.hunk.file, one.start); });
   Claims claims;
   for (const std::size_t i : tree) claims.push_back(runs[i].claim);
-  const Trials::Manner in_company{.limit = Trials::Limit::short_unless_hang, .only_red_counts = true};
-  std::vector<TestRun> made = trials.run(trials.tree.trial(apply_undo(trials.tree, hunks)), claims,
-                                         undos.size() > 1 ? in_company : Trials::Manner());
+  const ProofContext::Manner in_company{.limit = ProofContext::Limit::short_unless_hang, .only_red_counts = true};
+  std::vector<TestRun> made = context.run(context.tree.trial(apply_undo(context.tree, hunks)), claims,
+                                          undos.size() > 1 ? in_company : ProofContext::Manner());
   Positions missed;
   for (std::size_t k = 0; k < tree.size(); ++k) {
     if (undos.size() > 1 && !unmatched(runs[tree[k]].symptoms, made[k].symptoms, match, Match::certain).empty())
@@ -114,20 +114,20 @@ std::vector<Positions> share_trees(const std::vector<UndoneRun>& runs, const Pos
   return shares;
 }
 
-std::vector<TestRun> run_undone(const Trials& trials, const std::vector<UndoneRun>& runs) {
+std::vector<TestRun> run_undone(const ProofContext& context, const std::vector<UndoneRun>& runs) {
   std::vector<TestRun> results(runs.size());
-  for (const auto& group : group_by(runs, [&](const UndoneRun& run) { return trials.builds(*run.claim); })) {
+  for (const auto& group : group_by(runs, [&](const UndoneRun& run) { return context.builds(*run.claim); })) {
     const bool builds = group.first;
     for (std::vector<Positions> trees = share_trees(runs, group.second); !trees.empty();) {
       std::ranges::stable_sort(trees, std::greater(), &Positions::size);
       std::size_t total = 0;
       for (const auto& tree : trees) total += tree.size();
       std::vector<std::vector<Positions>> again(trees.size());
-      parallel_for(trees.size(), builds ? 1 : trials.tree.threads, [&](std::size_t i) {
-        Trials share = trials;
+      parallel_for(trees.size(), builds ? 1 : context.tree.threads, [&](std::size_t i) {
+        ProofContext share = context;
         if (!builds)
           share.tree.threads =
-              std::max(1, static_cast<int>((trials.tree.threads * trees[i].size() + total / 2) / total));
+              std::max(1, static_cast<int>((context.tree.threads * trees[i].size() + total / 2) / total));
         again[i] = run_tree(share, runs, trees[i], results);
       });
       trees.clear();

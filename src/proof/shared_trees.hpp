@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proof/trials.hpp"
+#include "proof/context.hpp"
 #include "undo/undo.hpp"
 
 namespace pawl {
@@ -21,6 +21,6 @@ std::vector<Positions> share_trees(const std::vector<UndoneRun>& runs, const Pos
 
 /// The result of each, in as few trees as can be. A test that misses a symptom in company is tried again in less, so
 /// that any such result comes from a tree that has only its own hunks.
-std::vector<TestRun> run_undone(const Trials& trials, const std::vector<UndoneRun>& runs);
+std::vector<TestRun> run_undone(const ProofContext& context, const std::vector<UndoneRun>& runs);
 
 }  // namespace pawl

@@ -21,23 +21,23 @@ struct Part {
   [[nodiscard]] bool is_usable() const { return !std::ranges::all_of(placement.placed, &PlacedHunk::is_undone); }
 };
 
-std::vector<Part> place_parts(const Trials& trials, const Claim& claim, LaterEdits later) {
+std::vector<Part> place_parts(const ProofContext& context, const Claim& claim, LaterEdits later) {
   std::vector<Part> parts;
-  const Symptoms symptoms = symptoms_of(trials, claim);
+  const Symptoms symptoms = symptoms_of(context, claim);
   for (const auto& group : group_by(claim.proof.undo, [](const Hunk& hunk) { return hunk.part; })) {
-    parts.push_back({group.first, place_undo(trials.tree, pick(claim.proof.undo, group.second), later),
+    parts.push_back({group.first, place_undo(context.tree, pick(claim.proof.undo, group.second), later),
                      where(symptoms, [&](const Symptom& one) { return one.part == group.first; })});
   }
   return parts;
 }
 
 /// Whether the run failed as the bug could. A stale undo may break the code in some other way.
-bool is_in_character(const Trials& trials, const Claim& claim, const Part& part) {
+bool is_in_character(const ProofContext& context, const Claim& claim, const Part& part) {
   const bool is_exact = part.placement.is_exact();
   if (claim.proof.symptoms.empty() || claim.any_assertion)
-    return trials.shows_bug(claim, part.run, is_exact ? Likeness::same_message : Likeness::same_statement);
+    return context.shows_bug(claim, part.run, is_exact ? Likeness::same_message : Likeness::same_statement);
   if (unmatched(part.symptoms, part.run.symptoms).size() < part.symptoms.size()) return true;
-  return !trials.lacks_name(claim, part.run) && std::ranges::any_of(part.run.symptoms, [&](const Symptom& seen) {
+  return !context.lacks_name(claim, part.run) && std::ranges::any_of(part.run.symptoms, [&](const Symptom& seen) {
     return seen.is_check && std::ranges::any_of(part.symptoms, [&](const Symptom& recorded) {
              return recorded.is_check && recorded.failure.kind == seen.failure.kind &&
                     (is_exact || recorded.check == seen.check);
@@ -57,7 +57,7 @@ Reason why_unusable(const Part& part) {
       .within("with the fix undone: ");
 }
 
-Attempt conclude(const Trials& trials, const Claim& claim, const std::vector<Part>& parts) {
+Attempt conclude(const ProofContext& context, const Claim& claim, const std::vector<Part>& parts) {
   Attempt attempt{.pair = Attempt::Pair::undo, .proof = {claim.proof.commit, claim.proof.on_commit, claim.proof.fix}};
   if (const auto reverted = std::ranges::find_if(parts, &Part::is_reverted); reverted != parts.end()) {
     attempt.outcome = Outcome::fix_reverted;
@@ -70,7 +70,7 @@ Attempt conclude(const Trials& trials, const Claim& claim, const std::vector<Par
   Undo without_effect;
   std::set<int> stale_parts;
   for (const Part& part : parts) {
-    const bool is_red = is_in_character(trials, claim, part);
+    const bool is_red = is_in_character(context, claim, part);
     if (is_red) {
       if (!std::exchange(has_red, true)) attempt.red = part.run;
       append(attempt.proof.undo, undo_of(part.placement.placed));
@@ -83,7 +83,7 @@ Attempt conclude(const Trials& trials, const Claim& claim, const std::vector<Par
     const bool passes = part.run.ended_green() && part.placement.is_exact();
     if (passes) append(without_effect, undo_of(part.placement.placed));
     if (compares_symptoms && (is_red || passes || part.run.failure))
-      append(attempt.lost, find_lost(trials, claim, part.symptoms, part.run));
+      append(attempt.lost, find_lost(context, claim, part.symptoms, part.run));
     if (!is_red && !part.placement.is_exact()) stale_parts.insert(part.number);
   }
   if (has_red) {
@@ -99,16 +99,16 @@ Attempt conclude(const Trials& trials, const Claim& claim, const std::vector<Par
   return attempt;
 }
 
-Attempts try_placed(const Trials& trials, const Claims& claims, LaterEdits later) {
+Attempts try_placed(const ProofContext& context, const Claims& claims, LaterEdits later) {
   std::vector<std::vector<Part>> parts(claims.size());
   std::vector<UndoneRun> runs;
   std::vector<Part*> owners;
   for (std::size_t i = 0; i < claims.size(); ++i) {
     const Claim& claim = *claims[i];
-    parts[i] = place_parts(trials, claim, later);
+    parts[i] = place_parts(context, claim, later);
     // Among other undos a test may fail in more ways, which must not be recorded.
     const bool records =
-        trials.options.wants_undo && claim.test.adopted() && (claim.is_edited || claim.proof.symptoms.empty());
+        context.options.wants_undo && claim.test.adopted() && (claim.is_edited || claim.proof.symptoms.empty());
     for (Part& part : parts[i]) {
       // With no condition to make false, the undo is as it was tried before.
       const bool is_tried =
@@ -120,8 +120,8 @@ Attempts try_placed(const Trials& trials, const Claims& claims, LaterEdits later
     }
   }
   // A bug that shows only now and then gets more than one chance.
-  for (int round = 0; round < trials.tree.config.replays && !runs.empty(); ++round) {
-    std::vector<TestRun> results = run_undone(trials, runs);
+  for (int round = 0; round < context.tree.config.replays && !runs.empty(); ++round) {
+    std::vector<TestRun> results = run_undone(context, runs);
     for (std::size_t i = 0; i < runs.size(); ++i) owners[i]->run = std::move(results[i]);
     const Positions green = where(all_positions(runs.size()), [&](std::size_t i) {
       return owners[i]->run.ended_green() && owners[i]->placement.is_exact();
@@ -131,25 +131,25 @@ Attempts try_placed(const Trials& trials, const Claims& claims, LaterEdits later
     for (auto& run : runs) run.symptoms.clear();
   }
   Attempts attempts;
-  for (std::size_t i = 0; i < claims.size(); ++i) attempts.push_back(conclude(trials, *claims[i], parts[i]));
+  for (std::size_t i = 0; i < claims.size(); ++i) attempts.push_back(conclude(context, *claims[i], parts[i]));
   return attempts;
 }
 
 }  // namespace
 
-Symptoms symptoms_of(const Trials& trials, const Claim& claim) {
+Symptoms symptoms_of(const ProofContext& context, const Claim& claim) {
   if (!claim.proof.symptoms.empty()) return claim.proof.symptoms;
   return {{"", claim.bug,
            claim.test.adopted() && !claim.bug.file.empty() &&
-               claim.test.is_own_failure(claim.bug, trials.tree.config.layout)}};
+               claim.test.is_own_failure(claim.bug, context.tree.config.layout)}};
 }
 
-Attempts try_stored_undos(const Trials& trials, const Claims& claims) {
-  return try_placed(trials, claims, LaterEdits::keep);
+Attempts try_stored_undos(const ProofContext& context, const Claims& claims) {
+  return try_placed(context, claims, LaterEdits::keep);
 }
 
-Attempts try_bypassing_fixes(const Trials& trials, const Claims& claims) {
-  Attempts attempts = try_placed(trials, claims, LaterEdits::bypass);
+Attempts try_bypassing_fixes(const ProofContext& context, const Claims& claims) {
+  Attempts attempts = try_placed(context, claims, LaterEdits::bypass);
   std::ranges::replace_if(attempts, std::not_fn(&Attempt::holds), Attempt());
   return attempts;
 }

@@ -18,11 +18,11 @@ bool fails_alike(const TestRun& with_fewer, const TestRun& red) {
 /// Tests share a run while they agree.
 class UndoSearch {
  public:
-  UndoSearch(const Trials& trials, const Hunks& hunks, const Claims& claims)
-      : trials_(trials), hunks_(hunks), claims_(claims) {
+  UndoSearch(const ProofContext& context, const Hunks& hunks, const Claims& claims)
+      : context_(context), hunks_(hunks), claims_(claims) {
     // A whole suite can take minutes.
     const bool is_slow = std::ranges::any_of(claims, [](const Claim* claim) { return claim->green.seconds > 30; });
-    budget_ = is_slow ? 1 : trials.builds(*claims.front()) ? 8 : 32;
+    budget_ = is_slow ? 1 : context.builds(*claims.front()) ? 8 : 32;
   }
 
   Attempts run(const std::vector<Positions>& starts) {
@@ -32,21 +32,22 @@ class UndoSearch {
       const Positions& start = starts[turn];
       const bool is_exact = std::ranges::all_of(pick(hunks_, start), &PlacedHunk::is_exact);
       std::vector<Found> red;
-      for (Found& one : run_with(start, open, turn == 0 ? Trials::Limit::usual : Trials::Limit::short_unless_hang)) {
+      for (Found& one :
+           run_with(start, open, turn == 0 ? ProofContext::Limit::usual : ProofContext::Limit::short_unless_hang)) {
         if (turn == 0) attempts[one.claim].red = one.red;
         // A guess at a hunk's place may undo later changes too, which another assertion could see.
-        if (trials_.shows_bug(*claims_[one.claim], one.red,
-                              is_exact ? Likeness::same_function : Likeness::same_statement))
+        if (context_.shows_bug(*claims_[one.claim], one.red,
+                               is_exact ? Likeness::same_function : Likeness::same_statement))
           red.push_back(std::move(one));
       }
-      std::vector<Found> small = trials_.options.wants_undo ? cut_down(std::move(red), start) : std::move(red);
-      std::erase_if(small, [&](const Found& one) { return trials_.options.wants_undo && is_broken(one); });
+      std::vector<Found> small = context_.options.wants_undo ? cut_down(std::move(red), start) : std::move(red);
+      std::erase_if(small, [&](const Found& one) { return context_.options.wants_undo && is_broken(one); });
       for (const Found& one : small) {
         Proof proof = claims_[one.claim]->proof;
         proof.undo = undo_of(pick(hunks_, one.set));
         attempts[one.claim] = proved_by(*claims_[one.claim], Attempt::Pair::undo, proof, one.red);
       }
-      if (trials_.options.wants_undo) add_parts(start, small, attempts);
+      if (context_.options.wants_undo) add_parts(start, small, attempts);
       // Undoing less helps a test that broke, but not one that passed.
       const bool has_more = turn == 0 && start.size() < hunks_.size();
       std::erase_if(open,
@@ -66,11 +67,11 @@ class UndoSearch {
   }
 
   [[nodiscard]] std::vector<Found> run_with(const Positions& set, const Positions& open,
-                                            Trials::Limit limit = Trials::Limit::short_unless_hang) const {
+                                            ProofContext::Limit limit = ProofContext::Limit::short_unless_hang) const {
     std::vector<TestRun> runs = set.empty()
                                     ? std::vector<TestRun>(open.size())
-                                    : trials_.run(trials_.tree.trial(apply_undo(trials_.tree, pick(hunks_, set))),
-                                                  pick(claims_, open), {limit});
+                                    : context_.run(context_.tree.trial(apply_undo(context_.tree, pick(hunks_, set))),
+                                                   pick(claims_, open), {limit});
     std::vector<Found> found;
     for (std::size_t i = 0; i < open.size(); ++i) found.push_back({open[i], set, std::move(runs[i])});
     return found;
@@ -84,11 +85,11 @@ class UndoSearch {
 
   /// A test may swallow the error from a name that is gone, and fail just as it does with its bug.
   [[nodiscard]] bool leaves_name_undefined(const Positions& set) const {
-    for (const auto& [file, undone] : apply_undo(trials_.tree, pick(hunks_, set))) {
-      Language* language = undone.is_file() ? trials_.tools.language_of(file) : nullptr;
+    for (const auto& [file, undone] : apply_undo(context_.tree, pick(hunks_, set))) {
+      Language* language = undone.is_file() ? context_.tools.language_of(file) : nullptr;
       if (language == nullptr) continue;
       const std::set<std::string> names = language->undefined_names(undone.bytes);
-      if (!names.empty() && !std::ranges::includes(language->undefined_names(trials_.tree.state(file).bytes), names))
+      if (!names.empty() && !std::ranges::includes(language->undefined_names(context_.tree.state(file).bytes), names))
         return true;
     }
     return false;
@@ -151,7 +152,7 @@ class UndoSearch {
       const Signature& failure = symptom.failure;
       return failure.type == known.red.failure.value().type ||
              (failure.kind != "timeout" &&
-              trials_.framework(*claims_[one.claim]).lacks_name(failure) == Framework::Lack::no);
+              context_.framework(*claims_[one.claim]).lacks_name(failure) == Framework::Lack::no);
     };
     // Two inputs may crash in one place, while one check that sees one value has nothing more to say.
     const bool is_news = !unmatched(seen, known.proof.symptoms, match, Match::certain).empty() ||
@@ -187,7 +188,7 @@ class UndoSearch {
     }
   }
 
-  const Trials& trials_;
+  const ProofContext& context_;
   const Hunks& hunks_;
   const Claims& claims_;
   std::size_t budget_;
@@ -195,9 +196,9 @@ class UndoSearch {
 
 }  // namespace
 
-Attempts search_undo(const Trials& trials, const Hunks& hunks, const std::vector<Positions>& starts,
+Attempts search_undo(const ProofContext& context, const Hunks& hunks, const std::vector<Positions>& starts,
                      const Claims& claims) {
-  return claims.empty() ? Attempts() : UndoSearch(trials, hunks, claims).run(starts);
+  return claims.empty() ? Attempts() : UndoSearch(context, hunks, claims).run(starts);
 }
 
 std::vector<Positions> likely_sets(const Hunks& hunks) {
@@ -219,9 +220,9 @@ std::vector<Positions> likely_sets(const Hunks& hunks) {
   return sets;
 }
 
-Attempts split_undo(const Trials& trials, const Claims& claims) {
-  const Hunks hunks = place_undo(trials.tree, claims.front()->proof.undo).placed;
-  Attempts attempts = search_undo(trials, hunks, {all_positions(hunks.size())}, claims);
+Attempts split_undo(const ProofContext& context, const Claims& claims) {
+  const Hunks hunks = place_undo(context.tree, claims.front()->proof.undo).placed;
+  Attempts attempts = search_undo(context, hunks, {all_positions(hunks.size())}, claims);
   for (Attempt& attempt : attempts) attempt.has_compared_symptoms = true;
   return attempts;
 }

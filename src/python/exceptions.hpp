@@ -7,9 +7,9 @@
 namespace pawl {
 
 /// The signature of an exception that the adapter described.
-Signature sign_exception(const Json& failure, const Call& call, const Strings& skip_frames);
+Signature exception_signature(const Json& failure, const Call& call, const Strings& skip_frames);
 
 /// The signature of a call that hung or took its process down.
-Signature sign_death(const Termination& end, const Call& call);
+Signature death_signature(const Termination& end, const Call& call);
 
 }  // namespace pawl

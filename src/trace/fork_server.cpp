@@ -4,7 +4,8 @@
 
 #include <sstream>
 
-#include "failure/signing.hpp"
+#include "failure/run_environment.hpp"
+#include "failure/signatures.hpp"
 
 namespace pawl {
 namespace {
@@ -80,14 +81,14 @@ ForkedRun ForkServer::run(const ForkRequest& request, Seconds limit) {
 std::optional<Signature> sign_run(const ForkedRun& run, Symbolizer& symbols, const Strings& skip_frames) {
   const Completed& done = run.process;
   if (done.end.kind == Termination::Kind::timed_out || done.end.kind == Termination::Kind::out_of_memory)
-    return sign(done.end, "");
+    return failure_signature(done.end, "");
   if (done.end.clean() && run.returned && run.failed == 0) return std::nullopt;
   // A crash may be the sequel of a failed check. One in a framework's own report may be how it noticed the crash.
   const bool has_listener_check = contains(done.err, "\npawl: failed\t");
   auto report = has_listener_check ? std::nullopt : read_failure_report(done.err);
   if (!report && !run.failed_checks.empty()) report = run.failed_checks.front().second;
-  if (!report) return sign(done.end, telling_line(done.err));
-  return sign(
+  if (!report) return failure_signature(done.end, telling_line(done.err));
+  return failure_signature(
       *report, [&](Frame& frame) { return symbols.resolve(frame); }, skip_frames);
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/paths.hpp"
 #include "build/wrapped_tree.hpp"
-#include "failure/signing.hpp"
+#include "failure/signatures.hpp"
 
 namespace pawl {
 

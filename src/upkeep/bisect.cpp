@@ -40,18 +40,18 @@ class Bisector {
  private:
   [[nodiscard]] Bisection::Commit describe(const std::string& commit) const { return {commit, git_.subject(commit)}; }
 
-  Sight sight_on(const std::string& commit) {
-    if (const auto known = sights_.find(commit); known != sights_.end()) return known->second;
+  Presence presence_on(const std::string& commit) {
+    if (const auto known = presences_.find(commit); known != presences_.end()) return known->second;
     show_progress("trying " + short_commit(commit));
     const TestRun run = services_.prover.run_on(services_.workspace, commit, {claim_}).front();
-    const Sight sight = run.ended_green()                                          ? Sight::no_bug
-                        : services_.prover.shows(services_.workspace, claim_, run) ? Sight::bug
-                                                                                   : Sight::unknown;
-    if (sight == Sight::unknown) result_.skipped.push_back(describe(commit));
-    tell_(
-        fmt::format("{} {}", short_commit(commit),
-                    std::array{"has the bug", "does not have it", "cannot tell"}.at(static_cast<std::size_t>(sight))));
-    return sights_[commit] = sight;
+    const Presence presence = run.ended_green()                                          ? Presence::no_bug
+                              : services_.prover.shows(services_.workspace, claim_, run) ? Presence::bug
+                                                                                         : Presence::unknown;
+    if (presence == Presence::unknown) result_.skipped.push_back(describe(commit));
+    tell_(fmt::format(
+        "{} {}", short_commit(commit),
+        std::array{"has the bug", "does not have it", "cannot tell"}.at(static_cast<std::size_t>(presence))));
+    return presences_[commit] = presence;
   }
 
   /// Old commits get today's tests, so a change to those or to prose cannot bring or end the bug.
@@ -66,8 +66,8 @@ class Bisector {
 
   /// The ends of the line are given: its first commit has the bug, and what comes after its last has not.
   Boundary walk(const Strings& line, const char* event) {
-    const auto look = [&](std::size_t position, const Positions&) { return std::vector{sight_on(line[position])}; };
-    const Boundary boundary = find_boundaries({0}, {0, line.size()}, Sight::bug, look).at(0);
+    const auto look = [&](std::size_t position, const Positions&) { return std::vector{presence_on(line[position])}; };
+    const Boundary boundary = find_boundaries({0}, {0, line.size()}, Presence::bug, look).at(0);
     if (const std::size_t between = boundary.high - boundary.low - 1; between > 0) {
       result_.warnings.push_back(fmt::format(
           "the bug may have {} in {} next to {}, on which the test cannot tell", event,
@@ -79,9 +79,9 @@ class Bisector {
   std::string find_buggy_commit() {
     std::string head = git_.resolve("HEAD").value();
     const auto recorded = claim_.proof.on_commit ? git_.resolve(claim_.proof.commit) : std::nullopt;
-    if (recorded && sight_on(*recorded) == Sight::bug)
+    if (recorded && presence_on(*recorded) == Presence::bug)
       return git_.is_ancestor(*recorded, head) ? *recorded : on_this_branch(*recorded);
-    if (sight_on(head) == Sight::bug) return head;
+    if (presence_on(head) == Presence::bug) return head;
     const Evidence evidence = services_.prover.prove(services_.workspace, {claim_}, {.by_undo = false}).front();
     if (evidence.holds()) return evidence.proof.commit;
     const Reason reason =
@@ -93,7 +93,7 @@ class Bisector {
   /// After a squash or a rebase, the recorded commit is no part of the history that was released.
   std::string on_this_branch(const std::string& recorded) {
     const auto fork = git_.merge_base(recorded, git_.resolve("HEAD").value());
-    return fork && sight_on(*fork) == Sight::bug ? *fork : recorded;
+    return fork && presence_on(*fork) == Presence::bug ? *fork : recorded;
   }
 
   std::string find_introduction(const std::string& buggy) {
@@ -135,9 +135,9 @@ class Bisector {
       const bool is_between =
           git_.is_ancestor(result_.introduced.id, commit) && !(result_.fixed && git_.is_ancestor(end, commit));
       // A branch may hold a backport of the fix or of the bug, or a revert.
-      const bool has_bug = is_between ? git_.is_ancestor(commit, end) || sight_on(commit) != Sight::no_bug
+      const bool has_bug = is_between ? git_.is_ancestor(commit, end) || presence_on(commit) != Presence::no_bug
                                       : !git_.is_ancestor(commit, result_.introduced.id) && lacks_the_fix(commit) &&
-                                            sight_on(commit) == Sight::bug;
+                                            presence_on(commit) == Presence::bug;
       if (has_bug) names.push_back(name);
     }
     std::ranges::sort(names, is_earlier_version);
@@ -167,7 +167,7 @@ class Bisector {
   std::function<void(const std::string&)> tell_;
   const Git& git_;
   Claim claim_;
-  std::map<std::string, Sight> sights_;
+  std::map<std::string, Presence> presences_;
   Bisection result_;
 };
 

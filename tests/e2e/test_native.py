@@ -193,7 +193,8 @@ def test_plain_ctest_fails_or_skips_but_never_passes_blind(guarded):
 def test_flags_reach_plain_ctest_as_they_are_written(tmp_path):
     harness = ("#include <stddef.h>\n#include <string.h>\n#include <word.h>\n"
                "int LLVMFuzzerTestOneInput(const char* data, size_t size) {\n"
-               '  return strcmp(WORD, "a \\"b\\" ${c}") ? *(volatile int*)0 : size > LAST ? data[size - LAST] : 0;\n}\n')
+               '  if (strcmp(WORD, "a \\"b\\" ${c}")) __builtin_trap();\n'
+               "  return size > LAST ? data[size - LAST] : 0;\n}\n")
     flags = ["-I", "my $dir", "-D", 'WORD="a \\"b\\" ${c}"', "-D", "LAST=0", "-std=c99", "-lm"]
     project = Project.create(tmp_path, files={
         "fuzz.c": harness, "my $dir/word.h": "",

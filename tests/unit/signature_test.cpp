@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "failure/signing.hpp"
+#include "failure/signatures.hpp"
 #include "generate.hpp"
 #include "store/manifest_file.hpp"
 
@@ -9,7 +9,7 @@ namespace {
 
 Signature signature_of(const std::string& output, const Strings& skip_frames = {}) {
   const auto in_project = [](Frame& frame) { return frame.file.starts_with("src/"); };
-  return sign(read_failure_report(output).value(), in_project, skip_frames);
+  return failure_signature(read_failure_report(output).value(), in_project, skip_frames);
 }
 
 std::string report_with(const std::string& type, const Strings& functions) {
@@ -68,7 +68,9 @@ TEST(Signatures, TheLastTracebackCounts) {
 }
 
 TEST(Signatures, WithoutALocationValuesAreMasked) {
-  const auto key = [](const char* message) { return sign(Termination{Termination::Kind::exited, 1}, message).key; };
+  const auto key = [](const char* message) {
+    return failure_signature(Termination{Termination::Kind::exited, 1}, message).key;
+  };
   EXPECT_EQ(key("bad key 'a' at 0x7ffc12345678, line 3"), key("bad key 'bc' at 0x7ffc87654321, line 17"));
   EXPECT_NE(key("bad key"), key("bad value"));
 }

@@ -186,14 +186,14 @@ TEST(Boundaries, AreFoundAroundCommitsThatCannotBeTold) {
     std::size_t looks = 0;
     const auto look = [&](std::size_t position, const Positions& items) {
       ++looks;
-      std::vector<Sight> sights;
+      std::vector<Presence> presences;
       for (const std::size_t item : items)
-        sights.push_back(position == broken            ? Sight::unknown
-                         : position < first_good[item] ? Sight::bug
-                                                       : Sight::no_bug);
-      return sights;
+        presences.push_back(position == broken            ? Presence::unknown
+                            : position < first_good[item] ? Presence::bug
+                                                          : Presence::no_bug);
+      return presences;
     };
-    const auto found = find_boundaries({0, 1, 2}, {0, last}, Sight::bug, look);
+    const auto found = find_boundaries({0, 1, 2}, {0, last}, Presence::bug, look);
     for (std::size_t item = 0; item < first_good.size(); ++item) {
       const std::size_t good = first_good[item];
       EXPECT_EQ(found.at(item).high, good == broken ? good + 1 : good);

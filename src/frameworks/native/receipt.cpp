@@ -4,7 +4,7 @@
 #include <re2/re2.h>
 
 #include "base/paths.hpp"
-#include "failure/signing.hpp"
+#include "failure/signatures.hpp"
 #include "frameworks/failed_checks.hpp"
 #include "syntax/cpp_names.hpp"
 
@@ -64,7 +64,7 @@ std::vector<FailedCase> failed_cases_of(const ForkedRun& run, const Signature& f
   std::vector<FailedCase> cases;
   const auto add = [&](const std::string& name, const FailureReport& report) {
     cases.push_back({name,
-                     sign(
+                     failure_signature(
                          report, [&](Frame& frame) { return symbols.resolve(frame); }, skip_frames),
                      steady_text(report.message)});
   };

@@ -6,7 +6,7 @@
 
 #include "base/json.hpp"
 #include "build/wrapped_tree.hpp"
-#include "failure/signing.hpp"
+#include "failure/run_environment.hpp"
 #include "frameworks/native/native_framework.hpp"
 
 namespace pawl {

@@ -192,7 +192,7 @@ class PytestRunner {
         facts.obstacle =
             fmt::format("pytest ended with {} after the test, so its pass does not count", test.death->describe());
       } else if (test.death && !facts.failure) {
-        facts.failure = sign_death(*test.death, regression.call);
+        facts.failure = death_signature(*test.death, regression.call);
         facts.left_early = facts.failure->kind == "exit";
       } else if (!test.finished && !facts.failure) {
         open.push_back(session[i]);

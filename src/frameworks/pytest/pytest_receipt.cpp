@@ -64,7 +64,7 @@ RunFacts read_pytest_cases(const Manifest& regression, const std::vector<Json>& 
       Json& frames = failure["frames"];
       while (!regression.adopted() && !frames.empty() && frames.back().at("file") == regression.test.file)
         frames.erase(frames.size() - 1);
-      const Signature seen = sign_exception(failure, regression.call, skip_frames);
+      const Signature seen = exception_signature(failure, regression.call, skip_frames);
       facts.failed_cases.push_back({one.value("name", ""), seen, failure.value("saw", seen.message), true});
       const auto likeness = [&](const Signature& other) {
         return std::pair(other.key == regression.signature.key, regression.is_bug(other, layout));

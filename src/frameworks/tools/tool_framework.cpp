@@ -8,7 +8,7 @@
 #include "base/parallel.hpp"
 #include "base/paths.hpp"
 #include "base/progress.hpp"
-#include "failure/signing.hpp"
+#include "failure/run_environment.hpp"
 
 namespace pawl {
 

@@ -6,7 +6,8 @@
 #include <csignal>
 
 #include "base/paths.hpp"
-#include "failure/signing.hpp"
+#include "failure/run_environment.hpp"
+#include "failure/signatures.hpp"
 #include "tree/file_types.hpp"
 
 namespace pawl {
@@ -67,13 +68,14 @@ Observation CommandSite::observe(const Completed& done, const std::string& input
   if (message.empty() && done.end.kind == Termination::Kind::exited) message = telling_line(done.out);
   auto report = was_stopped ? std::nullopt : read_failure_report(done.err);
   if (!report && !was_stopped) report = read_failure_report(done.out);
-  seen.failure = sign(done.end, portable(message));
+  seen.failure = failure_signature(done.end, portable(message));
   seen.note = setup_problem(target_, done, portable(message));
   if (report) {
     report->message = portable(report->message);
     for (auto& older : report->coarser) older.message = portable(older.message);
-    const std::vector by_message{*seen.failure, sign(done.end, portable(telling_line(without_backtrace(done.err))))};
-    seen.failure = sign(
+    const std::vector by_message{*seen.failure,
+                                 failure_signature(done.end, portable(telling_line(without_backtrace(done.err))))};
+    seen.failure = failure_signature(
         *report, [this](Frame& frame) { return frames_.resolve(frame); }, target_.skip_frames);
     if (report->is_from_runtime) seen.failure->coarser = by_message;
     if (seen.note.empty() && report->is_from_runtime)

@@ -10,7 +10,7 @@
 #include "base/grouping.hpp"
 #include "base/paths.hpp"
 #include "base/templates.hpp"
-#include "failure/signing.hpp"
+#include "failure/signatures.hpp"
 #include "inputs/command/command_site.hpp"
 #include "inputs/command/output_search.hpp"
 #include "trace/loaded_programs.hpp"

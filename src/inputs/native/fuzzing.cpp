@@ -12,7 +12,7 @@
 #include "base/process.hpp"
 #include "base/progress.hpp"
 #include "base/random.hpp"
-#include "failure/signing.hpp"
+#include "failure/run_environment.hpp"
 
 namespace pawl {
 namespace {

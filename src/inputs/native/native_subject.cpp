@@ -9,7 +9,7 @@
 #include "base/templates.hpp"
 #include "build/build.hpp"
 #include "build/harness.hpp"
-#include "failure/signing.hpp"
+#include "failure/signatures.hpp"
 #include "inputs/native/fuzzing.hpp"
 #include "trace/fork_server.hpp"
 #include "tree/file_types.hpp"

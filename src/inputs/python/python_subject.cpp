@@ -11,7 +11,7 @@
 #include "base/parallel.hpp"
 #include "base/paths.hpp"
 #include "base/templates.hpp"
-#include "failure/signing.hpp"
+#include "failure/signatures.hpp"
 #include "inputs/python/scanning.hpp"
 #include "python/exceptions.hpp"
 #include "python/pytest_config.hpp"
@@ -73,14 +73,14 @@ class PythonSubject : public Subject {
     Observation seen{.property = input.call.property, .log = answer.process.err};
     const Json result = answer.line ? Json::parse(*answer.line) : Json::object();
     if (!answer.line || result.contains("status")) {
-      seen.failure =
-          sign_death(answer.line ? Termination::from_wait_status(result["status"]) : answer.process.end, input.call);
+      seen.failure = death_signature(answer.line ? Termination::from_wait_status(result["status"]) : answer.process.end,
+                                     input.call);
     } else if (result.contains("error")) {
       const Json refusal{
           {"type", "unusable input"}, {"message", result["error"]}, {"assertion", false}, {"frames", Json::array()}};
-      return {sign_exception(refusal, input.call, {}), Observation::Nature::harness, result["error"]};
+      return {exception_signature(refusal, input.call, {}), Observation::Nature::harness, result["error"]};
     } else if (result.contains("type")) {
-      seen.failure = sign_exception(result, input.call, target_.skip_frames);
+      seen.failure = exception_signature(result, input.call, target_.skip_frames);
       seen.property = result.value("property", "");
       seen.log += replace_all(result.value("log", ""), sources_.root().string() + "/", "");
     }

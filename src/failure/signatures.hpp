@@ -14,22 +14,16 @@ namespace pawl {
 using FrameResolver = std::function<bool(Frame&)>;
 
 /// The signature of a report: its innermost project frame that `skip_frames` does not name.
-Signature sign(const FailureReport& report, const FrameResolver& resolve, const Strings& skip_frames);
+Signature failure_signature(const FailureReport& report, const FrameResolver& resolve, const Strings& skip_frames);
 
 /// The signature of a process that ended without a report.
-Signature sign(const Termination& end, const std::string& message);
+Signature failure_signature(const Termination& end, const std::string& message);
 
 /// Fills in the function and the statement from the source, so that they do not depend on the compiler.
 void describe_from_source(Frame& frame, const CppSource& source);
 
 /// Whether `name`, which may leave out namespaces or use `*`, names `function`.
 bool names_function(const std::string& name, const std::string& function);
-
-/// The options under which every sanitizer stops at its first error and prints a stack.
-Environment sanitizer_environment(bool symbolize, int exit_code = 1);
-
-/// What keeps the caller's shell from changing how a program fails, or how it says so.
-Environment steady_environment(int seed);
 
 /// The start of a generated file's name: what failed, and the finding's ID.
 std::string regression_stem(const Signature& signature, const std::string& subject, const std::string& id);

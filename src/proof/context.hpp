@@ -9,8 +9,8 @@ namespace pawl {
 
 using Attempts = std::vector<Attempt>;
 
-/// Runs tests in the trees of a proof, and says what the runs show.
-struct Trials {
+/// What each strategy of the prover works with. It runs tests in the trees of a proof, and says what the runs show.
+struct ProofContext {
   Workspace tree;
   const Toolbox& tools;
   TestRunner& runner;
@@ -23,8 +23,8 @@ struct Trials {
   };
   Focus focus = {};
 
-  /// Trials that build no other tests than these, if that spares much and they pass so on today's code.
-  [[nodiscard]] std::optional<Trials> focused_on(const Claims& claims) const;
+  /// A context that builds no other tests than these, if that spares much and they pass so on today's code.
+  [[nodiscard]] std::optional<ProofContext> focused_on(const Claims& claims) const;
 
   /// A short limit follows from how long the test takes with its fix.
   enum class Limit { usual, short_for_new_bug, short_unless_hang };
@@ -47,7 +47,7 @@ struct Trials {
   /// build go at the same time. What keeps a group from being tried, such as a blob that this clone lacks, is its
   /// obstacle.
   [[nodiscard]] Attempts by_group(const Claims& claims, const std::function<Strings(const Claim&)>& key,
-                                  const std::function<Attempts(const Trials&, const Claims&)>& attempt) const;
+                                  const std::function<Attempts(const ProofContext&, const Claims&)>& attempt) const;
 };
 
 /// The attempt in which `red` proved the claim.

@@ -1,4 +1,4 @@
-#include "failure/signing.hpp"
+#include "failure/signatures.hpp"
 
 #include <fmt/format.h>
 #include <fnmatch.h>
@@ -23,8 +23,8 @@ const Frame* recursing_frame(const Stack& frames) {
   return frames.empty() ? nullptr : &frames.front();
 }
 
-Signature sign_stack(const FailureReport& report, const Stack& stack, const FrameResolver& resolve,
-                     const Strings& skip_frames) {
+Signature stack_signature(const FailureReport& report, const Stack& stack, const FrameResolver& resolve,
+                          const Strings& skip_frames) {
   const bool recursion = is_one_of(report.type, {"stack-overflow", "RecursionError", "java.lang.StackOverflowError"});
   Stack frames;
   for (Frame frame : stack) {
@@ -52,18 +52,18 @@ Signature sign_stack(const FailureReport& report, const Stack& stack, const Fram
 
 }  // namespace
 
-Signature sign(const FailureReport& report, const FrameResolver& resolve, const Strings& skip_frames) {
+Signature failure_signature(const FailureReport& report, const FrameResolver& resolve, const Strings& skip_frames) {
   std::vector<Signature> signatures;
-  for (const auto& stack : report.stacks) signatures.push_back(sign_stack(report, stack, resolve, skip_frames));
-  if (signatures.empty()) signatures.push_back(sign_stack(report, {}, resolve, skip_frames));
+  for (const auto& stack : report.stacks) signatures.push_back(stack_signature(report, stack, resolve, skip_frames));
+  if (signatures.empty()) signatures.push_back(stack_signature(report, {}, resolve, skip_frames));
   // Leaks are listed by size, which depends on the input.
   Signature signature =
       std::ranges::min(signatures, {}, [](const Signature& one) { return std::pair(one.file.empty(), one.key); });
-  for (const auto& older : report.coarser) signature.coarser.push_back(sign(older, resolve, skip_frames));
+  for (const auto& older : report.coarser) signature.coarser.push_back(failure_signature(older, resolve, skip_frames));
   return signature;
 }
 
-Signature sign(const Termination& end, const std::string& message) {
+Signature failure_signature(const Termination& end, const std::string& message) {
   using Kind = Termination::Kind;
   Signature signature{end.kind == Kind::exited ? "exit" : "signal", end.describe(),
                       printable(mask_values(mask_addresses(message)))};
@@ -84,37 +84,6 @@ bool names_function(const std::string& name, const std::string& function) {
   return std::ranges::any_of(Strings{name, "*::" + name, "*." + name}, [&](const std::string& pattern) {
     return ::fnmatch(pattern.c_str(), function.c_str(), 0) == 0;
   });
-}
-
-Environment sanitizer_environment(bool symbolize, int exit_code) {
-  const std::string common =
-      fmt::format("halt_on_error=1:exitcode={}:color=never:symbolize={}", exit_code, symbolize ? 1 : 0);
-  const std::string signals = ":handle_abort=1:handle_sigill=1:handle_sigtrap=1";
-  return {{"ASAN_OPTIONS", common + signals + ":detect_stack_use_after_return=1:print_legend=0"},
-          {"UBSAN_OPTIONS", common + signals + ":print_stacktrace=1:print_summary=1:report_error_type=1"},
-          {"LSAN_OPTIONS", "print_suppressions=1"},
-          {"MSAN_OPTIONS", common + signals},
-          {"TSAN_OPTIONS", common + signals + ":die_after_fork=0"}};
-}
-
-Environment steady_environment(int seed) {
-  return {{"PAWL_SEED", std::to_string(seed)},
-          {"PYTHONHASHSEED", std::to_string(seed)},
-          {"PYTHONDONTWRITEBYTECODE", "1"},
-          {"PYTHONOPTIMIZE", std::nullopt},
-          {"PYTHON_COLORS", "0"},
-          {"RUST_BACKTRACE", "1"},
-          {"RUST_LIB_BACKTRACE", "0"},
-          {"RUST_TEST_*", std::nullopt},
-          {"GOTRACEBACK", std::nullopt},
-          {"NODE_OPTIONS", "--stack-trace-limit=100"},
-          {"NODE_TEST_CONTEXT", std::nullopt},
-          {"FORCE_COLOR", std::nullopt},
-          {"LC_ALL", "C.UTF-8"},
-          {"LANGUAGE", std::nullopt},
-          {"GIT_OPTIONAL_LOCKS", "0"},
-          {"CDPATH", std::nullopt},
-          {"BASH_*", std::nullopt}};
 }
 
 std::string regression_stem(const Signature& signature, const std::string& subject, const std::string& id) {

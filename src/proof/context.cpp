@@ -1,4 +1,4 @@
-#include "proof/trials.hpp"
+#include "proof/context.hpp"
 
 #include <cmath>
 
@@ -12,7 +12,7 @@ int hang_limit(const Claim& claim) {
   return static_cast<int>(std::ceil(3 + 10 * claim.green.seconds));
 }
 
-Overlay without_other_tests(const Workspace& tree, TestReader& reader, const Trials::Focus& focus) {
+Overlay without_other_tests(const Workspace& tree, TestReader& reader, const ProofContext::Focus& focus) {
   Overlay overlay;
   for (auto& [file, text] : reader.without_other_tests(tree, focus.tests, focus.files))
     overlay[file] = {std::move(text)};
@@ -21,9 +21,9 @@ Overlay without_other_tests(const Workspace& tree, TestReader& reader, const Tri
 
 }  // namespace
 
-std::optional<Trials> Trials::focused_on(const Claims& claims) const {
+std::optional<ProofContext> ProofContext::focused_on(const Claims& claims) const {
   constexpr std::ptrdiff_t worth_a_build = 20'000;  // Characters of code, or some hundred assertions.
-  Trials focused = *this;
+  ProofContext focused = *this;
   std::set<std::string> files;
   for (const Claim* claim : claims) {
     append(focused.focus.tests, std::vector{claim->test.test, claim->at_fix.value_or(claim->test.test)});
@@ -43,7 +43,7 @@ std::optional<Trials> Trials::focused_on(const Claims& claims) const {
   return is_fit ? std::optional(focused) : std::nullopt;
 }
 
-std::vector<TestRun> Trials::run(const Workspace& where, const Claims& claims, Manner manner) const {
+std::vector<TestRun> ProofContext::run(const Workspace& where, const Claims& claims, Manner manner) const {
   if (claims.empty()) return {};
   std::vector<Manifest> tests;
   std::vector<TestJob> jobs;
@@ -68,14 +68,14 @@ std::vector<TestRun> Trials::run(const Workspace& where, const Claims& claims, M
   return runner.run(where.trial(without_other_tests(where, reader(*claims.front()), focus)), jobs, how);
 }
 
-bool Trials::lacks_name(const Claim& claim, const TestRun& run) const {
+bool ProofContext::lacks_name(const Claim& claim, const TestRun& run) const {
   if (!run.failure || !claim.test.is_own_failure(*run.failure, tree.config.layout)) return false;
   const Framework::Lack lack = framework(claim).lacks_name(*run.failure);
   const bool may_be_the_bug = claim.bug.kind.empty() ? !options.suspects_new_api : claim.bug.type == run.failure->type;
   return lack == Framework::Lack::yes || (lack == Framework::Lack::maybe && !may_be_the_bug);
 }
 
-bool Trials::shows_bug(const Claim& claim, const TestRun& run, Likeness least) const {
+bool ProofContext::shows_bug(const Claim& claim, const TestRun& run, Likeness least) const {
   if (!run.failure) return false;
   if (claim.bug.kind.empty()) return !lacks_name(claim, run);
   if (const Symptoms& recorded = claim.proof.symptoms; !recorded.empty() && !claim.any_assertion)
@@ -86,12 +86,12 @@ bool Trials::shows_bug(const Claim& claim, const TestRun& run, Likeness least) c
          (claim.any_assertion || is_own(claim.bug)) && !lacks_name(claim, run);
 }
 
-Attempts Trials::by_group(const Claims& claims, const std::function<Strings(const Claim&)>& key,
-                          const std::function<Attempts(const Trials&, const Claims&)>& attempt) const {
+Attempts ProofContext::by_group(const Claims& claims, const std::function<Strings(const Claim&)>& key,
+                                const std::function<Attempts(const ProofContext&, const Claims&)>& attempt) const {
   Attempts attempts(claims.size());
-  const auto try_group = [&](const Trials& trials, const Positions& group) {
+  const auto try_group = [&](const ProofContext& context, const Positions& group) {
     try {
-      Attempts made = attempt(trials, pick(claims, group));
+      Attempts made = attempt(context, pick(claims, group));
       for (std::size_t i = 0; i < group.size(); ++i) attempts[group[i]] = std::move(made[i]);
     } catch (const Error& error) {
       for (const std::size_t i : group) attempts[i] = {.obstacle = error, .proof = claims[i]->proof};
@@ -102,7 +102,7 @@ Attempts Trials::by_group(const Claims& claims, const std::function<Strings(cons
   for (const auto& [shared, group] :
        group_by(claims, [&](const Claim* one) { return std::pair(builds(*one), key(*one)); }))
     (shared.first ? building : others).push_back(group);
-  Trials share = *this;
+  ProofContext share = *this;
   share.tree.threads = std::max(1, tree.threads / std::max(1, static_cast<int>(others.size())));
   parallel_for(others.size(), tree.threads, [&](std::size_t i) { try_group(share, others[i]); });
   for (const auto& group : building) try_group(*this, group);
