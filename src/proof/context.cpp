@@ -12,6 +12,12 @@ int hang_limit(const Claim& claim) {
   return static_cast<int>(std::ceil(3 + 10 * claim.green.seconds));
 }
 
+/// The limit of a whole suite is far too long to wait out in each tree in which it hangs.
+Seconds usual_limit(Seconds limit, const Claim& claim) {
+  if (!claim.green.ended_green() || claim.bug.kind == "timeout") return limit;
+  return std::min(limit, std::ceil(60 + 20 * claim.green.seconds));
+}
+
 Overlay without_other_tests(const Workspace& tree, TestReader& reader, const ProofContext::Focus& focus) {
   Overlay overlay;
   for (auto& [file, text] : reader.without_other_tests(tree, focus.tests, focus.files))
@@ -59,7 +65,9 @@ std::vector<TestRun> ProofContext::run(const Workspace& where, const Claims& cla
     const bool is_short = manner.limit == Limit::short_for_new_bug
                               ? claim->bug.kind.empty()
                               : manner.limit == Limit::short_unless_hang && claim->bug.kind != "timeout";
-    jobs.push_back({&test, first_seed, is_short ? hang_limit(*claim) : time_limit(tree.config, test), manner.is_alone});
+    jobs.push_back({&test, first_seed,
+                    is_short ? hang_limit(*claim) : usual_limit(time_limit(tree.config, test), *claim),
+                    manner.is_alone});
   }
   const RunOptions how{.observe = options.observes,
                        .only_red_counts = manner.only_red_counts && !options.observes,

@@ -248,3 +248,16 @@ def test_save_finds_a_bug_that_came_and_went(tmp_path):
         for _ in range(length - 1):
             project.commit()
     assert project.manifest(project.save("tool", "bad", "--since", start))["proof"]["fix"] == fix
+
+
+def test_a_test_that_hangs_without_a_fix_gets_a_short_limit(tmp_path):
+    project = Project.create(tmp_path, files={
+        "shop.py": "def rounds(left):\n    while left != 0:\n        left -= 2\n    return left\n",
+        "pawl.json": {"replays": 1}})
+    project.git("tag", "start")
+    project.replace("shop.py", "!= 0", "> 0")
+    project.commit("Fix an endless loop")
+    project.write("tests/test_shop.py", "import shop\ndef test_odd():\n    assert shop.rounds(3) == -1\n")
+    project.commit("Cover more")
+    (finding,) = project.pawl("adopt", "--since", "start").findings
+    assert finding["signature"]["kind"] == "timeout" and project.manifest(finding)["time_limit"] < 30
