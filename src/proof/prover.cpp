@@ -148,6 +148,9 @@ class Plan {
     if (!context_.options.wants_undo && grown.empty()) return;
     for (const std::size_t i : proved) {
       take_bug(claims_[i], evidence_[i]);
+      // The commits have shown how long the bug takes. An undo that takes much longer has brought another one.
+      const Seconds longest = std::max(evidence_[i].red.seconds, claims_[i].green.seconds);
+      if (evidence_[i].time_limit == 0) claims_[i].test.time_limit = static_cast<int>(10 + 5 * longest);
       evidence_[i].outcome = Outcome::cannot_tell;
     }
     Plan undoing(context_, claims_, evidence_, proved);
