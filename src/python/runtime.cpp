@@ -68,6 +68,7 @@ Command PythonRuntime::command(const std::string& mode, const Json& settings, in
           .env = {{"PYTHONHASHSEED", std::to_string(seed)},
                   {"PAWL_SEED", std::to_string(seed)},
                   {"PAWL_BYTECODE", checkout_.cache() / "bytecode"},
+                  {"PAWL_VERSION", PAWL_VERSION},
                   {"PYTHONDONTWRITEBYTECODE", "1"},
                   {"PYTHONOPTIMIZE", std::nullopt},
                   {"PYTHONWARNINGS", std::nullopt},

@@ -1,4 +1,4 @@
-"""Keeps compiled modules in pawl's cache, by their content. Python's own .pyc files go by a time and a size."""
+"""Keeps what is made from modules in pawl's cache, by content. Python's own .pyc files go by a time and a size."""
 from __future__ import annotations
 
 import _imp
@@ -13,6 +13,7 @@ from typing import Any, Callable
 
 CHECKSUM_SIZE = 32
 FOLDER = os.environ.get("PAWL_BYTECODE", "")
+MAKERS = importlib.util.MAGIC_NUMBER + os.environ.get("PAWL_VERSION", "").encode()
 # Git-ignored files and folders, which may be secret.
 private: list[str] = []
 
@@ -26,27 +27,32 @@ def load(file: str) -> Any:
     return None
 
 
-def store(file: str, code: Any) -> None:
-    body = marshal.dumps(code)
+def store(file: str, derived: Any) -> None:
+    body = marshal.dumps(derived)
     with contextlib.suppress(OSError):
         os.makedirs(os.path.dirname(file), exist_ok=True)
         with open(file, "wb") as stored:
             stored.write(hashlib.sha256(body).digest() + body)
 
 
-def compile_once(data: bytes, path: str, way: bytes, compile_source: Callable[[], Any]) -> Any:
-    if os.path.abspath(path).startswith(tuple(private)):
-        return compile_source()
-    file = os.path.join(FOLDER, hashlib.sha256(importlib.util.MAGIC_NUMBER + way + data).hexdigest())
-    if code := load(file):
-        getattr(_imp, "_fix_co_filename")(code, path)
-        return code
+def derive_once(data: bytes, path: str, way: bytes, derive: Callable[[], Any]) -> Any:
+    if not FOLDER or os.path.abspath(path).startswith(tuple(private)):
+        return derive()
+    file = os.path.join(FOLDER, hashlib.sha256(MAKERS + way + data).hexdigest())
+    if derived := load(file):
+        return derived
     with warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always")
-        code = compile_source()
+        derived = derive()
     if raised:  # The project may turn these into errors, so they have to come on every run.
-        return compile_source()
-    store(file, code)
+        return derive()
+    store(file, derived)
+    return derived
+
+
+def compile_once(data: bytes, path: str, way: bytes, compile_source: Callable[[], Any]) -> Any:
+    code = derive_once(data, path, way, compile_source)
+    getattr(_imp, "_fix_co_filename")(code, path)
     return code
 
 

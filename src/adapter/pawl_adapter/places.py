@@ -13,7 +13,7 @@ from typing import Any, Callable
 
 from . import assertions, bytecode
 from .channel import Json
-from .syntax import index_of
+from .source_index import index_of
 
 INSTALLED = "site-packages/"
 ADAPTER = os.path.dirname(__file__)

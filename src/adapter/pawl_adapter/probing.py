@@ -13,7 +13,7 @@ from .hints import conformance
 from .places import Places, describe
 from .refusals import refusal_note
 from .script import BROKEN, Script
-from .syntax import index_of
+from .source_index import index_of
 from .target import Target
 from .values import encode, literal, quote
 

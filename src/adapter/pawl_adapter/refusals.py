@@ -9,7 +9,7 @@ from typing import Any, Iterator
 
 from .channel import Json
 from .places import Places
-from .syntax import index_of
+from .source_index import index_of
 
 GROUP: Any = getattr(builtins, "BaseExceptionGroup", ())  # Python 3.11 brought it.
 

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import atexit
 import fnmatch
+import gc
 import os
 import re
 import threading
@@ -27,7 +28,7 @@ from .places import Places
 from .receipts import Receipts
 from .residue import FileResidue, TestResidue
 from .snapshots import Snapshots
-from .syntax import index_of
+from .source_index import index_of
 
 # How a fork says that it ended well, in codes that no test is likely to exit with.
 FINISHED, STOPPED = 75, 76
@@ -210,6 +211,8 @@ class Sessions:
         residue = TestResidue(self._places) if shares else None
         if forks and self._settings["expects_failures"] and not shares:
             index_of(os.path.abspath(first["file"]))  # Once, and not in each fork.
+        if forks:
+            gc.collect(1)  # Or each fork would go through the new objects, and so copy their pages.
 
         def run(number: int) -> bool:
             self.receipts.start_recording()

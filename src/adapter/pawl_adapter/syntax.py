@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import functools
 import hashlib
 import io
 import itertools
@@ -71,57 +70,6 @@ def head_of(node: ast.stmt) -> str:
     fields = [value for name, value in sorted(ast.iter_fields(node), key=lambda field: field[0])
               if name not in {"body", "orelse", "finalbody", "handlers", "cases", *IGNORED_FIELDS} and value]
     return type(node).__name__ + canonical(fields)
-
-
-class SourceIndex:
-    """Which function and statement each line of a file belongs to."""
-
-    def __init__(self, tree: ast.Module) -> None:
-        self.functions: set[str] = set()
-        self._lines: dict[int, tuple[str, ast.stmt]] = {}
-        self._statements: dict[str, list[ast.stmt]] = {}
-        self._heads: dict[ast.stmt, str] = {}
-        self._visit(tree.body, "")
-
-    def _visit(self, block: list[ast.stmt], scope: str) -> None:
-        for node in block:
-            inner = scope
-            if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
-                inner = f"{scope}.{node.name}" if scope else node.name
-                self.functions.add(inner)
-            self._statements.setdefault(inner, []).append(node)
-            for line in range(first_line(node), (node.end_lineno or node.lineno) + 1):
-                self._lines[line] = (inner, node)
-            for child in blocks_of(node):
-                self._visit(child, inner)
-
-    def function_at(self, line: int) -> str:
-        return self._lines[line][0] or "<module>" if line in self._lines else "<module>"
-
-    def raises_at(self, line: int) -> bool:
-        return line in self._lines and isinstance(self._lines[line][1], ast.Raise)
-
-    def statement_at(self, line: int) -> str:
-        """The statement, and how often it stood before in its function."""
-        if line not in self._lines:
-            return ""
-        scope, node = self._lines[line]
-        if node not in self._heads:
-            repeats: dict[str, int] = {}
-            for statement in self._statements[scope]:
-                head = head_of(statement)
-                repeats[head] = repeats.get(head, -1) + 1
-                self._heads[statement] = f"{short_hash(head)}#{repeats[head]}"
-        return self._heads[node]
-
-
-@functools.lru_cache(maxsize=None)
-def index_of(path: str) -> SourceIndex:
-    try:
-        with open(path, "rb") as file:
-            return SourceIndex(parse(file.read(), path))
-    except (OSError, SyntaxError, ValueError):
-        return SourceIndex(parse("", path))
 
 
 def tokens(text: str) -> list[tuple[str, str, int, int]]:

@@ -12,7 +12,7 @@ from typing import Any
 from .channel import Json
 from .places import Places
 from .snapshots import Snapshots
-from .syntax import index_of
+from .source_index import index_of
 
 RETURNS = {dis.opmap[name] for name in ("RETURN_VALUE", "RETURN_CONST") if name in dis.opmap}
 RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
