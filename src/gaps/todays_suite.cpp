@@ -202,7 +202,7 @@ TodaysSuite::Trial TodaysSuite::run_without(const FixUndo& fix) {
                    "`pawl adopt --since` tries them all"};
   } else if (has_unwanted_) {
     trial.doubt = {"only the named tests were tried", "name none, to try them all"};
-  } else if (!tests_.empty() && std::ranges::all_of(tests_, is_unrun)) {
+  } else if (trial.tried == 0 && !tests_.empty() && std::ranges::all_of(tests_, is_unrun)) {
     trial.doubt = tests_.front().today.reason.within("no test runs today: ");
   }
   return trial;

@@ -114,6 +114,19 @@ def test_a_test_of_an_unknown_tool_is_run_by_the_script(tmp_path):
     assert shop.verdicts_after(("shop.js", *reversed(PRICE_FIX))) == ["reproduced"]
 
 
+def test_a_command_that_needs_a_new_file_in_the_home_folder_gets_a_stand_in(tmp_path):
+    home = tmp_path / "home"
+    home.mkdir()
+    (home / "settings").write_text("10")
+    rule = 'check:\n\tmkdir $$HOME/.tool\n\t[ "$$(sh price.sh $$(cat $$HOME/settings))" = "$$(cat test/want)" ]\n'
+    project = Project.create(tmp_path, files={"price.sh": "echo $((10 * $1))\n", "Makefile": rule.encode()})
+    project.replace("price.sh", "10 *", "9 *")
+    project.write("test/want", "90")
+    project.commit("Fix the discount")
+    (finding,) = project.pawl("adopt", "--since", "HEAD^", env={"HOME": str(home)}).findings
+    assert finding["test"]["name"] == "make check" and not (home / ".tool").exists()
+
+
 def test_tests_that_a_helper_makes_from_data_are_guarded_one_by_one(tmp_path):
     project = Project.create(tmp_path, files={
         "shop.js": SHOP_JS + "\n\n\nexports.boxes = (n) => Math.floor(n / 4);\n", "test/cases/one.txt": "price 1 10",

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include "base/confinement.hpp"
 #include "base/paths.hpp"
 #include "build/builder.hpp"
 #include "frameworks/tools/frameworks.hpp"
@@ -49,6 +50,20 @@ void configure_and_build(const ToolSite& site, const std::string& folder, const 
   step({"make", fmt::format("-j{}", site.tree.threads)});
 }
 
+/// Some tools cannot start without a new file in the home folder. They get a second try in one that only links to the
+/// real one's entries.
+Completed run_with_a_home(Command command) {
+  Completed done = run(command);
+  const fs::path real = env_value("HOME");
+  if (done.end.clean() || !contains(find_refused_write(done.out + done.err), (real / "").native())) return done;
+  const TempDir home;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(real, absent))
+    fs::create_symlink(entry, home.path() / entry.path().filename());
+  command.env["HOME"] = home.path();
+  return run(command);
+}
+
 /// Tests that are all of `make check`, `make test` or `npm test`, which is their name.
 class ProjectCommands : public ToolFramework {
  public:
@@ -91,7 +106,7 @@ class ProjectCommands : public ToolFramework {
       command.env.insert({{"PATH", path}, {"MAKEFLAGS", std::nullopt}, {"MAKELEVEL", std::nullopt}});
       // Automake prints what failing tests said only when asked.
       if (has_file(site.tree, cwd, "Makefile.am")) command.env["VERBOSE"] = "1";
-      ToolRun run{pawl::run(command), std::nullopt, cwd};
+      ToolRun run{run_with_a_home(command), std::nullopt, cwd};
       // TAP can say which cases failed, but only the exit code says that all is well.
       const auto points = run.process.end.clean() ? std::vector<ReportedCase>() : read_tap(run.process.out);
       if (std::ranges::count(points, ReportedCase::Status::failed, &ReportedCase::status) > 0) run.cases = points;
