@@ -35,8 +35,9 @@ class Batch {
   }
 
   void run() const {
- run_batch(all_positions(tests_.size()), [&](const Positions& some) { return conclude(some, start(pick(tests_, some))); });
-}
+    run_batch(all_positions(tests_.size()),
+              [&](const Positions& some) { return conclude(some, start(pick(tests_, some))); });
+  }
 
  private:
   [[nodiscard]] ToolRun start(const Tests& tests) const {

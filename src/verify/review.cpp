@@ -60,15 +60,9 @@ class Review {
     const ProofOptions options{.observes = has_rebind};
     std::vector<Evidence> evidence = services_.prover.prove(services_.workspace, claims_, options);
     for (std::size_t i = 0; i < entries_.size(); ++i) {
-      Claim& claim = claims_[i];
-      const bool is_settled = evidence[i].holds() || (evidence[i].pair == Evidence::Pair::undo &&
-                                                      evidence[i].outcome != Evidence::Outcome::cannot_tell);
-      if (is_settled || !claim.is_touched || !was_proved_when_edited(services_, *entries_[i], claim)) continue;
-      claim.is_touched = false;
-      claim.may_stay_unproved = claim.changed.empty();
-      evidence[i] = services_.prover.prove(services_.workspace, {claim}, options).front();
+      excuse_proved_edit(*entries_[i], claims_[i], options, evidence[i]);
+      apply(*entries_[i], claims_[i], evidence[i]);
     }
-    for (std::size_t i = 0; i < entries_.size(); ++i) apply(*entries_[i], claims_[i], evidence[i]);
     point_out_dropped_symptoms();
     ask_for_undos(evidence);
   }
@@ -82,6 +76,17 @@ class Review {
     claim.earlier.clear();
     claim.is_touched = false;
     claim.may_stay_unproved = true;
+  }
+
+  /// Where the undo can say nothing today, an edit that it proved when that was made counts as none.
+  void excuse_proved_edit(const Inspected& entry, Claim& claim, const ProofOptions& options, Evidence& evidence) const {
+    const bool has_undo_spoken =
+        evidence.pair == Evidence::Pair::undo && evidence.outcome != Evidence::Outcome::cannot_tell;
+    if (evidence.holds() || has_undo_spoken || !claim.is_touched || !was_proved_when_edited(services_, entry, claim))
+      return;
+    claim.is_touched = false;
+    claim.may_stay_unproved = claim.changed.empty();
+    evidence = services_.prover.prove(services_.workspace, {claim}, options).front();
   }
 
   void apply(Inspected& entry, const Claim& claim, const Evidence& evidence) {
