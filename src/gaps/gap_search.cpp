@@ -34,6 +34,10 @@ struct Effort {
       return Reason("no target runs its files",
                     fmt::format("add a harness or a command that does to {}, or write the test by hand", config_file))
           .describe();
+    if (tried == 0)
+      return Reason("no input for " + join(targets, ", ") + " was run in the time",
+                    "raise --time, or write the test by hand")
+          .describe();
     return fmt::format("{} for {} showed no difference{}", count_of(tried, "input"), join(targets, ", "),
                        !reached   ? ""
                        : *reached ? ", though some ran its lines"
