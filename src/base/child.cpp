@@ -14,6 +14,7 @@
 #include "base/confinement.hpp"
 #include "base/interrupt.hpp"
 #include "base/keeper.hpp"
+#include "base/progress.hpp"
 
 namespace pawl {
 namespace {
@@ -183,6 +184,7 @@ WorkerPool::Answer Child::wait(Seconds limit) {
   WorkerPool::Answer answer;
   while (true) {
     throw_if_interrupted();
+    keep_progress_going();
     if (received_.ends_with('\n')) {
       received_.pop_back();
       answer.line = std::exchange(received_, "");

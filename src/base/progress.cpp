@@ -17,21 +17,32 @@ namespace {
 std::mutex bar_mutex;
 std::string bar;
 
-/// A log gets a line now and then, and only for a long task.
-void log_progress(std::string_view activity) {
-  constexpr Seconds interval = 30;
-  static Stopwatch since_last;
-  const std::scoped_lock lock(bar_mutex);
-  if (bar.empty() || since_last.elapsed() < interval) return;
-  since_last = {};
-  std::fputs((std::string(trim(bar + printable(activity))) + "\n").c_str(), stderr);
+std::string last_activity;
+
+bool is_on_terminal() {
+  static const bool answer = ::isatty(STDERR_FILENO) != 0 && env_value("TERM") != "dumb";
+  return answer;
 }
 
 }  // namespace
 
+void keep_progress_going() {
+  constexpr Seconds interval = 30;
+  static Stopwatch since_last;
+  const std::scoped_lock lock(bar_mutex);
+  if (is_on_terminal() || bar.empty() || since_last.elapsed() < interval) return;
+  since_last = {};
+  std::fputs((std::string(trim(bar + printable(last_activity))) + "\n").c_str(), stderr);
+}
+
 void show_progress(std::string_view activity) {
-  static const bool on_terminal = ::isatty(STDERR_FILENO) != 0 && env_value("TERM") != "dumb";
-  if (!on_terminal) return log_progress(activity);
+  if (!is_on_terminal()) {
+    {
+      const std::scoped_lock lock(bar_mutex);
+      last_activity = activity;
+    }
+    return keep_progress_going();
+  }
   winsize size{};
   const std::size_t width = ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 8 ? size.ws_col : 80;
   const std::scoped_lock lock(bar_mutex);

@@ -10,6 +10,9 @@ namespace pawl {
 /// Anywhere else, a task that has a bar shows it twice a minute.
 void show_progress(std::string_view activity);
 
+/// For a long wait: gives a log its line, with the last activity, if one is due.
+void keep_progress_going();
+
 /// While this lives, the line shows a bar for a long task, and the activities of its parts after that.
 class ProgressBar {
  public:
