@@ -53,6 +53,11 @@ class Wanted {
     return std::ranges::any_of(folders_, holds) ? std::optional(Choice::folders) : std::nullopt;
   }
 
+  /// A test with no name stands for any of its file.
+  [[nodiscard]] bool includes(const TestRef& test) const {
+    return choice_of(test) || (test.name.empty() && std::ranges::count(tests_, test.file, &TestRef::file) > 0);
+  }
+
  private:
   Strings folders_;
   std::set<TestRef> tests_;
@@ -68,7 +73,7 @@ class HistoryWalk {
         survey_(result.survey.emplace(Survey{options.dry_run})),
         adoption_(services, options, result),
         todays_(services),
-        experiments_(services, [this](const TestRef& test) { return wanted_.choice_of(test).has_value(); }),
+        experiments_(services, [this](const TestRef& test) { return wanted_.includes(test); }),
         bookmark_(services.workspace.cache() / ("adopting-" + short_hash(options.since + "\n" + join(paths, "\n")))) {}
 
   void run() {

@@ -103,6 +103,8 @@ const TestRun& Experiments::run_today(const Manifest& suite) {
 
 Experiments::Round Experiments::passing_suites(const Strings& files, const Strings& product) {
   Round round{.is_by_undo = true, .passes_today = true};
+  // Listing those tests takes a build and a run of them all.
+  if (std::ranges::none_of(files, [&](const std::string& file) { return is_wanted_({file, ""}); })) return round;
   std::set<std::string> known;
   for (const Manifest& suite : services_.tools.suites(services_.workspace, files.front(), product)) {
     const bool has_names = services_.tools.traits(suite).runs_cases_by_name;

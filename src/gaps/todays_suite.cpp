@@ -83,7 +83,7 @@ bool TodaysSuite::is_wanted(const TestRef& test) const {
            if (const auto folder = parse_folder(services_.workspace, path))
              return *folder == "." || is_below(test.file, *folder);
            const TestRef named = parse_test_name(services_, path);
-           return named.file == test.file && (named.name.empty() || named.name == test.name);
+           return named.file == test.file && (named.name.empty() || test.name.empty() || named.name == test.name);
          });
 }
 
@@ -139,7 +139,9 @@ void TodaysSuite::try_tests(const FixUndo& fix, std::size_t first, Trial& trial)
 void TodaysSuite::try_own_command(const FixUndo& fix, Trial& trial) {
   const Workspace& tree = services_.workspace;
   const Strings files = where(tree.files(), [&](const std::string& file) {
-    return role_of(tree.config, file) == Role::test && !is_below(file, tree.config.tests);
+    if (role_of(tree.config, file) != Role::test || is_below(file, tree.config.tests)) return false;
+    // The tests of a named source file were run already.
+    return paths_.empty() || (services_.tools.language_of(file) == nullptr && is_wanted({file, ""}));
   });
   if (files.empty()) return;
   Experiments::Round round = own_commands_.passing_suites(files, fix.files());

@@ -57,7 +57,7 @@ class TodaysSuite {
   std::vector<Manifest> generated_;
   std::optional<Strings> unknown_files_;
   std::vector<Test> tests_;
-  Experiments own_commands_{services_, {}};
+  Experiments own_commands_{services_, [](const TestRef&) { return true; }};
 
   bool has_unwanted_ = false;
   Seconds time_per_fix_ = 0;  ///< No limit if 0.

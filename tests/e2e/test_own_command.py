@@ -329,3 +329,14 @@ def test_no_way_to_run_tests_is_an_error_with_a_runner(tmp_path):
     said = json.dumps(project.pawl("adopt", "--since", "HEAD^", code=2).json)
     assert "no way to run" in said and "make check" in said and "test/*.rb" in said
     assert "brought a test" not in said
+
+
+def test_the_command_is_not_run_for_changes_outside_the_named_tests(tmp_path):
+    project = Project.create(tmp_path, files={
+        "price.sh": "echo 100\n", "other/test_none.py": "def test_none():\n    pass\n",
+        "Makefile": b'check:\n\ttouch "$$SCRATCH/ran"\n\t[ "$$(sh price.sh)" = "$$(cat test/want)" ]\n'})
+    project.replace("price.sh", "100", "90")
+    project.write("test/want", "90")
+    project.commit("Fix the discount")
+    assert not project.pawl("adopt", "--since", "HEAD^", "other").findings and not (tmp_path / "ran").exists()
+    assert project.pawl("adopt", "--since", "HEAD^", "test").findings and (tmp_path / "ran").exists()
