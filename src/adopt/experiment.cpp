@@ -181,9 +181,10 @@ void Experiments::try_round(const Change& change, const Strings& product, const 
         Candidate{{.test = round.tests[red[k]], .proof = {change.before, true, change.after}}});
     // An exception may only mean that later code needs what the change added, which the commits can tell.
     const Signature& failure = without[red[k]].failure.value();
-    const bool may_lack = services_.tools.framework(found.test()).lacks_name(failure) != Framework::Lack::no ||
-                          (failure.kind == "exception" && !found.test().is_own_failure(failure, services_.layout()));
-    if (is_today && round.is_by_undo && failure.kind != "timeout" && !may_lack) found.claim.bug = failure;
+    const bool may_lack =
+        services_.tools.framework(found.test()).lacks_name(failure) != Framework::Lack::no ||
+        (failure.kind == FailureKind::exception && !found.test().is_own_failure(failure, services_.layout()));
+    if (is_today && round.is_by_undo && failure.kind != FailureKind::timeout && !may_lack) found.claim.bug = failure;
   }
   const auto green = std::ranges::find_if(without, &TestRun::ended_green);
   has_run_a_test_ = has_run_a_test_ || green != without.end() || !red.empty();

@@ -58,7 +58,7 @@ Opened open_target(const Services& services, const std::string& text) {
 
 /// Python cannot run an input until its object can be made, so all that is known is why not.
 Finding unrunnable(const Opened& opened, const Error& problem, const std::vector<Input>& inputs) {
-  Signature signature{"exception", "unusable hook", problem.what(), "", 0, opened.callable};
+  Signature signature{FailureKind::exception, "unusable hook", problem.what(), "", 0, opened.callable};
   signature.seal(signature.message);
   return {.id = finding_id(opened.target.name, signature.key),
           .kind = opened.target.kind,

@@ -61,7 +61,7 @@ class Examiner {
                                                           : Status::exploratory;
     if (!steady && finding.reason.empty()) {
       finding.reason =
-          finding.signature.kind == "timeout"
+          finding.signature.kind == FailureKind::timeout
               ? fmt::format("a borderline timeout: it passed the limit of {} s, but not {} s in every replay",
                             target_.input_limit(), target_.hang_limit())
               : fmt::format("flaky: {} of {} replays matched", finding.matching_replays, finding.replays);
@@ -71,10 +71,11 @@ class Examiner {
     } else {
       shrink(finding, start);
     }
-    finding.log = subject_.readable_log(
-        subject_
-            .probe({finding.witness, finding.call}, {finding.signature.kind == "timeout" ? 0.1 : target_.input_limit()})
-            .log);
+    finding.log =
+        subject_.readable_log(subject_
+                                  .probe({finding.witness, finding.call},
+                                         {finding.signature.kind == FailureKind::timeout ? 0.1 : target_.input_limit()})
+                                  .log);
     return finding;
   }
 
@@ -152,7 +153,7 @@ class Examiner {
   /// How many runs of `bytes` match `first`, and the signature of the last. A hang must outlast a longer limit.
   std::pair<int, Signature> replay(const Finding& finding, const std::string& bytes,
                                    const std::optional<Signature>& first) {
-    const bool is_hang = finding.signature.kind == "timeout";
+    const bool is_hang = finding.signature.kind == FailureKind::timeout;
     std::vector<std::optional<Signature>> seen(workspace_.config.replays);
     parallel_for(seen.size(), is_hang ? workspace_.config.replays : 1, [&](std::size_t i) {
       seen[i] =
@@ -168,8 +169,9 @@ class Examiner {
   void shrink(Finding& finding, const Failing& start) {
     show_progress("minimizing " + finding.signature.headline());
     // A candidate that hangs is not this bug, and must not use up the budget.
-    const Seconds limit = finding.signature.kind == "timeout" ? target_.input_limit()
-                                                              : std::min(target_.input_limit(), 1 + 10 * start.seconds);
+    const Seconds limit = finding.signature.kind == FailureKind::timeout
+                              ? target_.input_limit()
+                              : std::min(target_.input_limit(), 1 + 10 * start.seconds);
     const StillFails still_fails = [&](const std::string& bytes) {
       const Observation seen =
           observe(subject_, {bytes, finding.call}, {limit, finding.signature.type == "memory-leak"});

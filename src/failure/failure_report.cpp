@@ -34,19 +34,20 @@ std::optional<FailureReport> read_last_words(Lines lines) {
   if (const auto at = find_line(lines, assertion, &frame.file, &frame.line, &frame.function, &message);
       at < lines.size()) {
     const bool from_assert_macro = contains(lines[at], "Assertion `");  // libstdc++ quotes in another way.
-    return FailureReport{"assertion", "assert", message, from_assert_macro ? "assertion" : "", {{frame}}};
+    return FailureReport{FailureKind::assertion, "assert", message, from_assert_macro ? "assertion" : "", {{frame}}};
   }
   if (const auto at = find_line(lines, exception, &type); at < lines.size()) {
     constexpr std::string_view what = "  what():  ";
     if (at + 1 < lines.size() && lines[at + 1].starts_with(what)) message = lines[at + 1].substr(what.size());
-    return FailureReport{"exception", type, message};
+    return FailureReport{FailureKind::exception, type, message};
   }
-  if (find_line(lines, libcxx, &type, &message) < lines.size()) return FailureReport{"exception", type, message};
+  if (find_line(lines, libcxx, &type, &message) < lines.size())
+    return FailureReport{FailureKind::exception, type, message};
   return std::nullopt;
 }
 
 FailureReport read_leaks(Lines lines) {
-  FailureReport report{"sanitizer", "memory-leak", "", "leak"};
+  FailureReport report{FailureKind::sanitizer, "memory-leak", "", "leak"};
   // Blocks that only point at each other are all indirect leaks.
   for (const std::string_view heading : {"Direct leak of ", "Indirect leak of "}) {
     for (std::size_t i = 0; i < lines.size(); ++i) {
@@ -69,12 +70,13 @@ std::string summary_type(Lines lines, const std::string& fallback) {
 /// Which of the two accesses comes last is chance, so both count alike.
 FailureReport read_race(Lines lines, const std::string& headline) {
   static const Pattern access(R"(^  (?:Previous )?(?i:(?:atomic )?(?:read|write)) of size )");
-  FailureReport report{"sanitizer", replace_all(headline.substr(0, headline.find(" (")), " ", "-"), "", "thread"};
+  FailureReport report{FailureKind::sanitizer, replace_all(headline.substr(0, headline.find(" (")), " ", "-"), "",
+                       "thread"};
   for (std::size_t i = 0; i < lines.size() && !lines[i].starts_with("SUMMARY: "); ++i) {
     if (RE2::PartialMatch(lines[i], access)) report.stacks.push_back(read_stack(lines.subspan(i)));
   }
   if (report.stacks.empty()) report.stacks = {read_stack(lines)};
-  report.coarser = {{"sanitizer", summary_type(lines, headline.substr(0, headline.find(' ')))}};
+  report.coarser = {{FailureKind::sanitizer, summary_type(lines, headline.substr(0, headline.find(' ')))}};
   return report;
 }
 
@@ -90,9 +92,10 @@ FailureReport read_sanitizer_report(Lines before, Lines lines, const std::string
   if (tool == "Leak" && headline.starts_with("detected")) return read_leaks(lines);
   if (tool == "Thread" && contains(headline, "(pid=")) return read_race(lines, headline);
   const std::string type = summary_type(lines, headline.substr(0, headline.find(' ')));
-  FailureReport report{"sanitizer", type, "", tool == "Address" && type != "stack-overflow" ? "address" : ""};
+  FailureReport report{FailureKind::sanitizer, type, "",
+                       tool == "Address" && type != "stack-overflow" ? "address" : ""};
   if (is_one_of(type, {"ABRT", "SEGV", "BUS", "FPE", "ILL", "TRAP"})) {
-    report = {"signal", "SIG" + type};
+    report = {FailureKind::signal, "SIG" + type};
     if (type == "ABRT") {
       while (!before.empty() && (before.back().starts_with("=====") || before.back().ends_with("DEADLYSIGNAL"))) {
         before = before.first(before.size() - 1);
@@ -160,13 +163,14 @@ std::optional<FailureReport> read_failure_report(std::string_view output) {
     const Lines rest = lines.subspan(at, report_at - at);
     Stack stack = read_stack(rest);
     stack.push_back(frame);
-    return FailureReport{"sanitizer", summary_type(rest, "undefined-behavior"), message, "undefined", {stack}};
+    return FailureReport{
+        FailureKind::sanitizer, summary_type(rest, "undefined-behavior"), message, "undefined", {stack}};
   }
   if (report_at < lines.size())
     return read_sanitizer_report(lines.first(report_at), lines.subspan(report_at), tool, headline);
   if (auto report = read_last_words(lines)) return report;
   if (const auto exit = std::ranges::find(lines, "pawl: the target called exit()"); exit != lines.end()) {
-    return FailureReport{"exit", "exit", "the target called exit()", "", {read_stack({exit, lines.end()})}};
+    return FailureReport{FailureKind::exit, "exit", "the target called exit()", "", {read_stack({exit, lines.end()})}};
   }
   return read_runtime_report(lines);
 }
@@ -187,7 +191,7 @@ std::string telling_line(std::string_view output) {
 }
 
 FailureReport failed_expectation(const std::string& file, int line, const std::string& message) {
-  return {"assertion", "expectation", message, "", {{{file, line}}}};
+  return {FailureKind::assertion, "expectation", message, "", {{{file, line}}}};
 }
 
 }  // namespace pawl

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "model/signature.hpp"
+
 namespace pawl {
 
 /// One frame, with as much as the report gave: an address in a module, or a position in a source file.
@@ -24,7 +26,7 @@ using Stack = std::vector<Frame>;
 
 /// What a dying program said about its death.
 struct FailureReport {
-  std::string kind;
+  FailureKind kind;
   std::string type;
   std::string message = {};
   std::string detector = {};

@@ -8,7 +8,7 @@ namespace pawl {
 namespace {
 
 FailureReport from_runtime(const std::string& type, const std::string& message, const Stack& stack) {
-  return {.kind = "exception", .type = type, .message = message, .stacks = {stack}, .is_from_runtime = true};
+  return {.kind = FailureKind::exception, .type = type, .message = message, .stacks = {stack}, .is_from_runtime = true};
 }
 
 std::optional<FailureReport> read_python(Lines lines) {
@@ -21,8 +21,9 @@ std::optional<FailureReport> read_python(Lines lines) {
   for (const auto& line : lines.subspan(start)) {
     if (Frame frame; RE2::FullMatch(line, frame_line, &frame.file, &frame.line, &frame.function)) {
       stack.push_back(frame);
-    } else if (FailureReport report{"exception", ""}; RE2::FullMatch(line, raised, &report.type, &report.message)) {
-      if (report.type == "AssertionError") report.kind = "assertion";
+    } else if (FailureReport report{FailureKind::exception, ""};
+               RE2::FullMatch(line, raised, &report.type, &report.message)) {
+      if (report.type == "AssertionError") report.kind = FailureKind::assertion;
       report.stacks = {{stack.rbegin(), stack.rend()}};
       constexpr std::size_t longest_chain = 2000;
       const bool has_cause = start > 3 && lines[start - 3].starts_with("The above exception was the direct cause");

@@ -65,11 +65,11 @@ Signature failure_signature(const FailureReport& report, const FrameResolver& re
 
 Signature failure_signature(const Termination& end, const std::string& message) {
   using Kind = Termination::Kind;
-  Signature signature{end.kind == Kind::exited ? "exit" : "signal", end.describe(),
+  Signature signature{end.kind == Kind::exited ? FailureKind::exit : FailureKind::signal, end.describe(),
                       printable(mask_values(mask_addresses(message)))};
   // Tests for hangs set an alarm of their own.
   if (end.kind == Kind::timed_out || (end.kind == Kind::signaled && end.code == SIGALRM))
-    signature = {"timeout", "timeout"};
+    signature = {FailureKind::timeout, "timeout"};
   if (end.kind == Kind::out_of_memory) signature.message.clear();
   signature.seal(signature.message);
   return signature;
@@ -93,8 +93,8 @@ std::string regression_stem(const Signature& signature, const std::string& subje
 }
 
 Strings describe_failure(const Signature& signature) {
-  std::string headline =
-      preview(signature.file.empty() && signature.kind != "property" ? signature.type : signature.headline());
+  std::string headline = preview(
+      signature.file.empty() && signature.kind != FailureKind::property ? signature.type : signature.headline());
   headline = headline.substr(1, headline.rfind('"') - 1);
   Strings lines{"Failure: " + headline + "."};
   if (!signature.message.empty()) lines.push_back("Message: " + preview(signature.message));

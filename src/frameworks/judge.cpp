@@ -13,11 +13,11 @@ TestRun judge(const Manifest& regression, RunFacts facts, const Layout& layout) 
   const int cases = regression.proof.symptoms.empty() || regression.proof.undo.empty() ? regression.receipt.cases : 1;
   const auto is_skipped = [&](const Symptom& symptom) { return run.skipped_cases.contains(symptom.test_case); };
   // Ending the process from inside the test is a failure only for the regression that guards against it.
-  if (run.failure && run.left_early && !regression.signature.kind.empty() && !regression.is_bug(*run.failure, layout)) {
+  if (run.failure && run.left_early && regression.signature.is_known() && !regression.is_bug(*run.failure, layout)) {
     run.reason = fmt::format("the process ended with {} before the test had", run.failure->type);
     run.failure.reset();
   } else if (run.failure) {
-    run.outcome = run.failure->kind == "timeout" ? Outcome::timed_out : Outcome::failed;
+    run.outcome = run.failure->kind == FailureKind::timeout ? Outcome::timed_out : Outcome::failed;
   } else if (run.obstacle) {
     run.reason = *run.obstacle;
   } else if (run.passed < cases || std::ranges::any_of(regression.proof.symptoms, is_skipped)) {
@@ -72,7 +72,7 @@ Judgement verdict_of(const Manifest& regression, const TestRun& run, const Layou
   return {
       Verdict::failed_differently,
       with_refused_write(fmt::format("it failed with {}{}{}", failure.headline(), detail,
-                                     regression.signature.kind.empty()
+                                     !regression.signature.is_known()
                                          ? ""
                                          : "\nand not with " + (regression.proof.symptoms.empty()
                                                                     ? regression.signature.headline()
@@ -92,7 +92,7 @@ Seconds time_limit(const Config& config, const Manifest& regression) {
     return 600;  // Such a test is often a whole suite.
   const auto target = config.targets.find(regression.target);
   const auto timeout = target == config.targets.end() ? std::nullopt : target->second.timeout;
-  return timeout.value_or(regression.signature.kind == "timeout" ? TargetConfig().input_limit() : 60);
+  return timeout.value_or(regression.signature.kind == FailureKind::timeout ? TargetConfig().input_limit() : 60);
 }
 
 std::vector<TestJob> single_jobs(const Config& config, const std::vector<const Manifest*>& regressions) {

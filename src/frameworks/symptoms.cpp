@@ -40,7 +40,7 @@ Symptoms read_symptoms(const Workspace& tree, const Manifest& regression, const 
     if (!lines.contains(file)) lines[file] = split_lines(clean_text(tree.state(file).bytes));
     symptom.check = statement_on(lines[file], one.failure.line);
     // C's assert() says only what stands in the source.
-    if (one.failure.type == "assert" || one.failure.kind == "sanitizer") continue;
+    if (one.failure.type == "assert" || one.failure.kind == FailureKind::sanitizer) continue;
     // So does a message that is spelled out in the check, and which may be reworded.
     if (!one.is_value && contains(symptom.check, '"' + one.text + '"')) continue;
     symptom.value = portable(tree, one.is_value ? one.text : wrong_value_in(one.text, symptom.check));

@@ -47,7 +47,7 @@ class FailureReader {
     const std::string name = join(one.path, " ");
     if (report) {
       const Signature failure = signature_in_tree(*report);
-      if (!failure.file.empty() || report->kind == "sanitizer")
+      if (!failure.file.empty() || report->kind == FailureKind::sanitizer)
         return {{name, failure, portable(one.said.empty() ? report->message : one.said)}};
     }
     std::vector<PrintedCheck> checks = find_failed_checks(one.output, test_.file);
@@ -179,8 +179,9 @@ RunFacts read_tool_run(const ToolRun& run, const TestRef& test, int line, Source
   if (failed.empty() && facts.passed > 0 && !run.stray_error.empty())
     failed.push_back({{}, CaseStatus::failed, run.stray_error, run.stray_error.substr(0, run.stray_error.find('\n'))});
   const auto last_words = read_failure_report(printed);
-  const bool crashed = done.end.kind == Termination::Kind::signaled ||
-                       (last_words && last_words->kind != "exception" && last_words->kind != "assertion");
+  const bool crashed =
+      done.end.kind == Termination::Kind::signaled ||
+      (last_words && last_words->kind != FailureKind::exception && last_words->kind != FailureKind::assertion);
   if (failed.empty() && !crashed && (run.cases || shows_failure_to_load(printed))) {
     facts.obstacle = Reason(fmt::format("the tool ended with {}, but not because the test failed:\n{}",
                                         done.end.describe(), last_lines(trim(printed), 12)),

@@ -165,7 +165,7 @@ class GapSearch {
                                         .findings;
     std::erase_if(findings, [&](const Finding& finding) {
       // A hang is no more than time if today's code is slow too.
-      const Seconds limit = target.input_limit() / (finding.signature.kind == "timeout" ? 4 : 1);
+      const Seconds limit = target.input_limit() / (finding.signature.kind == FailureKind::timeout ? 4 : 1);
       return finding.status != Status::supported || today.probe({finding.witness, finding.call}, {limit}).failure;
     });
     findings.resize(std::min<std::size_t>(findings.size(), 1));
@@ -182,7 +182,7 @@ class GapSearch {
                     .kind = target.kind,
                     .target = target.name,
                     .call = input.call,
-                    .signature = {"assertion", "other output"},
+                    .signature = {FailureKind::assertion, "other output"},
                     .inputs = 1,
                     .originals = {input.bytes},
                     .pins = true};

@@ -173,7 +173,7 @@ void TodaysSuite::run_undone(const FixUndo& fix, const std::vector<TestJob>& job
                             services_.tools.framework(test).lacks_name(*failure) != Framework::Lack::no;
     if (failure && !lacks_name) {
       trial.red.push_back({test, *failure});
-      if (failure->kind == "timeout" && test.adopted())
+      if (failure->kind == FailureKind::timeout && test.adopted())
         trial.red.back().test.time_limit = static_cast<int>(jobs[i].limit);
     } else if (!runs[i].ended_green() && trial.doubt.empty()) {
       const Reason cause = failure ? Reason(failure->message) : runs[i].reason;

@@ -20,7 +20,7 @@ bool fits_masked(const std::string& pattern, const std::string& message) {
 
 void Signature::seal(std::string_view identity) {
   statement = identity;
-  key = hash_fields({kind, type, file, function, statement}).substr(0, 32);
+  key = hash_fields({to_string(kind), type, file, function, statement}).substr(0, 32);
 }
 
 Likeness compare(const Signature& recorded, const Signature& seen) {
@@ -28,7 +28,7 @@ Likeness compare(const Signature& recorded, const Signature& seen) {
   Likeness best = Likeness::none;
   for (const auto& older : seen.coarser) best = std::max(best, compare(recorded, older));
   if (seen.kind != recorded.kind || seen.type != recorded.type) return best;
-  if (seen.lacks_its_stack() || seen.kind == "timeout") return Likeness::same;
+  if (seen.lacks_its_stack() || seen.kind == FailureKind::timeout) return Likeness::same;
   if (recorded.file.empty() && seen.file.empty() && fits_masked(recorded.message, seen.message)) return Likeness::same;
   if (recorded.file.empty() || seen.file.empty()) return std::max(best, Likeness::same_type);
   Signature resealed = recorded;
@@ -49,19 +49,19 @@ bool Signature::operator==(const Signature& other) const {
 }
 
 std::string Signature::basis() const {
-  if (kind == "property") return "the same property on the same input";
+  if (kind == FailureKind::property) return "the same property on the same input";
   return file.empty() ? "type and message" : "type, message and location";
 }
 
 bool Signature::replays(const Signature& first) const {
   if (key != first.key) return false;
   // Without a location the key holds the message already, less the time stamps and counters in it.
-  if (kind == "property" || file.empty()) return true;
+  if (kind == FailureKind::property || file.empty()) return true;
   return message == first.message && line == first.line;
 }
 
 std::string Signature::headline() const {
-  if (kind == "property") return fmt::format("property {} of {}", type, function);
+  if (kind == FailureKind::property) return fmt::format("property {} of {}", type, function);
   if (file.empty()) return message.empty() ? type : fmt::format("{}: {}", type, shorten(message, 100));
   return fmt::format("{}{} ({}{})", type, function.empty() ? "" : " in " + function, file,
                      line > 0 ? fmt::format(":{}", line) : "");

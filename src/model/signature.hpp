@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,9 +15,16 @@ struct Site {
   auto operator<=>(const Site&) const = default;
 };
 
+enum class FailureKind { unknown, sanitizer, signal, assertion, exception, property, timeout, exit };
+
+/// These names are stored, and are part of every key.
+inline constexpr std::array failure_kind_names{"",          "sanitizer", "signal",  "assertion",
+                                               "exception", "property",  "timeout", "exit"};
+inline std::string to_string(FailureKind kind) { return failure_kind_names.at(static_cast<std::size_t>(kind)); }
+
 /// What failed, and where.
 struct Signature {
-  std::string kind;  ///< sanitizer, signal, assertion, exception, property, timeout or exit.
+  FailureKind kind = FailureKind::unknown;
   std::string type;
   std::string message;
   std::string file;
@@ -34,6 +42,7 @@ struct Signature {
   /// Sets `key`. `identity` is the terminal statement, or the masked message where there is no location.
   void seal(std::string_view identity);
 
+  [[nodiscard]] bool is_known() const { return kind != FailureKind::unknown; }
   /// With the stack used up, a sanitizer sometimes cannot print it.
   [[nodiscard]] bool lacks_its_stack() const { return type == "stack-overflow" && file.empty(); }
   /// What has to be equal between two runs of one input.

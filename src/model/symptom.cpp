@@ -43,7 +43,7 @@ Match match(const Symptom& recorded, const Symptom& seen) {
   }
   const bool raised_nothing = says_nothing_was_raised(recorded.value) && says_nothing_was_raised(seen.value);
   if (likeness == Likeness::none && !raised_nothing &&
-      (recorded.failure.kind != "assertion" || seen.failure.kind != "assertion"))
+      (recorded.failure.kind != FailureKind::assertion || seen.failure.kind != FailureKind::assertion))
     return Match::none;
   const bool is_same_check =
       recorded.check.empty() ? likeness >= Likeness::same_statement : terms_of(recorded.check) == terms_of(seen.check);

@@ -8,7 +8,7 @@ namespace pawl {
 /// That a test catches a bug.
 struct Claim {
   Manifest test;  ///< As it stands in the tree.
-  Signature bug;  ///< With no kind, whatever the test shows without the fix is the bug.
+  Signature bug;  ///< If it is not known, whatever the test shows without the fix is the bug.
   Proof proof;
   struct Earlier {
     std::string commit;

@@ -12,7 +12,7 @@ using Outcome = Attempt::Outcome;
 /// green, or if it gets past the very statement that was recorded.
 bool is_cured(const ProofContext& context, const Claim& claim, const TestRun& red, const TestRun& fixed) {
   if (fixed.ended_green()) return true;
-  if (claim.bug.kind.empty() || !fixed.failure) return false;
+  if (!claim.bug.is_known() || !fixed.failure) return false;
   if (std::ranges::any_of(red.failed_cases,
                           [&](const FailedCase& one) { return fixed.passed_cases.contains(one.name); }))
     return true;
@@ -35,7 +35,7 @@ bool conclude(const ProofContext& context, const Claim& claim, TestRun red, cons
     attempt.had_todays_runner_files = borrowing != Borrowing::old_runner;
     return false;
   }
-  if (fixed.ended_green() && cannot_start && claim.bug.kind.empty()) {
+  if (fixed.ended_green() && cannot_start && !claim.bug.is_known()) {
     attempt.outcome = Outcome::new_api;
   } else if (fixed.ended_green() && red.failure && !cannot_start) {
     attempt.outcome = Outcome::another_bug;

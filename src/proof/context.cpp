@@ -8,13 +8,13 @@ namespace pawl {
 namespace {
 
 int hang_limit(const Claim& claim) {
-  if (claim.test.time_limit > 0 && claim.bug.kind == "timeout") return claim.test.time_limit;
+  if (claim.test.time_limit > 0 && claim.bug.kind == FailureKind::timeout) return claim.test.time_limit;
   return static_cast<int>(std::ceil(3 + 10 * claim.green.seconds));
 }
 
 /// The limit of a whole suite is far too long to wait out in each tree in which it hangs.
 Seconds usual_limit(Seconds limit, const Claim& claim) {
-  if (!claim.green.ended_green() || claim.bug.kind == "timeout") return limit;
+  if (!claim.green.ended_green() || claim.bug.kind == FailureKind::timeout) return limit;
   return std::min(limit, std::ceil(60 + 20 * claim.green.seconds));
 }
 
@@ -63,8 +63,8 @@ std::vector<TestRun> ProofContext::run(const Workspace& where, const Claims& cla
                     .allowed = test.receipt.allowed,
                     .compiler = test.receipt.compiler};
     const bool is_short = manner.limit == Limit::short_for_new_bug
-                              ? claim->bug.kind.empty()
-                              : manner.limit == Limit::short_unless_hang && claim->bug.kind != "timeout";
+                              ? !claim->bug.is_known()
+                              : manner.limit == Limit::short_unless_hang && claim->bug.kind != FailureKind::timeout;
     jobs.push_back({&test, first_seed,
                     is_short ? hang_limit(*claim) : usual_limit(time_limit(tree.config, test), *claim),
                     manner.is_alone});
@@ -79,13 +79,13 @@ std::vector<TestRun> ProofContext::run(const Workspace& where, const Claims& cla
 bool ProofContext::lacks_name(const Claim& claim, const TestRun& run) const {
   if (!run.failure || !claim.test.is_own_failure(*run.failure, tree.config.layout)) return false;
   const Framework::Lack lack = framework(claim).lacks_name(*run.failure);
-  const bool may_be_the_bug = claim.bug.kind.empty() ? !options.suspects_new_api : claim.bug.type == run.failure->type;
+  const bool may_be_the_bug = claim.bug.is_known() ? claim.bug.type == run.failure->type : !options.suspects_new_api;
   return lack == Framework::Lack::yes || (lack == Framework::Lack::maybe && !may_be_the_bug);
 }
 
 bool ProofContext::shows_bug(const Claim& claim, const TestRun& run, Likeness least) const {
   if (!run.failure) return false;
-  if (claim.bug.kind.empty()) return !lacks_name(claim, run);
+  if (!claim.bug.is_known()) return !lacks_name(claim, run);
   if (const Symptoms& recorded = claim.proof.symptoms; !recorded.empty() && !claim.any_assertion)
     return unmatched(recorded, run.symptoms).size() < recorded.size();
   if (compare(claim.bug, *run.failure) >= least) return true;
@@ -119,7 +119,7 @@ Attempts ProofContext::by_group(const Claims& claims, const std::function<String
 
 Attempt proved_by(const Claim& claim, Attempt::Pair pair, Proof proof, TestRun red) {
   proof.symptoms = red.symptoms;
-  const bool is_new_hang = claim.bug.kind.empty() && red.failure.value().kind == "timeout";
+  const bool is_new_hang = !claim.bug.is_known() && red.failure.value().kind == FailureKind::timeout;
   return {.outcome = Attempt::Outcome::proved,
           .pair = pair,
           .proof = std::move(proof),

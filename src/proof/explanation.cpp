@@ -20,7 +20,7 @@ std::string failure_of(const TestRun& run) {
 /// The lines that were undone, and what that should have brought.
 std::string describe_undo(const Claim& claim, const Evidence& evidence, const Symptoms& expected) {
   constexpr std::size_t most_symptoms = 3;
-  if (claim.bug.kind.empty()) return "";
+  if (!claim.bug.is_known()) return "";
   const int part = expected.empty() ? 0 : expected.front().part;
   Undo undo = evidence.pair == Evidence::Pair::undo ? evidence.proof.undo : Undo();
   if (evidence.outcome == Evidence::Outcome::symptom_lost && !undo.empty())
@@ -44,7 +44,7 @@ std::string error_line_of(const std::string& output) {
 Reason explain(const Claim& claim, const Evidence& evidence, const Layout& layout) {
   const std::string where = evidence.pair == Evidence::Pair::undo
                                 ? "with its fix undone"
-                                : (claim.bug.kind.empty() ? "before the fix, on " : "on the buggy commit ") +
+                                : (claim.bug.is_known() ? "on the buggy commit " : "before the fix, on ") +
                                       short_commit(evidence.proof.commit);
   switch (evidence.outcome) {
     case Evidence::Outcome::proved: return "it fails " + where;

@@ -348,7 +348,7 @@ std::vector<Evidence> Prover::prove(const Workspace& tree, std::vector<Claim> cl
     evidence[i].green = claims[i].green;
     evidence[i].proof = {claims[i].proof.commit, claims[i].proof.on_commit, claims[i].proof.fix};
     if (!claims[i].green.ended_green()) evidence[i].outcome = Outcome::fails_today;
-    if (claims[i].green.ended_green()) (claims[i].bug.kind.empty() ? without : with_bug).push_back(i);
+    if (claims[i].green.ended_green()) (claims[i].bug.is_known() ? with_bug : without).push_back(i);
   }
   for (std::size_t k = 0; k < red.size(); ++k) {
     if (!runs[k].ended_green()) continue;

@@ -151,7 +151,7 @@ class UndoSearch {
     const auto is_plausible = [&](const Symptom& symptom) {
       const Signature& failure = symptom.failure;
       return failure.type == known.red.failure.value().type ||
-             (failure.kind != "timeout" &&
+             (failure.kind != FailureKind::timeout &&
               context_.framework(*claims_[one.claim]).lacks_name(failure) == Framework::Lack::no);
     };
     // Two inputs may crash in one place, while one check that sees one value has nothing more to say.

@@ -17,7 +17,8 @@ Signature exception_signature(const Json& failure, const Call& call, const Strin
   if (constexpr std::string_view broken = "property broken: ";
       failure.at("assertion") == true && message.starts_with(broken)) {
     const std::string property = message.substr(broken.size());
-    Signature signature{"property", split(property, "=").front(), property + " does not hold", "", 0, call.callable};
+    Signature signature{FailureKind::property, split(property, "=").front(), property + " does not hold", "", 0,
+                        call.callable};
     signature.seal(property);
     return signature;
   }
@@ -27,8 +28,11 @@ Signature exception_signature(const Json& failure, const Call& call, const Strin
     return death_signature(
         {Termination::Kind::exited, static_cast<int>(std::strtol(&message[exits.size()], nullptr, 10))}, call);
   }
-  FailureReport report{
-      failure.at("assertion") == true ? "assertion" : "exception", failure.at("type"), message, "", {{}}};
+  FailureReport report{failure.at("assertion") == true ? FailureKind::assertion : FailureKind::exception,
+                       failure.at("type"),
+                       message,
+                       "",
+                       {{}}};
   for (const Json& frame : failure.at("frames")) {
     report.stacks[0].push_back({frame.at("file"), frame.at("line"), 0, frame.at("function"), frame.at("statement")});
   }

@@ -186,7 +186,7 @@ void write_findings(Page& page, const Findings& findings, bool verbose) {
   for (const auto& finding : findings.findings) {
     if (findings.survey && finding.manifest) continue;
     std::string text = finding.id + (finding.target.empty() ? "" : "  " + finding.target);
-    if (!finding.signature.kind.empty()) text += "  " + finding.signature.headline();
+    if (finding.signature.is_known()) text += "  " + finding.signature.headline();
     if (finding.inputs > 1) text += ", " + count_of(finding.inputs, "input");
     if (!finding.manifest && finding.status == Status::supported)
       text += fmt::format("\ninput{}{}: {}", finding.call.callable.empty() ? "" : " to ", finding.call.callable,
@@ -222,7 +222,7 @@ std::vector<std::pair<std::string, std::string>> card_rows(const Card& card) {
                              finding.regression == Regression::not_ready ? ", not_ready" : "")},
       {"reason", finding.reason},
       {"target", finding.target + (finding.call.callable.empty() ? "" : ":" + finding.call.callable)},
-      {"failure", fmt::format("{} ({}){}", signature.type, signature.kind,
+      {"failure", fmt::format("{} ({}){}", signature.type, to_string(signature.kind),
                               signature.message.empty() ? "" : ": " + signature.message)},
       {"where", signature.file.empty()
                     ? signature.function

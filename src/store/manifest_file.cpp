@@ -174,7 +174,7 @@ void validate(const Manifest& manifest) {
 }  // namespace
 
 Json signature_json(const Signature& signature) {
-  return {{"kind", signature.kind},
+  return {{"kind", to_string(signature.kind)},
           {"type", signature.type},
           {"message", signature.message},
           {"file", text_or_null(signature.file)},
@@ -184,7 +184,9 @@ Json signature_json(const Signature& signature) {
 }
 
 Signature read_signature(const Json& json) {
-  return {json.at("kind"),
+  const auto* kind = std::ranges::find(failure_kind_names, json.at("kind").get<std::string>());
+  if (kind == failure_kind_names.end()) throw std::invalid_argument("the kind of a failure in it is unknown");
+  return {static_cast<FailureKind>(kind - failure_kind_names.begin()),
           json.at("type"),
           json.at("message"),
           optional_text(json, "file"),

@@ -31,8 +31,8 @@ bool is_built_with(const std::string& bytes, const std::string& detector) {
 }  // namespace
 
 std::string detector_of(const Signature& failure) {
-  if (failure.kind == "assertion" && failure.type == "assert") return "assertion";
-  if (failure.kind != "sanitizer" ||
+  if (failure.kind == FailureKind::assertion && failure.type == "assert") return "assertion";
+  if (failure.kind != FailureKind::sanitizer ||
       is_one_of(failure.type, {"stack-overflow", "data", "thread", "lock-order-inversion", "thread-leak"}))
     return "";
   if (failure.type.starts_with("data-race")) return "thread";

@@ -12,7 +12,7 @@ using Shown = Evidence::Outcome;
 
 Manifest regression_with(const std::string& bug) {
   Manifest regression{.id = "fnd_000000000001", .kind = "python", .test = {"tests/test_a.py", "test_a"}};
-  regression.signature = {"exception", bug, "", "a.py", 1, "f"};
+  regression.signature = {FailureKind::exception, bug, "", "a.py", 1, "f"};
   regression.signature.seal("statement");
   regression.proof = {"abc", true, "def", {{"a.py", {"fixed"}, {"buggy"}}}};
   return regression;

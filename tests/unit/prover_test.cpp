@@ -74,8 +74,8 @@ class FakeProject : public TestRunner {
 
  private:
   static Signature failure_of(int test) {
-    Signature failure{"assertion",          "AssertionError", "",
-                      "tests/test_shop.py", test + 1,         "test_" + std::to_string(test)};
+    Signature failure{FailureKind::assertion, "AssertionError", "",
+                      "tests/test_shop.py",   test + 1,         "test_" + std::to_string(test)};
     failure.seal("check");
     return failure;
   }

@@ -36,7 +36,7 @@ TEST(Signatures, AnAbortIsNamedAfterItsCause) {
   const Signature thrown =
       signature_of("terminate called after throwing an instance of 'a::E'\n  what():  no\n" + abort, {"fail"});
   EXPECT_EQ(std::tie(thrown.kind, thrown.type, thrown.message, thrown.function),
-            std::tuple("exception", "a::E", "no", "parse"));
+            std::tuple(FailureKind::exception, "a::E", "no", "parse"));
 }
 
 TEST(Signatures, ASkippedNameIsAWholeName) {
@@ -83,7 +83,8 @@ TEST(Manifests, RoundTripAndRefuseEveryTruncation) {
                       .target = "t",
                       .call = {text(), text()},
                       .tags = {text()},
-                      .signature = {text(), text(), text(), "a.py", 3, text(), text()},
+                      .signature = {static_cast<FailureKind>(dice.below(failure_kind_names.size())), text(), text(),
+                                    "a.py", 3, text(), text()},
                       .witness = WitnessRef{"w", text()},
                       .test = {"t.py", text()},
                       .binding = {{{"test", text()}}, {{"t.py", text()}}},

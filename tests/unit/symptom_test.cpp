@@ -7,7 +7,7 @@ namespace pawl {
 namespace {
 
 Symptom check_that_saw(const std::string& check, const std::string& value, const std::string& row = "") {
-  return {row, {"assertion", "AssertionError", "", "tests/a.py", 1, "test_a", check}, true, check, value};
+  return {row, {FailureKind::assertion, "AssertionError", "", "tests/a.py", 1, "test_a", check}, true, check, value};
 }
 
 TEST(Symptoms, AValueCountsAloneOrWithinALargerOne) {

@@ -94,7 +94,8 @@ RunFacts NativeReceipts::read(const Manifest& regression, const ForkedRun& run, 
                      "", Cause::switched_off};
   if (facts.failure) {
     facts.failed_cases = failed_cases_of(run, *facts.failure, symbols_, target_.skip_frames);
-    facts.left_early = facts.failure->kind == "exit" && (facts.failure->type == "exit" || run.process.end.clean());
+    facts.left_early =
+        facts.failure->kind == FailureKind::exit && (facts.failure->type == "exit" || run.process.end.clean());
   } else if (run.passed > 0) {
     facts.bypass = why_redirected(evidence);
     facts.blindness = why_compiled_out(evidence);

@@ -17,7 +17,8 @@ namespace {
 void fail_crashes(const Program& program, std::vector<ReportedCase>& cases) {
   for (auto& one : cases) {
     const auto report = is_in(one.path.back(), program.inverted_tests) ? read_failure_report(one.output) : std::nullopt;
-    if (report && report->detector != "leak" && is_one_of(report->kind, {"sanitizer", "signal", "assertion"}))
+    if (report && report->detector != "leak" &&
+        is_in(report->kind, std::array{FailureKind::sanitizer, FailureKind::signal, FailureKind::assertion}))
       one.status = ReportedCase::Status::failed;
   }
 }

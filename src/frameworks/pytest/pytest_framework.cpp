@@ -193,7 +193,7 @@ class PytestRunner {
             fmt::format("pytest ended with {} after the test, so its pass does not count", test.death->describe());
       } else if (test.death && !facts.failure) {
         facts.failure = death_signature(*test.death, regression.call);
-        facts.left_early = facts.failure->kind == "exit";
+        facts.left_early = facts.failure->kind == FailureKind::exit;
       } else if (!test.finished && !facts.failure) {
         open.push_back(session[i]);
         continue;

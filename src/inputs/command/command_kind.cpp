@@ -25,13 +25,13 @@ class CommandKind : public TargetKind {
   [[nodiscard]] bool needs_corpus() const override { return true; }
 
   [[nodiscard]] std::string how_to_accept(const Manifest& regression, const Signature& failure) const override {
-    if (failure.kind != "exit") return "";
+    if (failure.kind != FailureKind::exit) return "";
     return fmt::format("list that under \"ok_exit\" and run `pawl rebind {}`", regression.target);
   }
 
   [[nodiscard]] Strings remarks(const std::vector<Finding>& findings, bool /*from_search*/) const override {
     const auto needs_no_input = [](const Finding& one) {
-      return one.status == Status::supported && one.signature.kind == "exit" && one.witness.empty();
+      return one.status == Status::supported && one.signature.kind == FailureKind::exit && one.witness.empty();
     };
     if (std::ranges::none_of(findings, needs_no_input)) return {};
     return {R"(it fails on empty input too; check "ok_exit", and that "argv" has {input} if it reads a file)"};

@@ -155,7 +155,7 @@ class CommandSubject : public Subject {
     for (const auto& [name, value] : sanitizer_options(target_)) {
       const bool is_read =
           name == "TSAN_OPTIONS" ? detector == "thread" : name != "MSAN_OPTIONS" || detector == "memory";
-      if (manifest.signature.kind == "sanitizer" && is_read)
+      if (manifest.signature.kind == FailureKind::sanitizer && is_read)
         values["exports"].push_back(name + "=" + shell_quote(value.value()));
     }
     if (pin) {
@@ -258,7 +258,7 @@ class CommandSubject : public Subject {
 
   [[nodiscard]] std::string script_call(const Signature& signature) const {
     Strings words;
-    if (signature.kind == "timeout")
+    if (signature.kind == FailureKind::timeout)
       words = {"timeout", "--preserve-status", "-s", "ALRM", std::to_string(target_.hang_limit())};
     // Through env, the name is looked up as a program, never as a builtin of the shell.
     const bool is_builtin =

@@ -71,7 +71,7 @@ class NativeKind : public TargetKind {
   }
 
   [[nodiscard]] std::string how_to_accept(const Manifest& regression, const Signature& failure) const override {
-    if (failure.kind != "exception") return "";
+    if (failure.kind != FailureKind::exception) return "";
     return fmt::format("list that under \"expected\" and run `pawl rebind {}`", regression.target);
   }
 

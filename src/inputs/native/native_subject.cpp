@@ -159,7 +159,7 @@ class NativeSubject : public Subject {
                    {"suite", name.front()},
                    {"name", name.back()},
                    {"witness", compact_json(manifest.witness.value().file)},
-                   {"alarm", manifest.signature.kind == "timeout" ? Json(target_.hang_limit()) : Json()},
+                   {"alarm", manifest.signature.kind == FailureKind::timeout ? Json(target_.hang_limit()) : Json()},
                    {"linkage", is_c ? "" : "extern \"C\" "},
                    {"weak", target_.harness.empty() ? Json(" __attribute__((weak))") : Json()}});
     if (pin) values.update(pinned(manifest, witness));

@@ -72,7 +72,8 @@ class PythonKind : public TargetKind {
   [[nodiscard]] Strings packages() const override { return {"python3-pytest"}; }
 
   [[nodiscard]] std::string how_to_accept(const Manifest& regression, const Signature& failure) const override {
-    return failure.kind == "exception" ? fmt::format("`pawl rebind {} --pin` asserts that", regression.id) : "";
+    return failure.kind == FailureKind::exception ? fmt::format("`pawl rebind {} --pin` asserts that", regression.id)
+                                                  : "";
   }
 
   [[nodiscard]] std::vector<TargetConfig> detect(const Workspace& tree, Strings& /*notes*/) const override {

@@ -175,8 +175,8 @@ class PythonSubject : public Subject {
                                       {"pin", pin},
                                       {"depth", depth},
                                       {"witness_file", manifest.witness.value().file},
-                                      {"guard_exit", signature.kind == "exit"},
-                                      {"alarm", signature.kind == "timeout" ? target_.hang_limit() : 0}},
+                                      {"guard_exit", signature.kind == FailureKind::exit},
+                                      {"alarm", signature.kind == FailureKind::timeout ? target_.hang_limit() : 0}},
                                      120));
     Json paths = Json::array();
     if (!target_.path.empty() || !configures_python_path(workspace_)) {

@@ -142,8 +142,8 @@ class Scanner {
     if (result.contains("error")) callable.note = result["error"];
     const auto last = try_parse_json(try_read_file(current).value_or(""));
     if (!result.contains("status") || !last) return;
-    const bool ran_out =
-        !answer.line || failure_signature(Termination::from_wait_status(result["status"]), "").kind == "timeout";
+    const bool ran_out = !answer.line || failure_signature(Termination::from_wait_status(result["status"]), "").kind ==
+                                             FailureKind::timeout;
     static const RE2 huge_number(R"([:,\[]"?-?\d{6,})");
     if (ran_out && RE2::PartialMatch(compact_json(*last), huge_number) && !std::exchange(callable.tame, true)) return;
     // One hang is enough: replaying each costs the whole time limit.
