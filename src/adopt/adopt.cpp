@@ -11,7 +11,7 @@ namespace {
 using Outcome = Evidence::Outcome;
 
 /// Before `fix`, or before the commit that added the test, or at HEAD if the test is not committed.
-Proof where_it_should_fail(const Services& services, const Manifest& test, std::optional<std::string> fix) {
+Proof where_it_should_fail(const Services& services, const TestSpec& test, std::optional<std::string> fix) {
   const Git& git = *services.history.git();
   std::map<std::string, bool> by_blob;
   TestReader& reader = services.tools.reader(test);
@@ -65,7 +65,7 @@ Choice choice_of(const Services& services, const Strings& names, const TestRef& 
 }
 
 void report_on(const Services& services, const Candidate& candidate, Findings& result) {
-  const Manifest& test = candidate.test();
+  const TestSpec& test = candidate.test();
   const Evidence& evidence = candidate.evidence;
   if (!evidence.holds()) {
     const bool is_wrong_commit =

@@ -236,7 +236,7 @@ class HistoryWalk {
     }
     for (std::size_t i = 0; i < std::min(found.candidates.size(), most_attempts); ++i) {
       std::vector<Candidate> one{found.candidates[i]};
-      Manifest& test = one.front().claim.test;
+      TestSpec& test = one.front().claim.test;
       test.id = finding_id("", test.test.label());
       test.binding = services_.tools.bind(services_.workspace, {&test}).front().binding.value_or(Binding());
       if (test.binding.parts.empty()) continue;
@@ -279,7 +279,7 @@ class HistoryWalk {
     std::vector<TestRef> tests;
     tests.reserve(candidates.size());
     for (const auto& candidate : candidates) tests.push_back(candidate.test().test);
-    std::vector<Manifest> bound = bind_tests(services_, tests);
+    std::vector<TestSpec> bound = bind_tests(services_, tests);
     for (std::size_t i = 0; i < bound.size(); ++i) candidates[i].claim.test = std::move(bound[i]);
     std::erase_if(candidates, [&](const Candidate& one) {
       if (!one.test().binding.parts.empty()) return false;

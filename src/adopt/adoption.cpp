@@ -12,7 +12,7 @@
 
 namespace pawl {
 
-Finding refusal(const Manifest& test, const Reason& reason) {
+Finding refusal(const TestSpec& test, const Reason& reason) {
   return {.id = test.id,
           .kind = test.kind,
           .status = Status::exploratory,
@@ -76,12 +76,10 @@ const Manifest* Adoption::guarding_same_fix(const Manifest& regression) const {
 }
 
 Manifest Adoption::regression_of(const Candidate& candidate) const {
-  Manifest regression = candidate.test();
+  Manifest regression{candidate.test(), options_.tags, options_.refs};
   regression.signature = Secrets::of(services_.workspace).hide(candidate.evidence.red.failure.value());
   regression.basis = regression.signature.basis();
   regression.proof = candidate.claim.proof;
-  regression.tags = options_.tags;
-  regression.refs = options_.refs;
   take_evidence(services_, candidate.evidence, regression);
   return regression;
 }

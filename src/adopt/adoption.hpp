@@ -20,7 +20,7 @@ struct Candidate {
   Choice choice = Choice::tests;
   Evidence evidence = {};
 
-  [[nodiscard]] const Manifest& test() const { return claim.test; }
+  [[nodiscard]] const TestSpec& test() const { return claim.test; }
   [[nodiscard]] bool is_deselected() const { return evidence.green.reason.cause == Cause::deselected; }
 };
 
@@ -55,6 +55,6 @@ class Adoption {
 };
 
 /// The finding for a test that is not adopted.
-Finding refusal(const Manifest& test, const Reason& reason);
+Finding refusal(const TestSpec& test, const Reason& reason);
 
 }  // namespace pawl

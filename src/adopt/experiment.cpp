@@ -49,7 +49,7 @@ Sides old_sides(const Services& services, const Change& change, const Strings& p
   return {with, with.trial(earlier)};
 }
 
-std::vector<TestRun> run_tests(const Services& services, const Workspace& tree, const std::vector<Manifest>& tests,
+std::vector<TestRun> run_tests(const Services& services, const Workspace& tree, const std::vector<TestSpec>& tests,
                                Seconds limit) {
   std::vector<TestJob> jobs = single_jobs(tree.config, addresses_of(tests));
   for (auto& job : jobs) job.limit = limit > 0 ? limit : job.limit;
@@ -87,7 +87,7 @@ Experiments::Round Experiments::tests_in(const Strings& files) {
   return round;
 }
 
-const TestRun& Experiments::run_today(const Manifest& suite) {
+const TestRun& Experiments::run_today(const TestSpec& suite) {
   // A build at the root has the same tests for every file.
   const bool is_common =
       services_.tools.traits(suite).runs_cases_by_name &&
@@ -106,7 +106,7 @@ Experiments::Round Experiments::passing_suites(const Strings& files, const Strin
   // Listing those tests takes a build and a run of them all.
   if (std::ranges::none_of(files, [&](const std::string& file) { return is_wanted_({file, ""}); })) return round;
   std::set<std::string> known;
-  for (const Manifest& suite : services_.tools.suites(services_.workspace, files.front(), product)) {
+  for (const TestSpec& suite : services_.tools.suites(services_.workspace, files.front(), product)) {
     const bool has_names = services_.tools.traits(suite).runs_cases_by_name;
     if (!has_names && !known.empty()) break;
     const TestRun& today = run_today(suite);
@@ -158,7 +158,7 @@ std::vector<Experiments::MakeRound> Experiments::plan(const Strings& files, cons
 }
 
 void Experiments::try_round(const Change& change, const Strings& product, const Round& round, Result& result) {
-  const Manifest& first = round.tests.front();
+  const TestSpec& first = round.tests.front();
   const Strings code = where(product, [&](const std::string& file) {
     return !services_.tools.framework(first).is_build_file(services_.workspace, first, file);
   });
@@ -219,14 +219,14 @@ Experiments::Result Experiments::run(const Change& change, const ChangedTests& b
   const bool has_product = !std::ranges::all_of(product, Toolbox::is_build_script);
   for (const auto& make_round : !has_product ? std::vector<MakeRound>() : plan(files, product, tried)) {
     Round round = make_round();
-    std::erase_if(round.tests, [&](const Manifest& test) { return !is_wanted_(test.test); });
-    const auto rank = [&](const Manifest& test) {
+    std::erase_if(round.tests, [&](const TestSpec& test) { return !is_wanted_(test.test); });
+    const auto rank = [&](const TestSpec& test) {
       return std::pair(files.empty() ? 0 : nearest_file(test.test.name, files).first, -std::ssize(test.test.name));
     };
     std::ranges::stable_sort(round.tests, std::greater(), rank);
     // A whole suite can be slow, so the tests that are named most like the files go ahead of it.
     Round rest = round;
-    const auto is_ahead = [&, best = round.tests.empty() ? 0 : rank(round.tests.front()).first](const Manifest& test) {
+    const auto is_ahead = [&, best = round.tests.empty() ? 0 : rank(round.tests.front()).first](const TestSpec& test) {
       return !round.passes_today || rank(test).first == best;
     };
     std::erase_if(rest.tests, is_ahead);

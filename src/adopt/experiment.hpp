@@ -33,7 +33,7 @@ class Experiments {
 
   /// Tests to be run together.
   struct Round {
-    std::vector<Manifest> tests;
+    std::vector<TestSpec> tests;
     Seconds limit = 0;        ///< 0 for their usual one.
     bool is_by_undo = false;  ///< The commits around the change cannot prove them, or only at a high cost.
     bool passes_today = false;
@@ -46,7 +46,7 @@ class Experiments {
 
   std::vector<MakeRound> plan(const Strings& files, const Strings& product, const std::vector<Candidate>& tried);
   Round tests_in(const Strings& files);
-  const TestRun& run_today(const Manifest& suite);
+  const TestRun& run_today(const TestSpec& suite);
   const Strings& test_files();
   void try_round(const Change& change, const Strings& product, const Round& round, Result& result);
 

@@ -38,7 +38,7 @@ void number_arcs(const Workspace& workspace, Audit& audit) {
 }
 
 std::string evidence_of(const Audit& audit, const AuditedTest& test) {
-  std::string text = test.manifest.binding.digest();
+  std::string text = test.spec.binding.digest();
   const std::string* file = nullptr;
   for (const std::uint32_t number : test.arcs) {
     const Arc& arc = audit.arcs[number];

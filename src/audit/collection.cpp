@@ -26,8 +26,8 @@ void collect_coverage(const Services& services, const Strings& also, Audit& audi
     taken.insert(entry.manifest.value().test);
     entries.push_back(&entry);
   }
-  for (auto& manifest : bind_hand_written(services, also)) {
-    if (taken.insert(manifest.test).second) audit.tests.push_back({manifest.test.label(), std::move(manifest)});
+  for (auto& spec : bind_hand_written(services, also)) {
+    if (taken.insert(spec.test).second) audit.tests.push_back({spec.test.label(), std::move(spec)});
   }
   if (audit.tests.empty())
     throw Error("there is no Python or native test to audit",
@@ -36,14 +36,14 @@ void collect_coverage(const Services& services, const Strings& also, Audit& audi
   std::vector<TestJob> jobs;
   jobs.reserve(audit.tests.size());
   for (const auto& test : audit.tests)
-    jobs.push_back({&test.manifest, first_seed, time_limit(workspace.config, test.manifest)});
+    jobs.push_back({&test.spec, first_seed, time_limit(workspace.config, test.spec)});
   std::vector<TestRun> runs =
       services.tools.run(workspace, jobs, {.isolation = RunOptions::Isolation::shared, .coverage = true});
   for (std::size_t i = 0; i < runs.size(); ++i) {
     AuditedTest& test = audit.tests[i];
     test.first_run = judge_audited(test, runs[i], services.layout());
     test.seconds = runs[i].seconds;
-    test.line = services.tools.line_of(workspace, test.manifest.test);
+    test.line = services.tools.line_of(workspace, test.spec.test);
     test.coverage.arcs = std::move(runs[i].coverage.arcs);
     if (!runs[i].absence.empty()) test.left_out = "some of its cases were skipped";
     if (!test.is_regression && breaks_analysis(test.first_run) &&
@@ -58,7 +58,7 @@ void collect_coverage(const Services& services, const Strings& also, Audit& audi
 }
 
 Judgement judge_audited(const AuditedTest& test, const TestRun& run, const Layout& layout) {
-  if (test.is_regression) return verdict_of(test.manifest, run, layout);
+  if (test.is_regression) return verdict_of(test.spec, run, layout);
   if (run.ended_green()) return {Verdict::passed};
   if (!run.failure) return {Verdict::not_run, run.reason};
   return {run.outcome == TestRun::Outcome::timed_out ? Verdict::timed_out : Verdict::failed_differently,

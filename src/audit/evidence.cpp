@@ -48,7 +48,7 @@ std::optional<std::set<Arc>> Audit::in_scope(const Coverage& coverage, const std
 
 std::set<std::string> Audit::test_files() const {
   std::set<std::string> files;
-  for (const auto& test : tests) files.insert(test.manifest.test.file);
+  for (const auto& test : tests) files.insert(test.spec.test.file);
   return files;
 }
 

@@ -42,7 +42,7 @@ struct AuditOptions {
 
 struct AuditedTest {
   std::string name;  ///< A regression's ID, or FILE::TEST.
-  Manifest manifest;
+  TestSpec spec;
   bool is_regression = false;
   Judgement first_run = {};
   int line = 1;

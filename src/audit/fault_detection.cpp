@@ -65,8 +65,8 @@ class Laboratory {
   std::vector<TestRun> run_tests(const std::vector<std::size_t>& tests, bool fail_fast, bool measured) {
     std::vector<TestJob> jobs;
     for (const std::size_t test : tests) {
-      const Manifest& manifest = audit_.tests[test].manifest;
-      jobs.push_back({&manifest, 1, measured ? limits_.at(test) : time_limit(copy_.config, manifest)});
+      const TestSpec& spec = audit_.tests[test].spec;
+      jobs.push_back({&spec, 1, measured ? limits_.at(test) : time_limit(copy_.config, spec)});
     }
     audit_.stats["mutant_test_runs"] += measured ? static_cast<double>(jobs.size()) : 0;
     return tools_.run(copy_, jobs, {.coverage = true, .fail_fast = fail_fast});
@@ -90,7 +90,7 @@ class Laboratory {
                                 judgement.reason.describe()),
                     "make it independent of other tests and of the project's path, or audit without it");
       }
-      limits_[tests[i]] = std::min(time_limit(copy_.config, test.manifest), 5 + 10 * runs[i].seconds);
+      limits_[tests[i]] = std::min(time_limit(copy_.config, test.spec), 5 + 10 * runs[i].seconds);
       for (const auto* executed : {&runs[i].coverage.lines, &runs[i].coverage.lines_at_start}) {
         for (const auto& [file, lines] : *executed) {
           if (audit_.scope.includes(file) && !test_files.contains(file))
@@ -100,7 +100,7 @@ class Laboratory {
     }
     std::vector<Undo> fixes;
     fixes.reserve(tests.size());
-    for (const std::size_t test : tests) fixes.push_back(audit_.tests[test].manifest.proof.undo);
+    for (const std::size_t test : tests) fixes.push_back(audit_.tests[test].spec.proof.undo);
     audit_.mutants = sample_mutants(copy_, tools_, covered, fixes, options_.mutations, options_.seed);
     for (auto& mutant : audit_.mutants) {
       for (std::size_t i = 0; i < runs.size(); ++i) {

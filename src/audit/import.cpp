@@ -106,12 +106,12 @@ class Importer {
       const Judgement judgement = judge_case(one);
       if (const auto [entry, is_new] = positions.try_emplace(test, audit.tests.size()); is_new) {
         const Manifest* regression = regressions.contains(test) ? regressions[test] : nullptr;
-        Manifest plain = services_.tools.is_test_file(workspace_, test.file)
+        TestSpec plain = services_.tools.is_test_file(workspace_, test.file)
                              ? services_.tools.hand_written(workspace_, test)
-                             : Manifest{.test = test};
+                             : TestSpec{.test = test};
         plain.binding.parts["test"] = sha256(workspace_.read(test.file).value_or(""));
         audit.tests.push_back({regression == nullptr ? test.label() : regression->id,
-                               regression == nullptr ? plain : *regression, regression != nullptr, judgement,
+                               regression == nullptr ? plain : TestSpec(*regression), regression != nullptr, judgement,
                                services_.tools.line_of(workspace_, test), one.seconds, std::move(one.coverage)});
         continue;
       }

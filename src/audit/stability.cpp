@@ -63,8 +63,8 @@ class StabilityCheck {
     if (left <= 0 || positions.empty()) return;
     std::vector<TestJob> jobs;
     for (const std::size_t position : positions) {
-      const Manifest& manifest = audit_.tests[position].manifest;
-      jobs.push_back({&manifest, 1, std::min(time_limit(workspace_.config, manifest), left)});
+      const TestSpec& spec = audit_.tests[position].spec;
+      jobs.push_back({&spec, 1, std::min(time_limit(workspace_.config, spec), left)});
     }
     const std::vector<TestRun> runs = tools_.run(workspace_, jobs, {.isolation = isolation, .coverage = true});
     for (std::size_t i = 0; i < runs.size(); ++i) compare(positions[i], runs[i], how);

@@ -36,7 +36,7 @@ bool is_clang_only(const std::string& check) {
          check.starts_with("nullability-") || check == "alignment-assumption";
 }
 
-DetectorNeeds detector_needs(const Manifest& regression) {
+DetectorNeeds detector_needs(const TestSpec& regression) {
   const Receipt& receipt = regression.receipt;
   // An assertion that is not the project's own assert() is one of the standard library's.
   const bool in_library = regression.signature.type == "assert" && receipt.detector.empty();

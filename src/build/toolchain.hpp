@@ -3,7 +3,7 @@
 #include <string>
 
 #include "base/text.hpp"
-#include "model/manifest.hpp"
+#include "model/test_spec.hpp"
 
 namespace pawl {
 
@@ -25,7 +25,7 @@ struct DetectorNeeds {
       default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads this.
 };
 
-DetectorNeeds detector_needs(const Manifest& regression);
+DetectorNeeds detector_needs(const TestSpec& regression);
 
 /// Without a compiler that would be chosen anyway, or is not installed, so that equal builds have equal needs.
 DetectorNeeds beyond_the_usual(DetectorNeeds needs);

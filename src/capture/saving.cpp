@@ -30,14 +30,12 @@ class Drafts {
       : services_(services), workspace_(services.workspace), staged_(workspace_), target_(target) {}
 
   void add(Finding& finding, Subject& subject, const CaptureOptions& options) {
-    Manifest& manifest = finding.manifest.emplace(Manifest{.id = finding.id,
-                                                           .kind = finding.kind,
-                                                           .target = finding.target,
-                                                           .call = finding.call,
-                                                           .tags = options.tags,
-                                                           .signature = Secrets::of(workspace_).hide(finding.signature),
-                                                           .basis = finding.basis,
-                                                           .refs = options.refs});
+    const TestSpec test_spec{.id = finding.id,
+                             .kind = finding.kind,
+                             .target = finding.target,
+                             .call = finding.call,
+                             .signature = Secrets::of(workspace_).hide(finding.signature)};
+    Manifest& manifest = finding.manifest.emplace(Manifest{test_spec, options.tags, options.refs, finding.basis});
     subject.place(manifest, finding.witness);
     manifest.witness.value().sha256 = sha256(finding.witness);
     const std::string& original = finding.originals.front();
@@ -120,8 +118,8 @@ class Drafts {
                  [&](const Finding* finding) { return finding->manifest && finding->fixed.has_value() == fixed; });
   }
 
-  static std::vector<const Manifest*> manifests_of(const std::vector<Finding*>& findings) {
-    std::vector<const Manifest*> list;
+  static TestSpecs manifests_of(const std::vector<Finding*>& findings) {
+    TestSpecs list;
     list.reserve(findings.size());
     for (const Finding* finding : findings) list.push_back(&finding->manifest.value());
     return list;

@@ -71,8 +71,8 @@ Changes clip(const Changes& changes, const OwnLines& before, const OwnLines& aft
 
 void show_edits_in(const Services& services, const std::string& file, const std::string& old,
                    const std::vector<Inspected*>& entries) {
-  std::vector<Manifest> recorded;
-  std::vector<Manifest> current;
+  std::vector<TestSpec> recorded;
+  std::vector<TestSpec> current;
   for (const Inspected* entry : entries) {
     // Without the hashes of its files, a test is really read.
     recorded.emplace_back(entry->manifest.value()).binding.files.clear();
@@ -100,7 +100,7 @@ void show_edits(const Services& services, Inspection& inspection) {
   std::map<std::pair<std::string, std::string>, std::vector<Inspected*>> by_version;
   for (auto& entry : inspection.entries) {
     if (!entry.today || (entry.verdict() != Verdict::weakened && entry.verdict() != Verdict::edited)) continue;
-    const Manifest& manifest = entry.manifest.value();
+    const TestSpec& manifest = entry.manifest.value();
     std::set<std::string> files;
     for (const auto& change : manifest.binding.differences(entry.today->binding)) {
       if (!change.is_setting()) files.insert(change.file().empty() ? manifest.test.file : change.file());

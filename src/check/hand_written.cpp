@@ -15,12 +15,12 @@ Strings names_in(const Services& services, const std::string& file) {
   return names;
 }
 
-std::vector<Manifest> manifests_for(const Services& services, const std::vector<TestRef>& tests) {
-  std::vector<Manifest> manifests;
-  manifests.reserve(tests.size());
+std::vector<TestSpec> specs_for(const Services& services, const std::vector<TestRef>& tests) {
+  std::vector<TestSpec> specs;
+  specs.reserve(tests.size());
   for (const auto& test : tests)
-    manifests.emplace_back(services.tools.hand_written(services.workspace, test)).id = finding_id("", test.label());
-  return manifests;
+    specs.emplace_back(services.tools.hand_written(services.workspace, test)).id = finding_id("", test.label());
+  return specs;
 }
 
 }  // namespace
@@ -55,14 +55,14 @@ Strings test_files_below(const Services& services, const std::string& folder) {
   return files;
 }
 
-std::vector<Manifest> bind_tests(const Services& services, const std::vector<TestRef>& tests) {
-  std::vector<Manifest> manifests = manifests_for(services, tests);
-  const std::vector<BoundTest> bound = services.tools.bind(services.workspace, addresses_of(manifests));
-  for (std::size_t i = 0; i < manifests.size(); ++i) manifests[i].binding = bound[i].binding.value_or(Binding());
-  return manifests;
+std::vector<TestSpec> bind_tests(const Services& services, const std::vector<TestRef>& tests) {
+  std::vector<TestSpec> specs = specs_for(services, tests);
+  const std::vector<BoundTest> bound = services.tools.bind(services.workspace, addresses_of(specs));
+  for (std::size_t i = 0; i < specs.size(); ++i) specs[i].binding = bound[i].binding.value_or(Binding());
+  return specs;
 }
 
-std::vector<Manifest> bind_hand_written(const Services& services, const Strings& names) {
+std::vector<TestSpec> bind_hand_written(const Services& services, const Strings& names) {
   std::vector<TestRef> tests;
   std::set<TestRef> seen;
   const auto add = [&](const TestRef& given) {
@@ -77,10 +77,10 @@ std::vector<Manifest> bind_hand_written(const Services& services, const Strings&
     for (const auto& file : files) add({file, ""});
     if (!folder) add(parse_test_name(services, text));
   }
-  std::vector<Manifest> manifests = manifests_for(services, tests);
-  const std::vector<BoundTest> bound = services.tools.bind(services.workspace, addresses_of(manifests));
-  for (std::size_t i = 0; i < manifests.size(); ++i) {
-    const TestRef& test = manifests[i].test;
+  std::vector<TestSpec> specs = specs_for(services, tests);
+  const std::vector<BoundTest> bound = services.tools.bind(services.workspace, addresses_of(specs));
+  for (std::size_t i = 0; i < specs.size(); ++i) {
+    const TestRef& test = specs[i].test;
     if (!bound[i].problem.empty())
       throw Error(bound[i].problem.text, bound[i].problem.within("", "mend the file").next);
     if (!bound[i].binding) {
@@ -89,9 +89,9 @@ std::vector<Manifest> bind_hand_written(const Services& services, const Strings&
                       test.file, test.name),
           suggest(test.name, names_in(services, test.file)));
     }
-    manifests[i].binding = bound[i].binding.value();
+    specs[i].binding = bound[i].binding.value();
   }
-  return manifests;
+  return specs;
 }
 
 }  // namespace pawl

@@ -17,12 +17,12 @@ std::optional<std::string> parse_folder(const Workspace& workspace, const std::s
 /// The files of hand-written tests below a folder; "." is the whole project.
 Strings test_files_below(const Services& services, const std::string& folder);
 
-/// A manifest for each named test, bound but with no signature or proof. A bare FILE or a folder names all its tests.
+/// Each named test, bound but with no signature or proof. A bare FILE or a folder names all its tests.
 /// Throws if a test does not exist.
-std::vector<Manifest> bind_hand_written(const Services& services, const Strings& names);
+std::vector<TestSpec> bind_hand_written(const Services& services, const Strings& names);
 
 /// The same for tests that were found and not named. One that cannot be bound has no binding.
-std::vector<Manifest> bind_tests(const Services& services, const std::vector<TestRef>& tests);
+std::vector<TestSpec> bind_tests(const Services& services, const std::vector<TestRef>& tests);
 
 /// No manifest can name such a file.
 inline bool has_control_character(const std::string& file) {

@@ -72,7 +72,8 @@ Inspection inspect(const Services& services, const CheckOptions& options, bool w
   Inspection inspection{.entries = read_entries(services, manifest_paths(workspace.root, workspace.config)),
                         .strict = options.strict};
   if (will_run) {
-    services.tools.warm_up(workspace, where(inspection.manifests(), [](const Manifest* one) { return !one->retired; }));
+    const auto in_force = where(inspection.manifests(), [](const Manifest* one) { return !one->retired; });
+    services.tools.warm_up(workspace, {in_force.begin(), in_force.end()});
   }
   const Committed committed = reading.get();
   inspection.git = committed.git;

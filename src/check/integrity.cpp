@@ -144,7 +144,7 @@ std::vector<Inspected> read_entries(const Services& services, const Strings& fil
 void check_bindings(const Services& services, const std::string& base, std::vector<Inspected>& entries) {
   // Returns the entries whose tests are not at their places, each with the name of a test there that has its body.
   const auto bind = [&](const std::vector<Inspected*>& checked) {
-    std::vector<const Manifest*> manifests;
+    TestSpecs manifests;
     manifests.reserve(checked.size());
     for (const Inspected* entry : checked) manifests.push_back(&entry->current());
     const std::vector<BoundTest> bound = services.tools.bind(services.workspace, manifests);
@@ -166,7 +166,7 @@ void check_bindings(const Services& services, const std::string& base, std::vect
       live.push_back(&entry);
   }
   const auto absent = bind(live);
-  std::vector<const Manifest*> lost;
+  TestSpecs lost;
   for (const auto& [entry, renamed_to] : absent) {
     if (renamed_to.empty()) lost.push_back(&entry->manifest.value());
   }

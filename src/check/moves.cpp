@@ -6,7 +6,7 @@ namespace pawl {
 namespace {
 
 /// Whether the base had both tests, so that one is not the other after a move.
-bool stood_side_by_side(const Services& services, const std::string& base, const Manifest& regression,
+bool stood_side_by_side(const Services& services, const std::string& base, const TestSpec& regression,
                         const TestRef& other) {
   const auto had = [&](const TestRef& test) {
     const auto tests = services.tools.reader(regression)
@@ -17,7 +17,7 @@ bool stood_side_by_side(const Services& services, const std::string& base, const
 }
 
 /// The names under which the file may hold the test.
-Strings candidates_in(const Services& services, const Manifest& regression, const std::string& file,
+Strings candidates_in(const Services& services, const TestSpec& regression, const std::string& file,
                       const std::string& text) {
   Strings names{regression.test.name};
   try {
@@ -34,9 +34,9 @@ Strings candidates_in(const Services& services, const Manifest& regression, cons
 
 /// With `is_renamed`, it looks for the same body in every file of tests, which costs more.
 std::vector<std::optional<TestRef>> search_files(const Services& services, const std::string& base,
-                                                 const std::vector<const Manifest*>& lost, bool is_renamed) {
+                                                 const TestSpecs& lost, bool is_renamed) {
   const Workspace& workspace = services.workspace;
-  std::vector<Manifest> guesses;
+  std::vector<TestSpec> guesses;
   std::vector<std::size_t> owners;
   for (const auto& file : lost.empty() ? Strings() : workspace.files()) {
     std::optional<FileState> state;
@@ -48,7 +48,7 @@ std::vector<std::optional<TestRef>> search_files(const Services& services, const
       if (!state->is_file() || has_name == is_renamed) continue;
       if (is_renamed && !services.tools.reader(*lost[i]).is_test_file(workspace, file)) continue;
       for (const auto& name : candidates_in(services, *lost[i], file, state->bytes)) {
-        Manifest& guess = guesses.emplace_back(*lost[i]);
+        TestSpec& guess = guesses.emplace_back(*lost[i]);
         guess.test = {file, name};
         guess.binding.files.clear();
         owners.push_back(i);
@@ -59,7 +59,7 @@ std::vector<std::optional<TestRef>> search_files(const Services& services, const
   std::vector<std::optional<TestRef>> found(lost.size());
   std::vector<int> certainty(lost.size());
   for (std::size_t k = 0; k < guesses.size(); ++k) {
-    const Manifest& guess = guesses[k];
+    const TestSpec& guess = guesses[k];
     const std::size_t i = owners[k];
     const auto& binding = bound[k].binding;
     const auto propose = [&](int level, const TestRef& test) {
@@ -85,7 +85,7 @@ std::vector<std::optional<TestRef>> search_files(const Services& services, const
 }  // namespace
 
 std::vector<std::optional<TestRef>> find_moved_tests(const Services& services, const std::string& base,
-                                                     const std::vector<const Manifest*>& lost) {
+                                                     const TestSpecs& lost) {
   auto found = search_files(services, base, lost, false);
   // Two tests may have the same body, so only a proof can tell whether a nameless match is the test.
   const Positions open = where(all_positions(lost.size()), [&](std::size_t i) {

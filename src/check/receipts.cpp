@@ -35,7 +35,7 @@ std::vector<Item> with_stale_parts(std::vector<Item> fresh, const std::vector<It
 
 }  // namespace
 
-Receipt receipt_from(const Services& services, const Manifest& regression, const Evidence& evidence) {
+Receipt receipt_from(const Services& services, const TestSpec& regression, const Evidence& evidence) {
   const bool has_red = evidence.red.failure.has_value();
   Receipt receipt = has_red ? evidence.red.seen : regression.receipt;
   if (!evidence.green.ended_green()) return receipt;
@@ -92,7 +92,7 @@ void take_evidence(const Services& services, const Evidence& evidence, Manifest&
   }
 }
 
-Judgement verdict_with_advice(const Services& services, const Manifest& regression, const TestRun& run) {
+Judgement verdict_with_advice(const Services& services, const TestSpec& regression, const TestRun& run) {
   Judgement judgement = verdict_of(regression, run, services.layout());
   if (judgement.verdict != Verdict::failed_differently || regression.adopted() || !run.failure) return judgement;
   if (const std::string step = services.tools.kind(regression.kind).how_to_accept(regression, *run.failure);

@@ -17,18 +17,18 @@ class Framework {
   virtual void run(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,
                    std::vector<RunFacts>& facts) = 0;
   /// Says that a run of such tests will follow, so that its processes can start meanwhile.
-  virtual void warm_up(const Workspace& /*tree*/, const std::vector<const Manifest*>& /*regressions*/) {}
+  virtual void warm_up(const Workspace& /*tree*/, const TestSpecs& /*regressions*/) {}
 
   /// For tests that no source file defines: the ways to run all that the project has around `file`, best first. Each
   /// is bound to that file. A later one is for the tests that an earlier one does not pass.
-  [[nodiscard]] virtual std::vector<Manifest> suites(const Workspace& /*tree*/, const std::string& /*file*/) const {
+  [[nodiscard]] virtual std::vector<TestSpec> suites(const Workspace& /*tree*/, const std::string& /*file*/) const {
     return {};
   }
 
   /// Whether a run of this test builds in the cache, where only one tree fits at a time.
-  [[nodiscard]] virtual bool builds(const Config& /*config*/, const Manifest& /*regression*/) const { return true; }
+  [[nodiscard]] virtual bool builds(const Config& /*config*/, const TestSpec& /*regression*/) const { return true; }
   /// Whether the file says how the test is built.
-  [[nodiscard]] virtual bool is_build_file(const Workspace& /*tree*/, const Manifest& /*regression*/,
+  [[nodiscard]] virtual bool is_build_file(const Workspace& /*tree*/, const TestSpec& /*regression*/,
                                            const std::string& /*file*/) const {
     return false;
   }

@@ -6,7 +6,7 @@
 
 namespace pawl {
 
-TestRun judge(const Manifest& regression, RunFacts facts, const Layout& layout) {
+TestRun judge(const TestSpec& regression, RunFacts facts, const Layout& layout) {
   using Outcome = TestRun::Outcome;
   TestRun run{std::move(facts), Outcome::not_run, {}};
   // Where the cases that show the bug are known, the others may come and go.
@@ -44,7 +44,7 @@ Reason with_refused_write(Reason reason, const TestRun& run) {
   return reason;
 }
 
-Judgement verdict_of(const Manifest& regression, const TestRun& run, const Layout& layout) {
+Judgement verdict_of(const TestSpec& regression, const TestRun& run, const Layout& layout) {
   using Outcome = TestRun::Outcome;
   if (run.outcome == Outcome::passed) return {Verdict::passed};
   if (!run.failure)
@@ -80,13 +80,13 @@ Judgement verdict_of(const Manifest& regression, const TestRun& run, const Layou
                          run)};
 }
 
-bool shows_bug(const Manifest& regression, const TestRun& run, const Layout& layout) {
+bool shows_bug(const TestSpec& regression, const TestRun& run, const Layout& layout) {
   const auto is_seen = [&](const Symptom& one) { return unmatched({one}, run.symptoms).empty(); };
   if (!regression.proof.symptoms.empty()) return std::ranges::any_of(regression.proof.symptoms, is_seen);
   return run.failure && regression.is_bug(*run.failure, layout);
 }
 
-Seconds time_limit(const Config& config, const Manifest& regression) {
+Seconds time_limit(const Config& config, const TestSpec& regression) {
   if (regression.time_limit > 0) return regression.time_limit;
   if (is_one_of(regression.framework, {"program", "registered", "computed", "project", "runner"}))
     return 600;  // Such a test is often a whole suite.
@@ -95,10 +95,10 @@ Seconds time_limit(const Config& config, const Manifest& regression) {
   return timeout.value_or(regression.signature.kind == FailureKind::timeout ? TargetConfig().input_limit() : 60);
 }
 
-std::vector<TestJob> single_jobs(const Config& config, const std::vector<const Manifest*>& regressions) {
+std::vector<TestJob> single_jobs(const Config& config, const TestSpecs& regressions) {
   std::vector<TestJob> jobs;
   jobs.reserve(regressions.size());
-  for (const Manifest* regression : regressions)
+  for (const TestSpec* regression : regressions)
     jobs.push_back({regression, first_seed, time_limit(config, *regression)});
   return jobs;
 }

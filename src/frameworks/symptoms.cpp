@@ -22,7 +22,7 @@ std::string portable(const Workspace& tree, std::string text) {
 
 }  // namespace
 
-Symptoms read_symptoms(const Workspace& tree, const Manifest& regression, const RunFacts& run) {
+Symptoms read_symptoms(const Workspace& tree, const TestSpec& regression, const RunFacts& run) {
   if (!run.failure) return {};
   std::vector<FailedCase> cases = run.failed_cases;
   if (std::ranges::none_of(cases, [&](const FailedCase& one) { return one.failure.key == run.failure->key; }))

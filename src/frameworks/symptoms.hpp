@@ -6,6 +6,6 @@
 namespace pawl {
 
 /// The symptoms of a run in `tree`, in a form that is the same in any copy and is fit to be committed.
-Symptoms read_symptoms(const Workspace& tree, const Manifest& regression, const RunFacts& run);
+Symptoms read_symptoms(const Workspace& tree, const TestSpec& regression, const RunFacts& run);
 
 }  // namespace pawl

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "model/manifest.hpp"
 #include "model/reason.hpp"
+#include "model/test_spec.hpp"
 #include "tree/workspace.hpp"
 
 namespace pawl {
@@ -75,7 +75,7 @@ class TestReader {
     return false;
   }
   /// Hashes what each test depends on, settings and data aside.
-  virtual std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) = 0;
+  virtual std::vector<BoundTest> bind(const Workspace& tree, const TestSpecs& regressions) = 0;
 
   /// The test's file without what only other tests need, which may not exist in old code.
   virtual std::string isolate(const Workspace& tree, const TestRef& test) { return tree.read(test.file).value_or(""); }

@@ -8,13 +8,13 @@
 
 #include "base/clock.hpp"
 #include "model/coverage.hpp"
-#include "model/manifest.hpp"
 #include "model/reason.hpp"
+#include "model/test_spec.hpp"
 
 namespace pawl {
 
 struct TestJob {
-  const Manifest* regression;
+  const TestSpec* regression;
   int seed = 1;
   Seconds limit = 60;
   /// No proof will show that it can fail in company, so it needs a process in which no other test ran.

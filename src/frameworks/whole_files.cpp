@@ -13,7 +13,7 @@ std::string hash_of_meaning(const std::string& file, const std::string& text) {
   return short_hash(dialect ? spell(tokenize_braced(*dialect, text)) : clean_text(text));
 }
 
-std::vector<BoundTest> WholeFiles::bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) {
+std::vector<BoundTest> WholeFiles::bind(const Workspace& tree, const TestSpecs& regressions) {
   std::vector<BoundTest> bound(regressions.size());
   for (std::size_t i = 0; i < regressions.size(); ++i) {
     const std::string& file = regressions[i]->test.file;

@@ -16,7 +16,7 @@ class WholeFiles : public TestReader {
  public:
   [[nodiscard]] bool may_hold_tests(const std::string& /*file*/) const override { return false; }
   [[nodiscard]] bool is_whole_file(const TestRef& /*test*/) const override { return true; }
-  std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) override;
+  std::vector<BoundTest> bind(const Workspace& tree, const TestSpecs& regressions) override;
 };
 
 }  // namespace pawl

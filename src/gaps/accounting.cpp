@@ -154,7 +154,8 @@ void Accounting::try_other_tests(Account& account, const Change& change, const F
                   .within(test.test.label() + " failed once with the fix undone, but ");
       continue;
     }
-    if (!test.adopted()) return credit(account, test, Guard::generated_test);
+    if (!test.adopted())
+      return credit(account, *std::ranges::find(known_, test.id, &Manifest::id), Guard::generated_test);
     adoption.keep(candidates);
     append(result_.findings, where(adopted.findings, [&](const Finding& one) {
              return one.regression != Regression::known ||

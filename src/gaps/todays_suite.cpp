@@ -92,8 +92,8 @@ void TodaysSuite::learn(const Strings& files) {
   std::erase_if(unknown_files_.value(), [&](const std::string& file) { return is_in(file, files); });
   std::vector<TestRef> listed = tests_in(services_, files);
   has_unwanted_ |= std::erase_if(listed, [&](const TestRef& test) { return !is_wanted(test); }) > 0;
-  std::vector<Manifest> tests =
-      where(bind_tests(services_, listed), [](const Manifest& test) { return !test.binding.parts.empty(); });
+  std::vector<TestSpec> tests =
+      where(bind_tests(services_, listed), [](const TestSpec& test) { return !test.binding.parts.empty(); });
   append(tests, std::exchange(generated_, {}));
 
   const Workspace tree = services_.workspace.trial();
@@ -131,8 +131,7 @@ void TodaysSuite::try_tests(const FixUndo& fix, std::size_t first, Trial& trial)
   const std::vector<const Test*> chosen = entering(fix, first);
   std::vector<TestJob> jobs;
   jobs.reserve(chosen.size());
-  for (const Test* test : chosen)
-    jobs.push_back({&test->manifest, first_seed, std::ceil(3 + 10 * test->today.seconds)});
+  for (const Test* test : chosen) jobs.push_back({&test->spec, first_seed, std::ceil(3 + 10 * test->today.seconds)});
   run_undone(fix, jobs, trial);
 }
 
@@ -147,13 +146,13 @@ void TodaysSuite::try_own_command(const FixUndo& fix, Trial& trial) {
   Experiments::Round round = own_commands_.passing_suites(files, fix.files());
   // `make check` or `npm test` as a whole adds little to tests that could be run one by one.
   const bool has_single_tests =
-      std::ranges::any_of(tests_, [](const Test& test) { return test.manifest.adopted() && test.today.ended_green(); });
-  std::erase_if(round.tests, [&](const Manifest& test) {
+      std::ranges::any_of(tests_, [](const Test& test) { return test.spec.adopted() && test.today.ended_green(); });
+  std::erase_if(round.tests, [&](const TestSpec& test) {
     return !is_wanted(test.test) || (has_single_tests && !services_.tools.traits(test).runs_cases_by_name);
   });
   std::vector<TestJob> jobs;
   jobs.reserve(round.tests.size());
-  for (const Manifest& test : round.tests) jobs.push_back({&test, first_seed, round.limit});
+  for (const TestSpec& test : round.tests) jobs.push_back({&test, first_seed, round.limit});
   run_undone(fix, jobs, trial);
   for (auto& [test, failure] : trial.red) {
     test.id = finding_id("", test.test.label());
@@ -167,7 +166,7 @@ void TodaysSuite::run_undone(const FixUndo& fix, const std::vector<TestJob>& job
 
   trial.tried += jobs.size();
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    const Manifest& test = *jobs[i].regression;
+    const TestSpec& test = *jobs[i].regression;
     const std::optional<Signature>& failure = runs[i].failure;
     const bool lacks_name = failure && test.is_own_failure(*failure, services_.layout()) &&
                             services_.tools.framework(test).lacks_name(*failure) != Framework::Lack::no;
@@ -224,7 +223,7 @@ std::vector<TestRef> TodaysSuite::closest_to(const FixUndo& fix) const {
   std::vector<TestRef> chosen;
   Seconds left = 3;
   for (const Test* test : close) {
-    if (left > 0 && test->manifest.adopted()) chosen.push_back(test->manifest.test);
+    if (left > 0 && test->spec.adopted()) chosen.push_back(test->spec.test);
     left -= test->today.seconds + 0.01;
   }
   return chosen;

@@ -12,15 +12,15 @@ namespace pawl {
 class TodaysSuite {
  public:
   /// `paths` are the folders, files or tests to keep to. Generated regressions count as tests.
-  TodaysSuite(const Services& services, Strings paths, std::vector<Manifest> generated)
-      : services_(services), paths_(std::move(paths)), generated_(std::move(generated)) {}
+  TodaysSuite(const Services& services, Strings paths, const std::vector<Manifest>& generated)
+      : services_(services), paths_(std::move(paths)), generated_(generated.begin(), generated.end()) {}
 
   /// From now on, each fix gets about this long for getting to know the tests that do not name it.
   void limit_distant_tests(Seconds time) { time_per_fix_ = time; }
 
   struct Trial {
     struct Red {
-      Manifest test;
+      TestSpec test;
       Signature failure;
     };
 
@@ -38,7 +38,7 @@ class TodaysSuite {
 
  private:
   struct Test {
-    Manifest manifest;
+    TestSpec spec;
     TestRun today;
   };
 
@@ -54,7 +54,7 @@ class TodaysSuite {
 
   const Services& services_;
   Strings paths_;
-  std::vector<Manifest> generated_;
+  std::vector<TestSpec> generated_;
   std::optional<Strings> unknown_files_;
   std::vector<Test> tests_;
   Experiments own_commands_{services_, [](const TestRef&) { return true; }};

@@ -96,10 +96,10 @@ class Subject {
   virtual Contrast contrast(Subject& today, const Aim& aim, const SearchOptions& options) = 0;
 
   /// Fills in where the regression's test and witness go, and what runs them.
-  virtual void place(Manifest& manifest, const std::string& witness) = 0;
+  virtual void place(TestSpec& regression, const std::string& witness) = 0;
 
   /// The text of the test. With `pin`, it also asserts what the witness does today.
-  virtual std::string render(const Manifest& manifest, const std::string& witness, bool pin) = 0;
+  virtual std::string render(const TestSpec& regression, const std::string& witness, bool pin) = 0;
 };
 
 /// A tool that `doctor` looks for.
@@ -120,7 +120,7 @@ class TargetKind {
 
   /// The settings that decide what counts as a failure of this regression, as text by name.
   [[nodiscard]] virtual std::map<std::string, std::string> bound_settings(const TargetConfig& target,
-                                                                          const Manifest& regression) const = 0;
+                                                                          const TestSpec& regression) const = 0;
 
   /// The bytes of a witness that count towards its hash.
   [[nodiscard]] virtual std::string significant(const std::string& witness) const { return witness; }
@@ -134,7 +134,7 @@ class TargetKind {
   }
 
   /// How to accept that the fixed code refuses the witness with `failure`; "" if that is no way to refuse.
-  [[nodiscard]] virtual std::string how_to_accept(const Manifest& regression, const Signature& failure) const = 0;
+  [[nodiscard]] virtual std::string how_to_accept(const TestSpec& regression, const Signature& failure) const = 0;
 
   /// What a user should know about the findings of one target.
   [[nodiscard]] virtual Strings remarks(const std::vector<Finding>& /*findings*/, bool /*from_search*/) const {

@@ -7,7 +7,7 @@ namespace pawl {
 
 /// That a test catches a bug.
 struct Claim {
-  Manifest test;  ///< As it stands in the tree.
+  TestSpec test;  ///< As it stands in the tree.
   Signature bug;  ///< If it is not known, whatever the test shows without the fix is the bug.
   Proof proof;
   struct Earlier {

@@ -108,7 +108,7 @@ Attempts try_commit_pair_as_it_was(const ProofContext& context, const Change& ch
   old.reserve(claims.size());
   Claims present;
   for (const Claim* claim : claims) {
-    Manifest& test = old.emplace_back(*claim).test;
+    TestSpec& test = old.emplace_back(*claim).test;
     test.test = claim->at_fix.value_or(test.test);
     test.binding = {};
     test.binding = context.tools.bind(then.tree, {&test}).front().binding.value_or(Binding());

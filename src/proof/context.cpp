@@ -51,12 +51,12 @@ std::optional<ProofContext> ProofContext::focused_on(const Claims& claims) const
 
 std::vector<TestRun> ProofContext::run(const Workspace& where, const Claims& claims, Manner manner) const {
   if (claims.empty()) return {};
-  std::vector<Manifest> tests;
+  std::vector<TestSpec> tests;
   std::vector<TestJob> jobs;
   tests.reserve(claims.size());
   for (const Claim* claim : claims) {
     // Old code cannot be held to today's receipt. The two runs are the receipt.
-    Manifest& test = tests.emplace_back(claim->test);
+    TestSpec& test = tests.emplace_back(claim->test);
     test.signature = claim->bug;
     test.receipt = {.detector = test.receipt.detector,
                     .check = test.receipt.check,

@@ -64,7 +64,7 @@ const ProofContext& EarlierTests::at(const std::string& commit) {
 
 std::optional<Claim> EarlierTests::claim_then(const Workspace& tree, const Claim& claim,
                                               const Claim::Earlier& earlier) const {
-  for (const Manifest* test : {&earlier.test, &claim.test}) {
+  for (const TestSpec* test : TestSpecs{&earlier.test, &claim.test}) {
     const auto text = tree.read(test->test.file);
     if (!text ||
         (test->adopted() && context_.tools.reader(*test).find_definition(*text, test->test) == std::string::npos))

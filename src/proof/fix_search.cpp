@@ -18,7 +18,7 @@ std::vector<Change> rewritten_changes(const ProofContext& context, const Claim& 
     const Change change{parents.front(), claim.test.adopted() ? *added : ""};
     if (!is_in(change, changes)) changes.push_back(change);
   };
-  const Manifest& test = claim.earlier.empty() ? claim.test : claim.earlier.back().test;
+  const TestSpec& test = claim.earlier.empty() ? claim.test : claim.earlier.back().test;
   if (test.adopted()) {
     add_around(history.commit_that_added([&](const std::string& commit) {
       const std::string text = history.git()->read(commit, test.test.file).value_or("");

@@ -116,7 +116,7 @@ Workspace OldTrees::make(const Overlay& commits, const std::string& commit, cons
   Overlay shared_files;
   bool keeps_settings = borrowing != Borrowing::old_runner || commit.empty();
   for (const Claim* one : claims) {
-    const Manifest& test = one->test;
+    const TestSpec& test = one->test;
     const FileState old_file =
         commits.contains(test.test.file) ? commits.at(test.test.file) : today.state(test.test.file);
     const Strings runner_files = context_.reader(*one).runner_files(test.test);

@@ -10,9 +10,9 @@ namespace {
 Json audited_test_json(const AuditedTest& test) {
   return {{"name", test.name},
           {"regression", test.is_regression},
-          {"target", text_or_null(test.manifest.target)},
-          {"test", test.manifest.test.name},
-          {"file", test.manifest.test.file},
+          {"target", text_or_null(test.spec.target)},
+          {"test", test.spec.test.name},
+          {"file", test.spec.test.file},
           {"line", test.line},
           {"verdict", to_string(test.first_run.verdict)},
           {"seconds", test.seconds},
@@ -33,7 +33,7 @@ Json overlap_json(const Audit& audit, const Overlap& overlap) {
     std::ranges::set_difference(test.arcs, shared, std::back_inserter(unique));
     members.push_back({{"name", test.name},
                        {"role", members.size() < overlap.relation.subjects.size() ? "subject" : "other"},
-                       {"file", test.manifest.test.file},
+                       {"file", test.spec.test.file},
                        {"line", test.line},
                        {"seconds", test.seconds},
                        {"unique_arcs", unique}});
@@ -62,9 +62,7 @@ Json mutant_json(const Audit& audit, const Mutant& mutant) {
 }
 
 /// People know a hand-written test by its name, and a generated one by its ID.
-std::string label_of(const AuditedTest& test) {
-  return test.manifest.adopted() ? test.manifest.test.label() : test.name;
-}
+std::string label_of(const AuditedTest& test) { return test.spec.adopted() ? test.spec.test.label() : test.name; }
 
 std::string describe_mutant(const Mutant& mutant) {
   return fmt::format("{}:{}: {} to {}", mutant.file, mutant.line, mutant.before, mutant.after);
@@ -143,7 +141,7 @@ void write_audit(Page& page, const Audit& audit) {
   for (const auto& test : audit.tests) {
     if (!is_in(test.name, audit.noticed_no_mutant)) continue;
     const std::string step =
-        test.manifest.adopted() ? "" : fmt::format("; `pawl rebind {} --pin` adds an assertion", test.name);
+        test.spec.adopted() ? "" : fmt::format("; `pawl rebind {} --pin` adds an assertion", test.name);
     line("unnoticed", Page::Tone::quiet,
          fmt::format("{} met {} and noticed none{}", label_of(test), count_of(test.mutants_met, "mutant"), step));
   }

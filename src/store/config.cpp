@@ -66,7 +66,7 @@ std::size_t most_of_the_memory() {
   return static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE)) / mebibyte * 3 / 4;
 }
 
-TargetConfig Config::settings_of(const Manifest& regression) const {
+TargetConfig Config::settings_of(const TestSpec& regression) const {
   if (const auto found = targets.find(regression.target); found != targets.end()) return found->second;
   if (!regression.adopted()) return implicit_target(regression.target);
   TargetConfig settings = adopted;

@@ -131,7 +131,7 @@ struct Config {
   SuiteConfig suite;
 
   /// The settings that the regression's test runs with.
-  [[nodiscard]] TargetConfig settings_of(const Manifest& regression) const;
+  [[nodiscard]] TargetConfig settings_of(const TestSpec& regression) const;
   /// The first runner that takes the file, or null.
   [[nodiscard]] const RunnerConfig* runner_of(const std::string& file) const;
 

@@ -107,25 +107,25 @@ Json controls_json(const std::vector<Control>& controls) {
 Manifest read_manifest(const Json& json) {
   const Json& proof = json.at("proof");
   Manifest manifest{
-      .id = json.at("id"),
-      .kind = json.at("kind"),
-      .target = optional_text(json, "target"),
-      .framework = optional_text(json, "framework"),
-      .call = {optional_text(json, "callable"), optional_text(json, "property"), optional_text(json, "file_name")},
-      .tags = json.at("tags"),
-      .signature = read_signature(json.at("signature")),
-      .basis = json.at("basis"),
-      .test = {json.at("test").at("file"), json.at("test").at("name")},
-      .binding = {json.at("binding").at("parts"), json.at("binding").at("files"),
-                  json.at("binding").value("binder", 1)},
-      .generated = optional_text(json, "generated"),
-      .rendered = optional_text(json, "rendered"),
-      .receipt = read_receipt(json.at("receipt")),
-      .proof = {optional_text(proof, "commit"), proof.at("on_commit"), optional_text(proof, "fix"),
-                read_undo(proof.value("undo", Json::array())), read_symptoms(proof.value("symptoms", Json::array()))},
-      .time_limit = json.value("time_limit", 0),
-      .subject = optional_text(json, "subject"),
-      .refs = json.value("refs", Strings())};
+      {.id = json.at("id"),
+       .kind = json.at("kind"),
+       .target = optional_text(json, "target"),
+       .framework = optional_text(json, "framework"),
+       .call = {optional_text(json, "callable"), optional_text(json, "property"), optional_text(json, "file_name")},
+       .signature = read_signature(json.at("signature")),
+       .test = {json.at("test").at("file"), json.at("test").at("name")},
+       .binding = {json.at("binding").at("parts"), json.at("binding").at("files"),
+                   json.at("binding").value("binder", 1)},
+       .generated = optional_text(json, "generated"),
+       .rendered = optional_text(json, "rendered"),
+       .receipt = read_receipt(json.at("receipt")),
+       .proof = {optional_text(proof, "commit"), proof.at("on_commit"), optional_text(proof, "fix"),
+                 read_undo(proof.value("undo", Json::array())), read_symptoms(proof.value("symptoms", Json::array()))},
+       .time_limit = json.value("time_limit", 0)}};
+  manifest.tags = json.at("tags").get<Strings>();
+  manifest.refs = json.value("refs", Strings());
+  manifest.basis = json.at("basis").get<std::string>();
+  manifest.subject = optional_text(json, "subject");
   if (const Json& witness = json.at("witness"); !witness.is_null()) {
     manifest.witness = {witness.at("file"), witness.at("sha256")};
   }

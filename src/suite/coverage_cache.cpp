@@ -90,7 +90,7 @@ std::map<std::string, std::string> snapshot_of(const Workspace& workspace) {
   return hashes;
 }
 
-std::string version_of(const Manifest& regression) {
+std::string version_of(const TestSpec& regression) {
   return hash_fields({regression.binding.digest(), regression.witness ? regression.witness->sha256 : ""});
 }
 

@@ -31,6 +31,6 @@ struct CoverageCache {
 };
 
 std::map<std::string, std::string> snapshot_of(const Workspace& workspace);
-std::string version_of(const Manifest& regression);
+std::string version_of(const TestSpec& regression);
 
 }  // namespace pawl

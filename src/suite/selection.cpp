@@ -86,7 +86,7 @@ class Changes {
 
 std::string why_unresolved(const Config& config, const Toolbox& tools, const PlannedJob& job, const Changes& changes,
                            const CoverageCache& cache) {
-  const Manifest& regression = *job.regression;
+  const TestSpec& regression = *job.regression;
   if (!tools.traits(regression).has_coverage()) return "pawl records no coverage for this kind of test";
   const auto record = cache.records.find(regression.id);
   if (record == cache.records.end() || !record->second.seeds.contains(job.seed)) {
@@ -113,7 +113,7 @@ Selection select_changed(const Workspace& workspace, const Toolbox& tools, const
 
   Selection selection;
   for (const auto& job : jobs) {
-    const Manifest& regression = *job.regression;
+    const TestSpec& regression = *job.regression;
     Strings own{manifest_path(workspace.config, regression.id)};
     if (regression.witness) append(own, Strings{regression.witness->file, regression.test.file});
     std::string doubt = changes.any_code ? why_unresolved(workspace.config, tools, job, changes, cache) : "";

@@ -71,7 +71,7 @@ bool is_test_data(const Config& config, const std::string& file) {
          (config.layout.is_test_side(file) || RE2::PartialMatch(file, data_folder));
 }
 
-void DataFiles::bind(const Manifest& regression, BoundTest& bound) {
+void DataFiles::bind(const TestSpec& regression, BoundTest& bound) {
   Binding& binding = bound.binding.value();
   // The strings in a test that pawl wrote come from its witness.
   const bool is_as_generated =

@@ -14,7 +14,7 @@ class DataFiles {
  public:
   explicit DataFiles(const Workspace& workspace) : workspace_(workspace) {}
 
-  void bind(const Manifest& regression, BoundTest& bound);
+  void bind(const TestSpec& regression, BoundTest& bound);
 
  private:
   const Workspace& workspace_;

@@ -76,12 +76,12 @@ Toolbox::Toolbox(const Workspace& checkout) : python_(std::make_unique<PythonRun
 
 Toolbox::~Toolbox() = default;
 
-PassEvidence Toolbox::evidence(const Config& config, const Manifest& test) const {
+PassEvidence Toolbox::evidence(const Config& config, const TestSpec& test) const {
   const RunnerConfig* runner = test.framework == "runner" ? config.runner_of(test.test.file) : nullptr;
   return runner != nullptr && runner->has_report() ? PassEvidence::report : traits(test).evidence;
 }
 
-std::optional<Manifest> Toolbox::owner_of(const std::string& file, const std::string& text) const {
+std::optional<TestSpec> Toolbox::owner_of(const std::string& file, const std::string& text) const {
   for (const auto& [kind, name] : {std::pair{"command", "runner"},
                                    {"python", ""},
                                    {"native", "catch"},
@@ -90,24 +90,24 @@ std::optional<Manifest> Toolbox::owner_of(const std::string& file, const std::st
                                    {"command", "go"},
                                    {"command", "rust"},
                                    {"command", "javascript"}}) {
-    Manifest owner{.kind = kind, .framework = name};
+    TestSpec owner{.kind = kind, .framework = name};
     if (reader(owner).may_hold_tests(file) && reader(owner).recognizes(file, text)) return owner;
   }
   return std::nullopt;
 }
 
-Manifest Toolbox::hand_written(const Workspace& tree, const TestRef& test) const {
+TestSpec Toolbox::hand_written(const Workspace& tree, const TestRef& test) const {
   const std::string text = tree.read(test.file).value_or("");
-  auto manifest = owner_of(test.file, text);
-  if (!manifest)
+  auto owner = owner_of(test.file, text);
+  if (!owner)
     throw Error(test.file + " belongs to no test framework that pawl knows",
                 "add a runner to pawl.json: " + runner_example(test.file));
-  manifest->test = {test.file, reader(*manifest).whole_test_name(test, text)};
-  return *manifest;
+  owner->test = {test.file, reader(*owner).whole_test_name(test, text)};
+  return *owner;
 }
 
-std::vector<Manifest> Toolbox::suites(const Workspace& tree, const std::string& file, const Strings& product) const {
-  std::vector<Manifest> found;
+std::vector<TestSpec> Toolbox::suites(const Workspace& tree, const std::string& file, const Strings& product) const {
+  std::vector<TestSpec> found;
   for (const char* name : {"registered", "computed", "project"})
     append(found, frameworks_.at(name).driver->suites(tree, file));
   // A Makefile around pytest, Go or Cargo adds no tests, and often installs or publishes something.
@@ -166,9 +166,9 @@ std::optional<Outline> Toolbox::outline(const std::string& file, const std::stri
   }
 }
 
-void Toolbox::warm_up(const Workspace& tree, const std::vector<const Manifest*>& regressions) const {
+void Toolbox::warm_up(const Workspace& tree, const TestSpecs& regressions) const {
   for (const auto& [name, positions] :
-       group_by(regressions, [](const Manifest* one) { return one->framework_name(); })) {
+       group_by(regressions, [](const TestSpec* one) { return one->framework_name(); })) {
     try {
       frameworks_.at(name).driver->warm_up(tree, pick(regressions, positions));
     } catch (const Error&) {
@@ -177,11 +177,11 @@ void Toolbox::warm_up(const Workspace& tree, const std::vector<const Manifest*>&
   }
 }
 
-std::vector<BoundTest> Toolbox::bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) const {
+std::vector<BoundTest> Toolbox::bind(const Workspace& tree, const TestSpecs& regressions) const {
   std::vector<BoundTest> bound(regressions.size());
   DataFiles data_files(tree);
   for (const auto& [name, positions] :
-       group_by(regressions, [](const Manifest* one) { return one->framework_name(); })) {
+       group_by(regressions, [](const TestSpec* one) { return one->framework_name(); })) {
     std::vector<BoundTest> results(positions.size());
     try {
       results = frameworks_.at(name).reader->bind(tree, pick(regressions, positions));
@@ -190,7 +190,7 @@ std::vector<BoundTest> Toolbox::bind(const Workspace& tree, const std::vector<co
     }
     std::map<std::string, std::optional<TargetConfig>> targets;
     for (std::size_t i = 0; i < positions.size(); ++i) {
-      const Manifest& regression = *regressions[positions[i]];
+      const TestSpec& regression = *regressions[positions[i]];
       BoundTest& one = bound[positions[i]] = std::move(results[i]);
       if (!one.binding) continue;
       one.binding->binder = binder_version;

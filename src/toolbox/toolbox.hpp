@@ -42,21 +42,21 @@ class Toolbox : public TestRunner {
 
   [[nodiscard]] TargetKind& kind(const std::string& name) const { return *kinds_.at(name); }
   [[nodiscard]] Strings kind_names() const { return keys_of(kinds_); }
-  [[nodiscard]] Framework& framework(const Manifest& test) const {
+  [[nodiscard]] Framework& framework(const TestSpec& test) const {
     return *frameworks_.at(test.framework_name()).driver;
   }
-  [[nodiscard]] TestReader& reader(const Manifest& test) const { return *frameworks_.at(test.framework_name()).reader; }
-  [[nodiscard]] const Traits& traits(const Manifest& test) const {
+  [[nodiscard]] TestReader& reader(const TestSpec& test) const { return *frameworks_.at(test.framework_name()).reader; }
+  [[nodiscard]] const Traits& traits(const TestSpec& test) const {
     return frameworks_.at(test.framework_name()).traits;
   }
   /// That of its framework, or of the report that its runner has.
-  [[nodiscard]] PassEvidence evidence(const Config& config, const Manifest& test) const;
+  [[nodiscard]] PassEvidence evidence(const Config& config, const TestSpec& test) const;
 
-  /// A manifest that says no more than which framework a hand-written test belongs to. Throws if it is none's.
-  [[nodiscard]] Manifest hand_written(const Workspace& tree, const TestRef& test) const;
+  /// Says no more than which framework a hand-written test belongs to. Throws if it is none's.
+  [[nodiscard]] TestSpec hand_written(const Workspace& tree, const TestRef& test) const;
 
   /// The project's own commands that may run cases from `file`, and reach the files of `product`. See `Framework`.
-  [[nodiscard]] std::vector<Manifest> suites(const Workspace& tree, const std::string& file,
+  [[nodiscard]] std::vector<TestSpec> suites(const Workspace& tree, const std::string& file,
                                              const Strings& product) const;
   [[nodiscard]] bool may_hold_tests(const std::string& file) const;
 
@@ -81,11 +81,10 @@ class Toolbox : public TestRunner {
   [[nodiscard]] std::optional<Outline> outline(const std::string& file, const std::string& text) const;
 
   /// The whole binding of each regression: its code, the data files that it names, and its target's bound settings.
-  [[nodiscard]] std::vector<BoundTest> bind(const Workspace& tree,
-                                            const std::vector<const Manifest*>& regressions) const;
+  [[nodiscard]] std::vector<BoundTest> bind(const Workspace& tree, const TestSpecs& regressions) const;
 
   /// Says that a run of these will follow. What goes wrong is left for that run to report.
-  void warm_up(const Workspace& tree, const std::vector<const Manifest*>& regressions) const;
+  void warm_up(const Workspace& tree, const TestSpecs& regressions) const;
 
   std::vector<TestRun> run(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options) override;
 
@@ -103,8 +102,8 @@ class Toolbox : public TestRunner {
     Traits traits;
   };
 
-  /// The first framework that recognizes this version of the file, in a manifest that says no more.
-  [[nodiscard]] std::optional<Manifest> owner_of(const std::string& file, const std::string& text) const;
+  /// The first framework that recognizes this version of the file.
+  [[nodiscard]] std::optional<TestSpec> owner_of(const std::string& file, const std::string& text) const;
 
   std::unique_ptr<PythonRuntime> python_;
   std::map<std::string, std::unique_ptr<TargetKind>> kinds_;
@@ -113,10 +112,10 @@ class Toolbox : public TestRunner {
 };
 
 template <typename Range>
-std::vector<const Manifest*> addresses_of(const Range& manifests) {
-  std::vector<const Manifest*> addresses;
-  addresses.reserve(manifests.size());
-  for (const Manifest& manifest : manifests) addresses.push_back(&manifest);
+TestSpecs addresses_of(const Range& tests) {
+  TestSpecs addresses;
+  addresses.reserve(tests.size());
+  for (const TestSpec& test : tests) addresses.push_back(&test);
   return addresses;
 }
 

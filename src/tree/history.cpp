@@ -89,7 +89,7 @@ std::optional<std::string> History::commit_that_added(const std::function<bool(c
   }
 }
 
-std::optional<std::string> History::commit_that_added(const Manifest& regression) {
+std::optional<std::string> History::commit_that_added(const TestSpec& regression) {
   return commit_that_added([&](const std::string& commit) {
     return git()->blob_at(commit, manifest_path(checkout_.config, regression.id)) ||
            git()->blob_at(commit, manifest_path(config_at(commit).value_or(Config()), regression.id));

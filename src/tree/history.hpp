@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "git/git.hpp"
-#include "model/manifest.hpp"
+#include "model/test_spec.hpp"
 #include "tree/workspace.hpp"
 
 namespace pawl {
@@ -45,7 +45,7 @@ class History {
 
   /// The oldest of the commits that lead to HEAD with `has` true all the way. Nothing if HEAD lacks it.
   std::optional<std::string> commit_that_added(const std::function<bool(const std::string& commit)>& has);
-  std::optional<std::string> commit_that_added(const Manifest& regression);
+  std::optional<std::string> commit_that_added(const TestSpec& regression);
 
   /// Commits from `start` up to HEAD, each a parent of the next, along first parents where that is possible.
   /// If HEAD does not descend from `start`, the line goes on from where the two parted.

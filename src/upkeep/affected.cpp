@@ -9,7 +9,7 @@ namespace pawl {
 namespace {
 
 /// What to do about a bug that `commit` has.
-std::string remedy(const Git& git, const Manifest& regression, const std::string& commit) {
+std::string remedy(const Git& git, const TestSpec& regression, const std::string& commit) {
   const auto fix = regression.proof.fix.empty() ? std::nullopt : git.resolve(regression.proof.fix);
   if (!fix) return fmt::format("`pawl bisect {}` names the commit to backport", regression.id);
   if (git.is_ancestor(*fix, commit))

@@ -23,7 +23,9 @@ class Bisector {
       : services_(services),
         tell_(std::move(tell)),
         git_(services.history.require_git("bisect")),
-        claim_{regression, regression.signature, regression.proof} {}
+        claim_{regression, regression.signature, regression.proof} {
+    result_.refs = regression.refs;
+  }
 
   Bisection run() {
     const std::string buggy = find_buggy_commit();
@@ -31,7 +33,6 @@ class Bisector {
     result_.introduced = describe(find_introduction(buggy));
     if (const std::string fix = find_fix(buggy); !fix.empty()) result_.fixed = describe(fix);
     result_.failure = claim_.bug.headline();
-    result_.refs = claim_.test.refs;
     result_.origin = git_.public_address();
     find_releases();
     return std::move(result_);

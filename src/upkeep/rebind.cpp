@@ -146,7 +146,7 @@ class Rebinder {
            std::ranges::all_of(placement.placed, is_in_place);
   }
 
-  [[nodiscard]] std::optional<Binding> bind(Manifest manifest) const {
+  [[nodiscard]] std::optional<Binding> bind(TestSpec manifest) const {
     manifest.binding.files.clear();
     return services_.tools.bind(staged_, {&manifest}).front().binding;
   }
@@ -282,7 +282,7 @@ class Rebinder {
 
   /// What was accepted has to hold up in a run like that of `verify --ci`.
   void check_receipts() {
-    std::vector<const Manifest*> manifests;
+    TestSpecs manifests;
     manifests.reserve(updates_.size());
     for (const auto& update : updates_) manifests.push_back(&update.after);
     const std::vector<TestRun> today = services_.tools.run(staged_, single_jobs(staged_.config, manifests), {});

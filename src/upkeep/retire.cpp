@@ -33,7 +33,7 @@ Manifest find_manifest(const Services& services, const std::string& prefix) {
   return parse_manifest(git->read_blob(lost.at(id).blob).value_or(""), lost.at(id).file);
 }
 
-Manifest find_successor(const Services& services, const std::string& name) {
+TestSpec find_successor(const Services& services, const std::string& name) {
   if (contains(name, "::")) return bind_hand_written(services, {name}).at(0);
   const Inspected entry = inspect_manifests(services, manifests_named(services.workspace, {name})).front();
   if (!entry.intact())
@@ -44,7 +44,7 @@ Manifest find_successor(const Services& services, const std::string& name) {
 }
 
 /// Whether `successor` notices the bug of `retiring`: it fails there with that bug, or in an assertion of its own.
-Judgement try_successor(const Services& services, const Manifest& retiring, const Manifest& successor) {
+Judgement try_successor(const Services& services, const Manifest& retiring, const TestSpec& successor) {
   if (successor.test == retiring.test) throw Error("a regression cannot supersede itself", "name another test");
   Claim claim{.test = successor, .bug = retiring.signature, .proof = retiring.proof, .any_assertion = true};
   claim.test.id = retiring.id;
@@ -96,7 +96,7 @@ Report retire_regression(const Services& services, const std::string& prefix, co
   Report report{.command = "retire"};
   Retirement retirement{std::string(trim(reason)), timestamp(), ""};
   if (!superseded_by.empty() && !manifest.retired) {
-    const Manifest successor = find_successor(services, superseded_by);
+    const TestSpec successor = find_successor(services, superseded_by);
     retirement.superseded_by = contains(superseded_by, "::") ? successor.test.label() : successor.id;
     if (const Judgement judgement = try_successor(services, manifest, successor);
         judgement.verdict != Verdict::proven) {

@@ -10,7 +10,7 @@ namespace {
 
 /// The parts of each test's binding on the code of `commit`; none where it is not there.
 std::vector<Binding::Hashes> parts_at(const Services& services, const std::string& commit,
-                                      std::vector<Manifest> tests) {
+                                      std::vector<TestSpec> tests) {
   std::vector<Binding::Hashes> parts(tests.size());
   Overlay then;
   try {
@@ -29,7 +29,7 @@ std::vector<Binding::Hashes> parts_at(const Services& services, const std::strin
 }
 
 /// Whether the test has gained cases since `commit`, where it had these parts, and lost nothing.
-bool has_only_grown(const Services& services, const Manifest& test, const std::string& commit, const Binding& then) {
+bool has_only_grown(const Services& services, const TestSpec& test, const std::string& commit, const Binding& then) {
   const auto changes = then.differences(test.binding);
   const auto is_growth = [](const PartChange& change) {
     return change.part == "test" || change.kind == PartChange::Kind::added;
@@ -51,7 +51,7 @@ std::set<std::size_t> find_same(const Services& services, const Positions& posit
                                 const std::function<Claim::Earlier(std::size_t)>& version) {
   std::set<std::size_t> same;
   for (const auto& [commit, members] : group_by(positions, [&](std::size_t i) { return version(i).commit; })) {
-    std::vector<Manifest> tests;
+    std::vector<TestSpec> tests;
     for (const std::size_t k : commit.empty() ? Positions() : members) tests.push_back(version(positions[k]).test);
     const auto parts = parts_at(services, commit, tests);
     for (std::size_t k = 0; k < tests.size(); ++k) {

@@ -12,7 +12,7 @@ Report prove_regressions(const Services& services, const Strings& prefixes, bool
                                                                     : manifests_named(workspace, prefixes));
   if (inspection.entries.empty()) throw Error("there is no regression to prove", "save or adopt one first");
   std::vector<Inspected*> entries;
-  std::vector<const Manifest*> regressions;
+  TestSpecs regressions;
   for (auto& entry : inspection.entries) {
     if (!entry.row.unproven.empty())
       inspection.report.warnings.push_back(entry.row.id + " was rebound without proof: " + entry.row.unproven);
@@ -24,7 +24,7 @@ Report prove_regressions(const Services& services, const Strings& prefixes, bool
   std::vector<Inspected*> passing;
   std::vector<Claim> claims;
   for (std::size_t i = 0; i < entries.size(); ++i) {
-    const Manifest& regression = *regressions[i];
+    const TestSpec& regression = *regressions[i];
     entries[i]->row.judgement = verdict_of(regression, today[i], services.layout());
     // The receipt of an edited test is out of date.
     if (entries[i]->today ? today[i].passed == 0 || today[i].failure : entries[i]->verdict() != Verdict::passed)

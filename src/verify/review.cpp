@@ -35,7 +35,7 @@ bool only_swapped_in_original(const Services& services, const Manifest& today, c
   } catch (const Error&) {
     return false;
   }
-  Manifest unbound = today;
+  TestSpec unbound = today;
   unbound.binding = {};
   const Binding rendered = services.tools.bind(staged, {&unbound}).front().binding.value_or(Binding());
   const Binding actual = services.tools.bind(workspace, {&unbound}).front().binding.value_or(Binding());

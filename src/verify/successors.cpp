@@ -12,23 +12,23 @@ namespace pawl {
 namespace {
 
 /// The likeliest first: those in the old test's file, then those whose names start alike.
-std::vector<const Manifest*> rank(std::vector<const Manifest*> candidates, const Manifest& gone) {
-  std::erase_if(candidates, [&](const Manifest* one) { return one->kind != gone.kind || one->binding.parts.empty(); });
-  std::ranges::stable_sort(candidates, std::greater(), [&](const Manifest* one) {
+TestSpecs rank(TestSpecs candidates, const TestSpec& gone) {
+  std::erase_if(candidates, [&](const TestSpec* one) { return one->kind != gone.kind || one->binding.parts.empty(); });
+  std::ranges::stable_sort(candidates, std::greater(), [&](const TestSpec* one) {
     const auto shared = std::ranges::mismatch(one->test.name, gone.test.name).in1 - one->test.name.begin();
     return std::pair(one->test.file == gone.test.file, shared);
   });
   return candidates;
 }
 
-bool is_defined_at(const Services& services, const std::string& commit, const Manifest& test) {
+bool is_defined_at(const Services& services, const std::string& commit, const TestSpec& test) {
   const auto text = commit.empty() ? std::nullopt : services.history.git()->read(commit, test.test.file);
   return text &&
          (!test.adopted() || services.tools.reader(test).find_definition(*text, test.test) != std::string::npos);
 }
 
 /// The tests that were added or edited since `commit`. Without the history, all that stand where the lost one stood.
-std::vector<TestRef> tests_since(const Services& services, const std::string& commit, const Manifest& gone) {
+std::vector<TestRef> tests_since(const Services& services, const std::string& commit, const TestSpec& gone) {
   std::vector<TestRef> tests;
   try {
     if (is_defined_at(services, commit, gone)) {
@@ -45,11 +45,11 @@ std::vector<TestRef> tests_since(const Services& services, const std::string& co
 }
 
 /// The first of the candidates that has all the symptoms, or for a generated test the bug.
-std::optional<Manifest> find_successor(const Services& services, const std::vector<Manifest>& candidates,
-                                       const Manifest& gone) {
+std::optional<TestSpec> find_successor(const Services& services, const std::vector<TestSpec>& candidates,
+                                       const TestSpec& gone) {
   constexpr std::size_t max_tried = 200;
   std::vector<Claim> claims;
-  for (const Manifest* candidate : rank(addresses_of(candidates), gone)) {
+  for (const TestSpec* candidate : rank(addresses_of(candidates), gone)) {
     if (claims.size() == max_tried) break;
     Claim& claim = claims.emplace_back(Claim{*candidate, gone.signature, gone.proof});
     claim.test.receipt.detector = gone.receipt.detector;
@@ -65,8 +65,8 @@ std::optional<Manifest> find_successor(const Services& services, const std::vect
 }
 
 /// The same on the commit that took the test away, since the undo may have stopped fitting after that.
-std::optional<Manifest> find_earlier_successor(const Services& services, const std::vector<Manifest>& candidates,
-                                               const Manifest& gone) {
+std::optional<TestSpec> find_earlier_successor(const Services& services, const std::vector<TestSpec>& candidates,
+                                               const TestSpec& gone) {
   if (candidates.empty() || place_undo(services.workspace, gone.proof.undo).is_exact()) return std::nullopt;
   try {
     const auto commit =
@@ -87,7 +87,7 @@ void find_successors(const Services& services, const std::string& base, std::vec
     const Manifest& gone = entry.earlier.empty() ? entry.manifest.value() : entry.earlier.front().test;
     const bool is_at_base = is_defined_at(services, base, gone);
     const std::string since = is_at_base ? base : accepting_commits(services, {&entry})[entry.file];
-    const std::vector<Manifest> candidates = bind_tests(services, tests_since(services, since, gone));
+    const std::vector<TestSpec> candidates = bind_tests(services, tests_since(services, since, gone));
     auto successor = find_successor(services, candidates, gone);
     if (!successor && !is_at_base && !base.empty()) successor = find_earlier_successor(services, candidates, gone);
     if (!successor) continue;

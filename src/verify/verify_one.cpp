@@ -12,7 +12,7 @@ namespace pawl {
 namespace {
 
 /// The worst that any of the inputs does.
-Judgement replay_inputs(const Services& services, const Manifest& regression, std::vector<Input> inputs) {
+Judgement replay_inputs(const Services& services, const TestSpec& regression, std::vector<Input> inputs) {
   const Workspace& workspace = services.workspace;
   const auto target = workspace.target_of(regression.kind, regression.target);
   if (!target)
@@ -38,12 +38,12 @@ Judgement replay_inputs(const Services& services, const Manifest& regression, st
 
 /// A finding with no regression, such as a lead, has only its inputs to run.
 Inspected verify_lead(const Services& services, const FindingStore& store, const Finding& finding) {
-  const Manifest lead{.id = finding.id,
-                      .kind = finding.kind,
-                      .target = finding.target,
-                      .call = finding.call,
-                      .signature = finding.signature,
-                      .witness = WitnessRef()};
+  const Manifest lead{{.id = finding.id,
+                       .kind = finding.kind,
+                       .target = finding.target,
+                       .call = finding.call,
+                       .signature = finding.signature,
+                       .witness = WitnessRef()}};
   std::vector<Input> inputs = store.originals(finding.id);
   inputs.insert(inputs.begin(), {finding.witness, {}, "the witness"});
   return {"", lead, Row::of(lead, "", replay_inputs(services, lead, inputs))};

@@ -10,8 +10,8 @@ namespace {
 
 using Shown = Evidence::Outcome;
 
-Manifest regression_with(const std::string& bug) {
-  Manifest regression{.id = "fnd_000000000001", .kind = "python", .test = {"tests/test_a.py", "test_a"}};
+TestSpec regression_with(const std::string& bug) {
+  TestSpec regression{.id = "fnd_000000000001", .kind = "python", .test = {"tests/test_a.py", "test_a"}};
   regression.signature = {FailureKind::exception, bug, "", "a.py", 1, "f"};
   regression.signature.seal("statement");
   regression.proof = {"abc", true, "def", {{"a.py", {"fixed"}, {"buggy"}}}};
@@ -21,7 +21,7 @@ Manifest regression_with(const std::string& bug) {
 /// The cause of the stop, or "unsettled" or "stands".
 std::string ruled(
     Shown outcome, const std::function<void(Claim&, Evidence&)>& change = [](Claim&, Evidence&) {}) {
-  const Manifest test = regression_with("KeyError");
+  const TestSpec test = regression_with("KeyError");
   Claim claim{.test = test, .bug = test.signature, .proof = test.proof, .changed = {"conftest.py"}};
   Evidence evidence;
   evidence.outcome = outcome;
@@ -78,7 +78,7 @@ TEST(Receipts, MayNotAskForLessThanEitherRunShowed) {
 }
 
 TEST(Judge, APassNeedsTheWholeReceipt) {
-  Manifest regression = regression_with("KeyError");
+  TestSpec regression = regression_with("KeyError");
   regression.receipt.cases = 2;
   const auto verdict_for = [&](const std::function<void(RunFacts&)>& change) {
     RunFacts facts{.obstacle = std::nullopt, .passed = 2};

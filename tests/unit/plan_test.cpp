@@ -30,7 +30,7 @@ struct RandomSuite {
       return list.empty() ? std::nullopt : std::optional(list);
     };
     config.targets["empty"].tags = tags;
-    for (const auto& name : names) regressions.push_back({.id = "fnd_" + name, .target = name, .tags = some(tags, 1)});
+    for (const auto& name : names) regressions.push_back({{.id = "fnd_" + name, .target = name}, some(tags, 1)});
     for (const auto& name : some(names, 5)) config.suite.tests.push_back({name, seeds(), some(tags, 2), ""});
     for (const char* group : {"g1", "g2", "g3"}) {
       const SuiteGroup entry{some(names, 2), some(keys_of(config.suite.groups), 2), seeds(), ""};
@@ -82,7 +82,10 @@ struct RandomSuite {
 TEST(SuitePlan, AgreesWithTheOracle) {
   for_seeds(500, [](Dice& dice) {
     const RandomSuite suite(dice);
-    const Plan plan = expand_suite(suite.config, addresses_of(suite.regressions), suite.filter);
+    std::vector<const Manifest*> regressions;
+    regressions.reserve(suite.regressions.size());
+    for (const Manifest& regression : suite.regressions) regressions.push_back(&regression);
+    const Plan plan = expand_suite(suite.config, regressions, suite.filter);
     const std::vector<NamedJob> raw = suite.raw_jobs();
     std::map<std::string, std::vector<int>> expected;
     for (const auto& [name, seed] : raw) {

@@ -25,7 +25,7 @@ class FakeProject : public TestRunner {
     write_file(root_.path() / "shop.py", fixed_);
     write_file(root_.path() / "tests/test_shop.py", checks_);
     for (int n = 0; n < count; ++n) {
-      const Manifest test{
+      const TestSpec test{
           .id = std::to_string(n), .kind = "python", .test = {"tests/test_shop.py", "test_" + std::to_string(n)}};
       const std::string buggy = replace_all(fixed_, fmt::format("fixed_{}\n", n), fmt::format("buggy_{}\n", n));
       claims.push_back({test, failure_of(n), {.undo = hunks_between("shop.py", {buggy}, {fixed_}).value()}});
@@ -80,7 +80,7 @@ class FakeProject : public TestRunner {
     return failure;
   }
 
-  [[nodiscard]] TestRun run_one(const Workspace& tree, const Manifest& test, const std::set<int>& bugs) const {
+  [[nodiscard]] TestRun run_one(const Workspace& tree, const TestSpec& test, const std::set<int>& bugs) const {
     RunFacts facts{.obstacle = std::nullopt, .passed = 1};
     for (const auto& value : behaviour(std::stoi(test.id), bugs)) {
       facts.failure = failure_of(std::stoi(test.id));

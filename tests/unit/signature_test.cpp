@@ -78,18 +78,18 @@ TEST(Signatures, WithoutALocationValuesAreMasked) {
 TEST(Manifests, RoundTripAndRefuseEveryTruncation) {
   for_seeds(20, [](Dice& dice) {
     const auto text = [&] { return "x" + dice.text(8, "a \"\\\n{"); };
-    Manifest manifest{.id = finding_id("t", text()),
-                      .kind = "python",
-                      .target = "t",
-                      .call = {text(), text()},
-                      .tags = {text()},
-                      .signature = {static_cast<FailureKind>(dice.below(failure_kind_names.size())), text(), text(),
-                                    "a.py", 3, text(), text()},
-                      .witness = WitnessRef{"w", text()},
-                      .test = {"t.py", text()},
-                      .binding = {{{"test", text()}}, {{"t.py", text()}}},
-                      .receipt = {{{"a.py", text()}}, "leak", text(), 2, {text()}},
-                      .proof = {text(), true, text()}};
+    Manifest manifest{{.id = finding_id("t", text()),
+                       .kind = "python",
+                       .target = "t",
+                       .call = {text(), text()},
+                       .signature = {static_cast<FailureKind>(dice.below(failure_kind_names.size())), text(), text(),
+                                     "a.py", 3, text(), text()},
+                       .witness = WitnessRef{"w", text()},
+                       .test = {"t.py", text()},
+                       .binding = {{{"test", text()}}, {{"t.py", text()}}},
+                       .receipt = {{{"a.py", text()}}, "leak", text(), 2, {text()}},
+                       .proof = {text(), true, text()}},
+                      {text()}};
     manifest.record_control("rebind", text());
     const std::string stored = manifest_text(manifest);
     const Manifest copy = parse_manifest(stored, "m");

@@ -96,7 +96,7 @@ ToolRun run_by_names(const std::vector<TestRef>& tests) {
 
 TEST(Batch, GivesEachTestWhatItWouldGetAlone) {
   for_seeds(300, [](Dice& dice) {
-    std::vector<Manifest> tests(1 + dice.below(12));
+    std::vector<TestSpec> tests(1 + dice.below(12));
     std::vector<TestJob> jobs;
     std::size_t most_processes = 1;
     for (auto& test : tests) {

@@ -11,7 +11,7 @@ TEST(TestTimes, SlowTestsOfTheLastRunAreSharedOut) {
   const TempDir folder;
   ::setenv("PAWL_CACHE_DIR", (folder.path() / "cache").c_str(), 1);
   const Workspace tree{.root = folder.path(), .top = folder.path()};
-  const std::vector<Manifest> tests{{.id = "a"}, {.id = "b"}, {.id = "c"}, {.id = "d"}};
+  const std::vector<TestSpec> tests{{.id = "a"}, {.id = "b"}, {.id = "c"}, {.id = "d"}};
   std::vector<TestJob> jobs;
   jobs.reserve(tests.size());
   for (const auto& test : tests) jobs.push_back({&test, first_seed, 1});

@@ -15,8 +15,8 @@ class BareInputs : public TestReader {
     return 0;
   }
 
-  std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) override {
-    return bind_each(tree, regressions, [&](CppBinder& binder, const Manifest& regression, const Strings& harness) {
+  std::vector<BoundTest> bind(const Workspace& tree, const TestSpecs& regressions) override {
+    return bind_each(tree, regressions, [&](CppBinder& binder, const TestSpec& regression, const Strings& harness) {
       const auto input = tree.read(regression.test.file);
       if (!input) return BoundTest();
       BoundTest bound = binder.bind_harness(harness);

@@ -88,8 +88,8 @@ class NamedTests : public TestReader {
     return tests;
   }
 
-  std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) override {
-    return bind_each(tree, regressions, [](CppBinder& binder, const Manifest& regression, const Strings& harness) {
+  std::vector<BoundTest> bind(const Workspace& tree, const TestSpecs& regressions) override {
+    return bind_each(tree, regressions, [](CppBinder& binder, const TestSpec& regression, const Strings& harness) {
       const auto recorded = regression.binding.parts.find("test");
       return binder.bind(regression.test, harness, recorded == regression.binding.parts.end() ? "" : recorded->second);
     });

@@ -20,7 +20,7 @@
 namespace pawl {
 namespace {
 
-ProgramSpec::Role role_for(const Manifest& regression) {
+ProgramSpec::Role role_for(const TestSpec& regression) {
   if (!regression.adopted()) return regression.framework.empty() ? ProgramSpec::Role::tests : ProgramSpec::Role::probe;
   if (regression.framework == "registered") return ProgramSpec::Role::suite;
   return regression.framework.empty()      ? ProgramSpec::Role::adopted
@@ -62,7 +62,7 @@ class NativeRunner {
   [[nodiscard]] std::vector<Batch> split_jobs() const {
     std::vector<Batch> batches;
     const auto program_of = [&](const TestJob& job) {
-      const Manifest& regression = *job.regression;
+      const TestSpec& regression = *job.regression;
       if (role_for(regression) == ProgramSpec::Role::suite) {
         const Strings build{project_around(tree_, regression.test.file, "CMakeLists.txt").value_or(""),
                             project_around(tree_, regression.test.file, "meson.build").value_or(""),
@@ -73,7 +73,7 @@ class NativeRunner {
                         beyond_the_usual(detector_needs(regression)));
     };
     for (const auto& [program, positions] : group_by(jobs_, program_of)) {
-      const Manifest& first = *jobs_[positions.front()].regression;
+      const TestSpec& first = *jobs_[positions.front()].regression;
       std::set<std::string> files;
       for (const std::size_t job : positions) files.insert(jobs_[job].regression->test.file);
       batches.push_back({{role_for(first),
@@ -161,15 +161,15 @@ class NativeFramework : public Framework {
     NativeRunner(tree, jobs, options, facts).run();
   }
 
-  [[nodiscard]] std::vector<Manifest> suites(const Workspace& tree, const std::string& file) const override {
+  [[nodiscard]] std::vector<TestSpec> suites(const Workspace& tree, const std::string& file) const override {
     if (!project_around(tree, file, "CMakeLists.txt") && !project_around(tree, file, "meson.build")) return {};
-    std::vector<Manifest> found{{.kind = "native", .framework = "registered", .test = {file, all_registered}}};
+    std::vector<TestSpec> found{{.kind = "native", .framework = "registered", .test = {file, all_registered}}};
     if (!tree.config.adopted.sanitizers.empty())
-      found.emplace_back(Manifest(found.front())).receipt.allowed = {no_sanitizers};
+      found.emplace_back(TestSpec(found.front())).receipt.allowed = {no_sanitizers};
     return found;
   }
 
-  [[nodiscard]] bool is_build_file(const Workspace& tree, const Manifest& regression,
+  [[nodiscard]] bool is_build_file(const Workspace& tree, const TestSpec& regression,
                                    const std::string& file) const override {
     if (is_regression_file(tree.config, file)) return false;
     const auto target = tree.config.targets.find(regression.target);

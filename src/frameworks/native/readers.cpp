@@ -6,8 +6,8 @@
 namespace pawl {
 
 std::vector<BoundTest> bind_each(
-    const Workspace& tree, const std::vector<const Manifest*>& regressions,
-    const std::function<BoundTest(CppBinder&, const Manifest&, const Strings& harness)>& bind) {
+    const Workspace& tree, const TestSpecs& regressions,
+    const std::function<BoundTest(CppBinder&, const TestSpec&, const Strings& harness)>& bind) {
   CppBinder binder(tree);
   std::vector<BoundTest> bound(regressions.size());
   parallel_for(regressions.size(), tree.threads, [&](std::size_t i) {

@@ -11,8 +11,8 @@ class CppBinder;
 
 /// Binds each test, given the harness of its target. What keeps one from being bound is its problem alone.
 std::vector<BoundTest> bind_each(
-    const Workspace& tree, const std::vector<const Manifest*>& regressions,
-    const std::function<BoundTest(CppBinder&, const Manifest&, const Strings& harness)>& bind);
+    const Workspace& tree, const TestSpecs& regressions,
+    const std::function<BoundTest(CppBinder&, const TestSpec&, const Strings& harness)>& bind);
 
 std::unique_ptr<TestReader> make_gtest_reader();
 /// Catch2 and doctest.

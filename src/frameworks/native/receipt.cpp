@@ -12,8 +12,8 @@ namespace pawl {
 
 using Place = Symbolizer::Place;
 
-struct NativeReceipts::Evidence {
-  const Manifest& regression;
+struct NativeReceipts::Trace {
+  const TestSpec& regression;
   const ForkedRun& run;
   std::vector<const Place*> executed;  ///< One place in each function, in order, the standard library included.
   std::vector<const Place*> product;   ///< Those in the project, outside its tests.
@@ -78,15 +78,15 @@ std::string unqualified(const std::string& function) { return split(function, ":
 
 }  // namespace
 
-RunFacts NativeReceipts::read(const Manifest& regression, const ForkedRun& run, bool observe) {
-  const Evidence evidence = gather(regression, run);
+RunFacts NativeReceipts::read(const TestSpec& regression, const ForkedRun& run, bool observe) {
+  const Trace trace = gather(regression, run);
   RunFacts facts{.obstacle = std::nullopt,
                  .failure = sign_run(run, symbols_, target_.skip_frames),
                  .passed = run.passed,
                  .passed_cases = {run.passed_cases.begin(), run.passed_cases.end()},
                  .skipped_cases = {run.skipped_cases.begin(), run.skipped_cases.end()},
                  .seconds = run.process.seconds};
-  if (observe) facts.seen = observed(evidence, facts.failure);
+  if (observe) facts.seen = observed(trace, facts.failure);
   if (run.skipped > 0) facts.absence = {"the test skipped itself", "", Cause::switched_off};
   if (run.skipped + run.passed + run.failed == 0 && !facts.failure)
     facts.absence = {"the program did not run the test: it is disabled, filtered out or not compiled" +
@@ -97,35 +97,35 @@ RunFacts NativeReceipts::read(const Manifest& regression, const ForkedRun& run, 
     facts.left_early =
         facts.failure->kind == FailureKind::exit && (facts.failure->type == "exit" || run.process.end.clean());
   } else if (run.passed > 0) {
-    facts.bypass = why_redirected(evidence);
-    facts.blindness = why_compiled_out(evidence);
-    if (facts.blindness.empty()) facts.blindness = why_blind(evidence);
+    facts.bypass = why_redirected(trace);
+    facts.blindness = why_compiled_out(trace);
+    if (facts.blindness.empty()) facts.blindness = why_blind(trace);
   }
   return facts;
 }
 
-NativeReceipts::Evidence NativeReceipts::gather(const Manifest& regression, const ForkedRun& run) const {
-  Evidence evidence{regression, run, {}, {}, {}};
+NativeReceipts::Trace NativeReceipts::gather(const TestSpec& regression, const ForkedRun& run) const {
+  Trace trace{regression, run, {}, {}, {}};
   std::set<const ElfModule::Function*> seen;
   for (const auto& block : run.blocks) {
     const Place& place = symbols_.caller(block);
     if (place.function == nullptr || !seen.insert(place.function).second) continue;
-    evidence.executed.push_back(&place);
+    trace.executed.push_back(&place);
     const std::string& file = place.frame.file;
     const bool is_test_code =
         file == regression.test.file || is_in(file, target_.harness) || layout_.is_test_side(file);
-    if (!place.frame.function.empty() && !is_test_code) evidence.product.push_back(&place);
+    if (!place.frame.function.empty() && !is_test_code) trace.product.push_back(&place);
   }
-  for (const auto& module : run.modules) append(evidence.linked, symbols_.functions_of(module));
-  return evidence;
+  for (const auto& module : run.modules) append(trace.linked, symbols_.functions_of(module));
+  return trace;
 }
 
-Receipt NativeReceipts::observed(const Evidence& evidence, const std::optional<Signature>& failure) {
-  Receipt receipt{.cases = std::max(1, evidence.run.passed + evidence.run.failed),
-                  .compiler = evidence.regression.receipt.compiler};
-  if (!evidence.product.empty()) receipt.entries.push_back(evidence.product.front()->site());
-  receipt.defines = deciding_defines(evidence);
-  const auto report = read_failure_report(evidence.run.process.err);
+Receipt NativeReceipts::observed(const Trace& trace, const std::optional<Signature>& failure) {
+  Receipt receipt{.cases = std::max(1, trace.run.passed + trace.run.failed),
+                  .compiler = trace.regression.receipt.compiler};
+  if (!trace.product.empty()) receipt.entries.push_back(trace.product.front()->site());
+  receipt.defines = deciding_defines(trace);
+  const auto report = read_failure_report(trace.run.process.err);
   if (!failure || !report || report->kind != failure->kind || failure->type == "expectation") return receipt;
 
   receipt.detector = report->detector;
@@ -135,7 +135,7 @@ Receipt NativeReceipts::observed(const Evidence& evidence, const std::optional<S
     if (receipt.detector == "assertion" && receipt.check.empty() && frame.function == failure->function) {
       receipt.check = contains(frame.statement, "assert (") ? "assert" : split(frame.statement, " ").front();
     }
-    if (evidence.reached({frame.file, frame.function}) && !frame.function.empty())
+    if (trace.reached({frame.file, frame.function}) && !frame.function.empty())
       outermost = {frame.file, frame.function};
   }
   if (outermost && !is_in(*outermost, receipt.entries)) receipt.entries.push_back(*outermost);
@@ -143,22 +143,21 @@ Receipt NativeReceipts::observed(const Evidence& evidence, const std::optional<S
     receipt.check = failure->type;
     receipt.compiler = compiler_;
   }
-  receipt.allowed = opt_outs(evidence, *failure, receipt.detector);
+  receipt.allowed = opt_outs(trace, *failure, receipt.detector);
   return receipt;
 }
 
-std::string NativeReceipts::why_redirected(const Evidence& evidence) const {
-  const Manifest& regression = evidence.regression;
-  if (!regression.adopted() && evidence.run.target_calls == 0) return "the test passed without calling the harness";
+std::string NativeReceipts::why_redirected(const Trace& trace) const {
+  const TestSpec& regression = trace.regression;
+  if (!regression.adopted() && trace.run.target_calls == 0) return "the test passed without calling the harness";
   const auto still_stands = [&](const Site& site) { return symbols_.sources()[site.file].defines(site.function); };
 
   std::vector<Site> sites = regression.receipt.entries;
   sites.push_back({regression.signature.file, regression.signature.function});
   for (const auto& site : sites) {
-    const bool is_linked =
-        std::ranges::any_of(evidence.linked, [&](const Place* place) { return place->site() == site; });
+    const bool is_linked = std::ranges::any_of(trace.linked, [&](const Place* place) { return place->site() == site; });
     if (site.function.empty() || is_linked || !still_stands(site)) continue;
-    for (const Place* place : evidence.executed) {
+    for (const Place* place : trace.executed) {
       if (place->frame.function != site.function) continue;
       return fmt::format("{} ran from {}, in place of the one in {}", site.function, place->frame.file, site.file);
     }
@@ -168,43 +167,43 @@ std::string NativeReceipts::why_redirected(const Evidence& evidence) const {
   std::vector<Site> standing = regression.receipt.entries;
   std::erase_if(standing, [&](const Site& site) { return !still_stands(site); });
   const bool reached = standing.empty()
-                           ? regression.receipt.entries.empty() || !evidence.product.empty()
-                           : std::ranges::any_of(standing, [&](const Site& site) { return evidence.reached(site); });
+                           ? regression.receipt.entries.empty() || !trace.product.empty()
+                           : std::ranges::any_of(standing, [&](const Site& site) { return trace.reached(site); });
   if (reached) return "";
   const Site& entry = regression.receipt.entries.back();
   return fmt::format("the test passed without entering {} in {}", entry.function, entry.file);
 }
 
-std::vector<const Place*> NativeReceipts::home_of(const Evidence& evidence, const Signature& bug) const {
+std::vector<const Place*> NativeReceipts::home_of(const Trace& trace, const Signature& bug) const {
   std::set<std::string> files;
-  for (const Place* place : evidence.linked) {
+  for (const Place* place : trace.linked) {
     const bool same_function = !bug.function.empty() && place->frame.function == bug.function;
     if (same_function || place->frame.file == bug.file) files.insert(place->frame.file);
   }
   // With the function gone, its code may be anywhere that the test reaches.
   const bool gone =
-      std::ranges::none_of(evidence.linked, [&](const Place* place) { return place->frame.function == bug.function; });
-  for (const Place* place : gone ? evidence.product : std::vector<const Place*>()) files.insert(place->frame.file);
-  std::vector<const Place*> home = evidence.linked;
+      std::ranges::none_of(trace.linked, [&](const Place* place) { return place->frame.function == bug.function; });
+  for (const Place* place : gone ? trace.product : std::vector<const Place*>()) files.insert(place->frame.file);
+  std::vector<const Place*> home = trace.linked;
   std::erase_if(home, [&](const Place* place) { return !files.contains(place->frame.file); });
   return home;
 }
 
-Strings NativeReceipts::opt_outs(const Evidence& evidence, const Signature& bug, const std::string& detector) {
+Strings NativeReceipts::opt_outs(const Trace& trace, const Signature& bug, const std::string& detector) {
   std::set<std::string> found;
   if (detector == "leak") {
-    for (const auto& suppression : used_leak_suppressions(evidence.run.process.err)) found.insert(suppression);
-    for (const Place* place : evidence.executed) {
+    for (const auto& suppression : used_leak_suppressions(trace.run.process.err)) found.insert(suppression);
+    for (const Place* place : trace.executed) {
       for (const auto& call : place->function->detector_calls) {
         if (call != "__assert_fail")
           found.insert(call + (place->frame.function.empty() ? "" : " in " + place->frame.function));
       }
     }
   } else if (!detector.empty() && detector != "assertion") {
-    const bool failed = !evidence.run.process.end.clean();
-    for (const Place* place : home_of(evidence, bug)) {
+    const bool failed = !trace.run.process.end.clean();
+    for (const Place* place : home_of(trace, bug)) {
       // A failing run stops early, so it vouches for the opt-outs that it did not reach, too.
-      if (!failed && place->frame.function != bug.function && !evidence.reached(place->site())) continue;
+      if (!failed && place->frame.function != bug.function && !trace.reached(place->site())) continue;
       const auto& names = units_.opted_out(place->unit, detector);
       if (names.contains("*")) found.insert("a pragma in " + place->frame.file);
       if (names.contains(unqualified(place->frame.function))) found.insert("an attribute of " + place->frame.function);
@@ -213,11 +212,11 @@ Strings NativeReceipts::opt_outs(const Evidence& evidence, const Signature& bug,
   return {found.begin(), found.end()};
 }
 
-Strings NativeReceipts::deciding_defines(const Evidence& evidence) {
+Strings NativeReceipts::deciding_defines(const Trace& trace) {
   // These switch on checks of the standard library.
   const std::set<std::string> always{"_GLIBCXX_DEBUG", "_GLIBCXX_SANITIZE_VECTOR", "_LIBCPP_HARDENING_MODE"};
   std::set<std::string> found;
-  for (const Place* place : evidence.product) {
+  for (const Place* place : trace.product) {
     const std::set<std::string> tested = macros_deciding(symbols_.sources()[place->frame.file], place->frame.line);
     for (const auto& define : units_.defines(place->unit)) {
       const std::string name = split(define, "=").front();
@@ -227,12 +226,12 @@ Strings NativeReceipts::deciding_defines(const Evidence& evidence) {
   return {found.begin(), found.end()};
 }
 
-std::string NativeReceipts::why_compiled_out(const Evidence& evidence) {
-  for (const auto& define : evidence.regression.receipt.defines) {
+std::string NativeReceipts::why_compiled_out(const Trace& trace) {
+  for (const auto& define : trace.regression.receipt.defines) {
     const std::string name = split(define, "=").front();
     std::string tester;
     bool is_given = false;
-    for (const Place* place : evidence.product) {
+    for (const Place* place : trace.product) {
       is_given = is_given || is_in(define, units_.defines(place->unit));
       // Once no condition tests a macro, the code that it chose is compiled always or is gone.
       const Tokens& tokens = symbols_.sources()[place->frame.file].tokens();
@@ -245,10 +244,10 @@ std::string NativeReceipts::why_compiled_out(const Evidence& evidence) {
   return "";
 }
 
-std::string NativeReceipts::why_assertion_is_off(const Evidence& evidence) const {
-  const Signature& bug = evidence.regression.signature;
-  const std::string& macro = evidence.regression.receipt.check;
-  std::vector<const Place*> asserting = home_of(evidence, bug);
+std::string NativeReceipts::why_assertion_is_off(const Trace& trace) const {
+  const Signature& bug = trace.regression.signature;
+  const std::string& macro = trace.regression.receipt.check;
+  std::vector<const Place*> asserting = home_of(trace, bug);
   std::erase_if(asserting, [&](const Place* place) {
     const CppSource& source = symbols_.sources()[place->frame.file];
     const Declaration* function = source.function_at(place->frame.line, place->frame.column);
@@ -264,29 +263,28 @@ std::string NativeReceipts::why_assertion_is_off(const Evidence& evidence) const
                      asserting.front()->frame.function, asserting.front()->frame.file);
 }
 
-std::string NativeReceipts::why_blind(const Evidence& evidence) {
-  const Manifest& regression = evidence.regression;
+std::string NativeReceipts::why_blind(const Trace& trace) {
+  const TestSpec& regression = trace.regression;
   const Receipt& receipt = regression.receipt;
   if (receipt.detector != "undefined" && !receipt.compiler.empty() && receipt.compiler != compiler_)
     return fmt::format("this bug was seen only in a build with {}, which is not installed", receipt.compiler);
   if (receipt.detector.empty()) {
-    return !regression.adopted() || evidence.run.detector_fired
-               ? ""
-               : "a failed expectation is not recorded in this program";
+    return !regression.adopted() || trace.run.detector_fired ? ""
+                                                             : "a failed expectation is not recorded in this program";
   }
-  if (!evidence.run.detector_fired) {
+  if (!trace.run.detector_fired) {
     return fmt::format("the {} check that saw this bug is off: it let a planted fault pass", receipt.detector);
   }
   if (receipt.detector == "undefined" && is_clang_only(receipt.check) && compiler_ != "clang")
     return fmt::format("only clang has the {} check that saw this bug, and it is not installed", receipt.check);
-  if (receipt.detector == "assertion") return why_assertion_is_off(evidence);
-  for (const Place* place : home_of(evidence, regression.signature)) {
+  if (receipt.detector == "assertion") return why_assertion_is_off(trace);
+  for (const Place* place : home_of(trace, regression.signature)) {
     for (const auto& handler : handlers_for(receipt)) {
       if (units_.instruments(place->unit, handler)) continue;
       return fmt::format("{} is compiled without the {} check that saw this bug", place->frame.file, receipt.detector);
     }
   }
-  for (const auto& opt_out : opt_outs(evidence, regression.signature, receipt.detector)) {
+  for (const auto& opt_out : opt_outs(trace, regression.signature, receipt.detector)) {
     if (!is_in(opt_out, receipt.allowed))
       return fmt::format("{} turns off the {} check that saw this bug", opt_out, receipt.detector);
   }

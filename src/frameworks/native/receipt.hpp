@@ -12,26 +12,26 @@ class NativeReceipts {
   NativeReceipts(const Program& program, const TargetConfig& target, const Layout& layout, Symbolizer& symbols)
       : compiler_(program.tools.family), target_(target), layout_(layout), symbols_(symbols), units_(program) {}
 
-  RunFacts read(const Manifest& regression, const ForkedRun& run, bool observe);
+  RunFacts read(const TestSpec& regression, const ForkedRun& run, bool observe);
 
  private:
-  struct Evidence;
+  struct Trace;
 
-  [[nodiscard]] Evidence gather(const Manifest& regression, const ForkedRun& run) const;
-  Receipt observed(const Evidence& evidence, const std::optional<Signature>& failure);
-  [[nodiscard]] std::string why_redirected(const Evidence& evidence) const;
-  std::string why_blind(const Evidence& evidence);
-  [[nodiscard]] std::string why_assertion_is_off(const Evidence& evidence) const;
+  [[nodiscard]] Trace gather(const TestSpec& regression, const ForkedRun& run) const;
+  Receipt observed(const Trace& trace, const std::optional<Signature>& failure);
+  [[nodiscard]] std::string why_redirected(const Trace& trace) const;
+  std::string why_blind(const Trace& trace);
+  [[nodiscard]] std::string why_assertion_is_off(const Trace& trace) const;
 
   /// The functions in which the bug would be today.
-  [[nodiscard]] std::vector<const Symbolizer::Place*> home_of(const Evidence& evidence, const Signature& bug) const;
+  [[nodiscard]] std::vector<const Symbolizer::Place*> home_of(const Trace& trace, const Signature& bug) const;
 
   /// The ways in which this run was exempt from the detector.
-  Strings opt_outs(const Evidence& evidence, const Signature& bug, const std::string& detector);
+  Strings opt_outs(const Trace& trace, const Signature& bug, const std::string& detector);
 
   /// The -D options of the executed code that its conditions depend on.
-  Strings deciding_defines(const Evidence& evidence);
-  std::string why_compiled_out(const Evidence& evidence);
+  Strings deciding_defines(const Trace& trace);
+  std::string why_compiled_out(const Trace& trace);
 
   std::string compiler_;
   const TargetConfig& target_;

@@ -94,7 +94,7 @@ ServedTests::ServedTests(const Program& program, const TargetConfig& target, Cpp
       is_doctest_(program.role == ProgramSpec::Role::served && contains(read_file(program.file), "_ZN7doctest")) {}
 
 ForkedRun ServedTests::run(const TestJob& job, bool together) {
-  const Manifest& regression = *job.regression;
+  const TestSpec& regression = *job.regression;
   ForkRequest request{.record_blocks = true, .seed = job.seed, .detector = regression.receipt.detector};
   // No setting may blind the regression of a leak.
   request.check_leaks = target_.checks_leaks() || regression.signature.type == "memory-leak";

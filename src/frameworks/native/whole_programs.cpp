@@ -21,8 +21,8 @@ class PlainTests : public TestReader {
     return {{whole_program, hash, hash}};
   }
 
-  std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) override {
-    return bind_each(tree, regressions, [](CppBinder& binder, const Manifest& regression, const Strings& harness) {
+  std::vector<BoundTest> bind(const Workspace& tree, const TestSpecs& regressions) override {
+    return bind_each(tree, regressions, [](CppBinder& binder, const TestSpec& regression, const Strings& harness) {
       return binder.bind_program(regression.test.file, harness);
     });
   }

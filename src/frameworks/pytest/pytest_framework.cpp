@@ -81,7 +81,7 @@ class PytestRunner {
     std::set<std::string> packages;
     std::set<std::string> targets;
     for (const std::size_t job : session) {
-      const Manifest& regression = *jobs_[job].regression;
+      const TestSpec& regression = *jobs_[job].regression;
       Json entries = Json::array();
       for (const auto& site : regression.receipt.entries) entries.push_back(Json::array({site.file, site.function}));
       Strings files = keys_of(regression.binding.files);
@@ -119,7 +119,7 @@ class PytestRunner {
   }
 
   /// Whether the file holds nothing that a person wrote, so that importing it cannot steer another test.
-  [[nodiscard]] bool is_pawls_own(const Manifest& regression) const {
+  [[nodiscard]] bool is_pawls_own(const TestSpec& regression) const {
     if (!regression.is_as_generated()) return false;
     const auto recorded = regression.binding.files.find(regression.test.file);
     const std::string hash = sha256(tree_.read(regression.test.file).value_or(""));
@@ -182,7 +182,7 @@ class PytestRunner {
     Positions open;
     for (std::size_t i = 0; i < session.size(); ++i) {
       const Transcript::Test& test = transcript.tests[i];
-      const Manifest& regression = *jobs_[session[i]].regression;
+      const TestSpec& regression = *jobs_[session[i]].regression;
       RunFacts facts =
           read_pytest_cases(regression, test.cases, target_of(jobs_[session[i]]).skip_frames, tree_.config.layout);
       if (test.obstacle) {
@@ -235,7 +235,7 @@ class Pytest : public Framework {
  public:
   explicit Pytest(PythonRuntime& python) : python_(python) {}
 
-  void warm_up(const Workspace& tree, const std::vector<const Manifest*>& regressions) override {
+  void warm_up(const Workspace& tree, const TestSpecs& regressions) override {
     python_.pytest_workers(first_seed, tree.config.settings_of(*regressions.front()).memory_mb)
         .start(std::min<std::size_t>(tree.threads, regressions.size()));
   }
@@ -245,7 +245,7 @@ class Pytest : public Framework {
     PytestRunner(tree, python_, jobs, options, facts).run(extensions_);
   }
 
-  [[nodiscard]] bool builds(const Config& /*config*/, const Manifest& /*regression*/) const override { return false; }
+  [[nodiscard]] bool builds(const Config& /*config*/, const TestSpec& /*regression*/) const override { return false; }
 
   [[nodiscard]] Lack lacks_name(const Signature& failure) const override {
     static const RE2 built_in(R"(^'(NoneType|bool|int|float|str|bytes|list|tuple|dict|set)' object)");

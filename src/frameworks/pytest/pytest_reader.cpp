@@ -27,7 +27,7 @@ bool is_as_seen(const Workspace& tree, const Files& seen) {
   }
 }
 
-Json request_for(const Workspace& tree, const Manifest& regression) {
+Json request_for(const Workspace& tree, const TestSpec& regression) {
   const TargetConfig target = tree.target_of("python", regression.target).value_or(TargetConfig());
   const auto recorded = regression.binding.parts.find("test");
   return {{"file", regression.test.file},
@@ -83,7 +83,7 @@ class PytestReader : public TestReader {
         .at("answer");
   }
 
-  std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) override {
+  std::vector<BoundTest> bind(const Workspace& tree, const TestSpecs& regressions) override {
     std::vector<BoundTest> bound(regressions.size());
     parallel_for(regressions.size(), tree.threads, [&](std::size_t i) {
       const Binding& recorded = regressions[i]->binding;

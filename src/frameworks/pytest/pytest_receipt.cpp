@@ -42,7 +42,7 @@ void add_observations(const Json& one, Receipt& seen) {
 
 }  // namespace
 
-RunFacts read_pytest_cases(const Manifest& regression, const std::vector<Json>& cases, const Strings& skip_frames,
+RunFacts read_pytest_cases(const TestSpec& regression, const std::vector<Json>& cases, const Strings& skip_frames,
                            const Layout& layout) {
   RunFacts facts{.obstacle = std::nullopt};
   int failed = 0;

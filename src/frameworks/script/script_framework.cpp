@@ -19,7 +19,7 @@ namespace pawl {
 namespace {
 
 /// The script's last line is its receipt: it is printed only after the command has run.
-RunFacts read_script_run(CommandSite& site, const Manifest& regression, Completed done, const fs::path& scratch) {
+RunFacts read_script_run(CommandSite& site, const TestSpec& regression, Completed done, const fs::path& scratch) {
   const std::string mark = regression.test.name + ": ";
   const auto at = done.out.rfind(mark);
   const std::string receipt(at == std::string::npos ? "" : trim(std::string_view(done.out).substr(at + mark.size())));
@@ -55,7 +55,7 @@ RunFacts read_script_run(CommandSite& site, const Manifest& regression, Complete
 }
 
 RunFacts run_script(const Workspace& tree, CommandSite& site, const TestJob& job) {
-  const Manifest& regression = *job.regression;
+  const TestSpec& regression = *job.regression;
   // The script runs as it was bound, whatever its line ends; $0 still names its file.
   const std::string script = clean_text(tree.read(regression.test.file).value_or(""));
   Command command = site.command({"/bin/sh", "-c", script, "./" + regression.test.file}, job.seed, job.limit);
@@ -82,7 +82,7 @@ class ScriptReader : public TestReader {
  public:
   [[nodiscard]] bool may_hold_tests(const std::string& file) const override { return file.ends_with(".sh"); }
 
-  std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) override {
+  std::vector<BoundTest> bind(const Workspace& tree, const TestSpecs& regressions) override {
     std::vector<BoundTest> bound(regressions.size());
     for (std::size_t i = 0; i < regressions.size(); ++i) {
       const std::string& file = regressions[i]->test.file;
@@ -128,13 +128,13 @@ class Scripts : public Framework {
     }
   }
 
-  [[nodiscard]] bool builds(const Config& config, const Manifest& regression) const override {
+  [[nodiscard]] bool builds(const Config& config, const TestSpec& regression) const override {
     const auto target = config.targets.find(regression.target);
     return target != config.targets.end() && !target->second.build.empty();
   }
 
   /// Nothing shows which files a command reads, so its own words have to name them.
-  [[nodiscard]] bool is_build_file(const Workspace& tree, const Manifest& regression,
+  [[nodiscard]] bool is_build_file(const Workspace& tree, const TestSpec& regression,
                                    const std::string& file) const override {
     const auto found = tree.config.targets.find(regression.target);
     if (found == tree.config.targets.end()) return false;

@@ -109,9 +109,9 @@ std::vector<ListedTest> BracedReader::list_tests(const std::string& file, const 
   return tests;
 }
 
-std::vector<BoundTest> BracedReader::bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) {
+std::vector<BoundTest> BracedReader::bind(const Workspace& tree, const TestSpecs& regressions) {
   std::vector<BoundTest> bound(regressions.size());
-  for (const auto& [file, positions] : group_by(regressions, [](const Manifest* one) { return one->test.file; })) {
+  for (const auto& [file, positions] : group_by(regressions, [](const TestSpec* one) { return one->test.file; })) {
     const std::string text = tree.read(file).value_or("");
     const BracedSource source(dialect_, text);
     const TestOutline found = outline(file, source);

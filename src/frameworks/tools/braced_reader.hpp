@@ -35,7 +35,7 @@ class BracedReader : public TestReader {
   [[nodiscard]] std::string whole_test_name(const TestRef& given, const std::string& text) const override;
   [[nodiscard]] std::size_t find_definition(const std::string& text, const TestRef& test) const override;
   std::vector<ListedTest> list_tests(const std::string& file, const std::string& text) override;
-  std::vector<BoundTest> bind(const Workspace& tree, const std::vector<const Manifest*>& regressions) override;
+  std::vector<BoundTest> bind(const Workspace& tree, const TestSpecs& regressions) override;
   std::string isolate(const Workspace& tree, const TestRef& test) override;
 
  protected:

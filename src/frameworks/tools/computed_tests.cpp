@@ -57,7 +57,7 @@ class ComputedTests : public JavaScriptTests {
  public:
   using JavaScriptTests::JavaScriptTests;
 
-  [[nodiscard]] std::vector<Manifest> suites(const Workspace& tree, const std::string& file) const override {
+  [[nodiscard]] std::vector<TestSpec> suites(const Workspace& tree, const std::string& file) const override {
     if (makers_around(tree, file).empty()) return {};
     return {{.kind = "command", .framework = "computed", .test = {file, all_tests}}};
   }

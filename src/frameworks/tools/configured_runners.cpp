@@ -89,7 +89,7 @@ class ConfiguredRunners : public ToolFramework {
  public:
   using ToolFramework::ToolFramework;
 
-  [[nodiscard]] bool is_build_file(const Workspace& tree, const Manifest& regression,
+  [[nodiscard]] bool is_build_file(const Workspace& tree, const TestSpec& regression,
                                    const std::string& file) const override {
     const RunnerConfig* runner = tree.config.runner_of(regression.test.file);
     const bool is_run = runner != nullptr && (runs_script(runner->build, file) || runs_script(runner->argv, file));

@@ -65,7 +65,7 @@ class GoTests : public ToolFramework {
  public:
   using ToolFramework::ToolFramework;
 
-  [[nodiscard]] bool is_build_file(const Workspace& /*tree*/, const Manifest& /*regression*/,
+  [[nodiscard]] bool is_build_file(const Workspace& /*tree*/, const TestSpec& /*regression*/,
                                    const std::string& file) const override {
     return is_one_of(fs::path(file).filename().native(), {"go.mod", "go.sum", "go.work"});
   }

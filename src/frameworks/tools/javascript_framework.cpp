@@ -48,7 +48,7 @@ JavaScriptTests::Lack JavaScriptTests::lacks_name(const Signature& failure) cons
   return failure.type == "TypeError" && contains(failure.message, "is not a ") ? Lack::maybe : Lack::no;
 }
 
-bool JavaScriptTests::is_build_file(const Workspace& /*tree*/, const Manifest& /*regression*/,
+bool JavaScriptTests::is_build_file(const Workspace& /*tree*/, const TestSpec& /*regression*/,
                                     const std::string& file) const {
   static const RE2 settings(
       R"((^|/)(package\.json|\.babelrc|\.mocharc\.\w+|\.swcrc|tsconfig[^/]*\.json|(jest|vitest|vite|babel)[.-][^/]*|setupTests\.\w+)$)");

@@ -10,7 +10,7 @@ class JavaScriptTests : public ToolFramework {
   using ToolFramework::ToolFramework;
 
   [[nodiscard]] Lack lacks_name(const Signature& failure) const override;
-  [[nodiscard]] bool is_build_file(const Workspace& tree, const Manifest& regression,
+  [[nodiscard]] bool is_build_file(const Workspace& tree, const TestSpec& regression,
                                    const std::string& file) const override;
 
  protected:

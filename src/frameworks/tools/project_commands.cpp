@@ -69,8 +69,8 @@ class ProjectCommands : public ToolFramework {
  public:
   using ToolFramework::ToolFramework;
 
-  [[nodiscard]] std::vector<Manifest> suites(const Workspace& tree, const std::string& file) const override {
-    std::vector<Manifest> found;
+  [[nodiscard]] std::vector<TestSpec> suites(const Workspace& tree, const std::string& file) const override {
+    std::vector<TestSpec> found;
     for (const char* name : {npm_test, "make check", "make test"}) {
       if (folder_of(tree, {file, name}))
         found.push_back({.kind = "command", .framework = "project", .test = {file, name}});
@@ -78,7 +78,7 @@ class ProjectCommands : public ToolFramework {
     return found;
   }
 
-  [[nodiscard]] bool is_build_file(const Workspace& /*tree*/, const Manifest& /*regression*/,
+  [[nodiscard]] bool is_build_file(const Workspace& /*tree*/, const TestSpec& /*regression*/,
                                    const std::string& file) const override {
     return is_build_script(file) || fs::path(file).filename() == "package.json";
   }

@@ -17,14 +17,14 @@ class CommandKind : public TargetKind {
   }
 
   [[nodiscard]] std::map<std::string, std::string> bound_settings(const TargetConfig& target,
-                                                                  const Manifest& /*regression*/) const override {
+                                                                  const TestSpec& /*regression*/) const override {
     const std::set<int> codes(target.ok_exit.begin(), target.ok_exit.end());
     return {{"argv", compact_json(target.argv)}, {"env", compact_json(target.env)}, {"ok_exit", compact_json(codes)}};
   }
 
   [[nodiscard]] bool needs_corpus() const override { return true; }
 
-  [[nodiscard]] std::string how_to_accept(const Manifest& regression, const Signature& failure) const override {
+  [[nodiscard]] std::string how_to_accept(const TestSpec& regression, const Signature& failure) const override {
     if (failure.kind != FailureKind::exit) return "";
     return fmt::format("list that under \"ok_exit\" and run `pawl rebind {}`", regression.target);
   }

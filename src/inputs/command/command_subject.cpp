@@ -129,39 +129,39 @@ class CommandSubject : public Subject {
     return found;
   }
 
-  void place(Manifest& manifest, const std::string& /*witness*/) override {
-    const std::string stem = regression_stem(manifest.signature, manifest.signature.function, manifest.id);
+  void place(TestSpec& regression, const std::string& /*witness*/) override {
+    const std::string stem = regression_stem(regression.signature, regression.signature.function, regression.id);
     const std::string base = fmt::format("{}/{}/{}", workspace_.config.tests, target_.name, stem);
-    manifest.test = {base + "_test.sh", stem};
-    manifest.witness = {base + ".input", ""};
+    regression.test = {base + "_test.sh", stem};
+    regression.witness = {base + ".input", ""};
   }
 
-  std::string render(const Manifest& manifest, const std::string& witness, bool pin) override {
+  std::string render(const TestSpec& regression, const std::string& witness, bool pin) override {
     Strings codes;
     for (const int code : target_.ok_exit) codes.push_back(std::to_string(code));
-    Json values{{"id", manifest.id},
-                {"name", manifest.test.name},
+    Json values{{"id", regression.id},
+                {"name", regression.test.name},
                 {"target", target_.name},
-                {"failure", describe_failure(manifest.signature)},
+                {"failure", describe_failure(regression.signature)},
                 {"input", target_.takes_folder ? "a folder, packed with tar" : preview(witness)},
-                {"copy", takes_file(target_) ? Json(shell_quote(input_name(manifest.call))) : Json()},
+                {"copy", takes_file(target_) ? Json(shell_quote(input_name(regression.call))) : Json()},
                 {"folder", target_.takes_folder},
-                {"root", way_up(manifest.test.file)},
-                {"witness", shell_quote(manifest.witness.value().file)},
+                {"root", way_up(regression.test.file)},
+                {"witness", shell_quote(regression.witness.value().file)},
                 {"exports", Json::array()},
-                {"call", script_call(manifest.signature)},
+                {"call", script_call(regression.signature)},
                 {"ok_exit", join(codes, " | ")}};
-    const std::string detector = detector_of(manifest.signature);
+    const std::string detector = detector_of(regression.signature);
     for (const auto& [name, value] : sanitizer_options(target_)) {
       const bool is_read =
           name == "TSAN_OPTIONS" ? detector == "thread" : name != "MSAN_OPTIONS" || detector == "memory";
-      if (manifest.signature.kind == FailureKind::sanitizer && is_read)
+      if (regression.signature.kind == FailureKind::sanitizer && is_read)
         values["exports"].push_back(name + "=" + shell_quote(value.value()));
     }
     if (pin) {
-      const Completed done = execute({witness, manifest.call}, target_.input_limit());
+      const Completed done = execute({witness, regression.call}, target_.input_limit());
       if (!can_be_pinned(done)) {
-        throw Error(manifest.id + " has no behaviour to pin: it fails, or its output is not short, stable text",
+        throw Error(regression.id + " has no behaviour to pin: it fails, or its output is not short, stable text",
                     "fix the bug first, or add an assertion to the script and run `pawl rebind`");
       }
       values["ok_exit"] = std::to_string(done.end.code);

@@ -34,7 +34,7 @@ class NativeKind : public TargetKind {
   }
 
   [[nodiscard]] std::map<std::string, std::string> bound_settings(const TargetConfig& target,
-                                                                  const Manifest& /*regression*/) const override {
+                                                                  const TestSpec& /*regression*/) const override {
     const auto as_set = [](const Strings& list) { return compact_json(std::set(list.begin(), list.end())); };
     std::map<std::string, std::string> settings{{"harness", as_set(target.harness)},
                                                 {"expected", as_set(target.expected)}};
@@ -70,7 +70,7 @@ class NativeKind : public TargetKind {
                                     {"targets", targets}})}};
   }
 
-  [[nodiscard]] std::string how_to_accept(const Manifest& regression, const Signature& failure) const override {
+  [[nodiscard]] std::string how_to_accept(const TestSpec& regression, const Signature& failure) const override {
     if (failure.kind != FailureKind::exception) return "";
     return fmt::format("list that under \"expected\" and run `pawl rebind {}`", regression.target);
   }

@@ -118,52 +118,55 @@ class NativeSubject : public Subject {
     return fuzz_towards(program(ProgramSpec::Role::fuzz), target_, aim, oracle, options, workspace_.threads);
   }
 
-  void place(Manifest& manifest, const std::string& witness) override {
-    const std::string stem = regression_stem(manifest.signature, manifest.signature.function, manifest.id);
+  void place(TestSpec& regression, const std::string& witness) override {
+    const std::string stem = regression_stem(regression.signature, regression.signature.function, regression.id);
     const std::string base = fmt::format("{}/{}/{}", workspace_.config.tests, target_.name, stem);
-    const std::string id = manifest.id.substr(4);
-    manifest.test = {base + "_test.cpp", fmt::format("{}Regression.{}_{}", camel_case(target_.name),
-                                                     camel_case(stem.substr(0, stem.size() - id.size())), id)};
-    manifest.witness = {base + ".input", ""};
+    const std::string id = regression.id.substr(4);
+    regression.test = {base + "_test.cpp", fmt::format("{}Regression.{}_{}", camel_case(target_.name),
+                                                       camel_case(stem.substr(0, stem.size() - id.size())), id)};
+    regression.witness = {base + ".input", ""};
     if (target_.has_plain_tests) {
-      manifest.framework = "c";
-      manifest.test = {base + (target_.expected.empty() ? "_test.c" : "_test.cpp"), stem};
+      regression.framework = "c";
+      regression.test = {base + (target_.expected.empty() ? "_test.c" : "_test.cpp"), stem};
     }
     // Only code can catch the exceptions that are expected.
     if (!target_.replayed.empty() && target_.expected.empty()) {
-      manifest.framework = "input";
-      manifest.test = {target_.replayed + "/" + stem, stem};
-      manifest.witness = {manifest.test.file, ""};
+      regression.framework = "input";
+      regression.test = {target_.replayed + "/" + stem, stem};
+      regression.witness = {regression.test.file, ""};
     }
-    if (clang_ && !probe_with(*usual_, {witness}, {target_.input_limit()}).failure) manifest.receipt.compiler = "clang";
+    if (clang_ && !probe_with(*usual_, {witness}, {target_.input_limit()}).failure)
+      regression.receipt.compiler = "clang";
   }
 
-  std::string render(const Manifest& manifest, const std::string& witness, bool pin) override {
-    if (manifest.framework == "input") {
+  std::string render(const TestSpec& regression, const std::string& witness, bool pin) override {
+    if (regression.framework == "input") {
       if (pin || !target_.expected.empty())
-        throw Error(manifest.test.file + " is only an input, which can neither assert a result nor catch an exception",
-                    "retire it, and save it again");
+        throw Error(
+            regression.test.file + " is only an input, which can neither assert a result nor catch an exception",
+            "retire it, and save it again");
       return witness;
     }
-    const bool is_c = manifest.test.file.ends_with(".c");
+    const bool is_c = regression.test.file.ends_with(".c");
     if (is_c && !target_.expected.empty()) {
-      throw Error(manifest.test.file + " is C, which cannot catch the exceptions under \"expected\"",
+      throw Error(regression.test.file + " is C, which cannot catch the exceptions under \"expected\"",
                   "give it the extension .cpp with `git mv`, and run the command again");
     }
-    const Strings name = split(manifest.test.name, ".");
+    const Strings name = split(regression.test.name, ".");
     Json values = harness_values(workspace_, target_);
-    values.update({{"id", manifest.id},
+    values.update({{"id", regression.id},
                    {"target", target_.name},
-                   {"failure", describe_failure(manifest.signature)},
+                   {"failure", describe_failure(regression.signature)},
                    {"input", preview(witness)},
                    {"suite", name.front()},
                    {"name", name.back()},
-                   {"witness", compact_json(manifest.witness.value().file)},
-                   {"alarm", manifest.signature.kind == FailureKind::timeout ? Json(target_.hang_limit()) : Json()},
+                   {"witness", compact_json(regression.witness.value().file)},
+                   {"alarm", regression.signature.kind == FailureKind::timeout ? Json(target_.hang_limit()) : Json()},
                    {"linkage", is_c ? "" : "extern \"C\" "},
                    {"weak", target_.harness.empty() ? Json(" __attribute__((weak))") : Json()}});
-    if (pin) values.update(pinned(manifest, witness));
-    return render_template(manifest.framework.empty() ? "native/test.cpp.mustache" : "native/test.c.mustache", values);
+    if (pin) values.update(pinned(regression, witness));
+    return render_template(regression.framework.empty() ? "native/test.cpp.mustache" : "native/test.c.mustache",
+                           values);
   }
 
  private:
@@ -234,12 +237,12 @@ class NativeSubject : public Subject {
   }
 
   /// All that a harness shows of its behaviour is its result, or which expected exception it throws.
-  Json pinned(const Manifest& manifest, const std::string& witness) {
+  Json pinned(const TestSpec& regression, const std::string& witness) {
     prepare();
     const Observation seen = probe({witness}, {target_.input_limit()});
     if (const auto type = probe_says(seen.log, "\npawl: expected "))
       return {{"expected", {*type}}, {"must_throw", true}};
-    if (seen.failure) throw Error(manifest.id + " still fails, so there is no behaviour to pin", "fix the bug first");
+    if (seen.failure) throw Error(regression.id + " still fails, so there is no behaviour to pin", "fix the bug first");
     return {{"catches", false}, {"result", probe_says(seen.log, "\npawl: returned ").value()}};
   }
 

@@ -50,7 +50,7 @@ class PythonKind : public TargetKind {
   }
 
   [[nodiscard]] std::map<std::string, std::string> bound_settings(const TargetConfig& target,
-                                                                  const Manifest& regression) const override {
+                                                                  const TestSpec& regression) const override {
     const Call& call = regression.call;
     const std::set<std::string> expected(target.expected.begin(), target.expected.end());
     std::map<std::string, std::string> settings{{"module", target.module},
@@ -71,7 +71,7 @@ class PythonKind : public TargetKind {
 
   [[nodiscard]] Strings packages() const override { return {"python3-pytest"}; }
 
-  [[nodiscard]] std::string how_to_accept(const Manifest& regression, const Signature& failure) const override {
+  [[nodiscard]] std::string how_to_accept(const TestSpec& regression, const Signature& failure) const override {
     return failure.kind == FailureKind::exception ? fmt::format("`pawl rebind {} --pin` asserts that", regression.id)
                                                   : "";
   }

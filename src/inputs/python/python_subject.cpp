@@ -150,31 +150,31 @@ class PythonSubject : public Subject {
     return found;
   }
 
-  void place(Manifest& manifest, const std::string& witness) override {
+  void place(TestSpec& regression, const std::string& witness) override {
     const bool expects = contains(witness, R"("was":)");
     const std::string stem = regression_stem(
-        expects ? Signature{.type = "result"} : manifest.signature,
-        contains(witness, R"("$call":)") ? split(manifest.call.callable, ".").back() : manifest.call.callable,
-        manifest.id);
+        expects ? Signature{.type = "result"} : regression.signature,
+        contains(witness, R"("$call":)") ? split(regression.call.callable, ".").back() : regression.call.callable,
+        regression.id);
     const std::string folder = fmt::format("{}/{}/", workspace_.config.tests, target_.name);
-    manifest.test = {folder + "test_" + stem + ".py", "test_" + stem};
-    manifest.witness = {folder + stem + ".json", ""};
+    regression.test = {folder + "test_" + stem + ".py", "test_" + stem};
+    regression.witness = {folder + stem + ".json", ""};
   }
 
-  std::string render(const Manifest& manifest, const std::string& witness, bool pin) override {
+  std::string render(const TestSpec& regression, const std::string& witness, bool pin) override {
     prepare();
-    const Input input{witness, manifest.call};
+    const Input input{witness, regression.call};
     if (const auto failure = pin ? probe(input, {target_.input_limit()}).failure : std::nullopt;
-        failure && (manifest.is_bug(*failure, workspace_.config.layout) || failure->file.empty())) {
-      throw Error(manifest.id + " still fails, so there is no behaviour to pin", "fix the bug first");
+        failure && (regression.is_bug(*failure, workspace_.config.layout) || failure->file.empty())) {
+      throw Error(regression.id + " still fails, so there is no behaviour to pin", "fix the bug first");
     }
-    const auto depth = std::ranges::count(manifest.test.file, '/');
-    const Signature& signature = manifest.signature;
+    const auto depth = std::ranges::count(regression.test.file, '/');
+    const Signature& signature = regression.signature;
     Json values = require_answer(ask("render", input,
-                                     {{"property", manifest.call.property},
+                                     {{"property", regression.call.property},
                                       {"pin", pin},
                                       {"depth", depth},
-                                      {"witness_file", manifest.witness.value().file},
+                                      {"witness_file", regression.witness.value().file},
                                       {"guard_exit", signature.kind == FailureKind::exit},
                                       {"alarm", signature.kind == FailureKind::timeout ? target_.hang_limit() : 0}},
                                      120));
@@ -189,11 +189,11 @@ class PythonSubject : public Subject {
     Strings sorted(imports.begin(), imports.end());
     std::stable_partition(sorted.begin(), sorted.end(),
                           [](const std::string& line) { return line.starts_with("import "); });
-    values.update({{"id", manifest.id},
-                   {"target", target_.name + ":" + manifest.call.callable},
-                   {"name", manifest.test.name},
+    values.update({{"id", regression.id},
+                   {"target", target_.name + ":" + regression.call.callable},
+                   {"name", regression.test.name},
                    {"failure", values.value("about", describe_failure(signature))},
-                   {"witness", fs::path(manifest.witness.value().file).filename()},
+                   {"witness", fs::path(regression.witness.value().file).filename()},
                    {"imports", sorted},
                    {"paths", paths},
                    {"has_paths", !paths.empty()},
