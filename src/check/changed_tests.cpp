@@ -57,6 +57,22 @@ ChangedTests find_changed_tests(const Services& services, const Change& change) 
   return found;
 }
 
+std::vector<TestRef> find_added_tests(const Services& services, const std::string& commit) {
+  std::vector<TestRef> added;
+  try {
+    for (const auto& file : services.history.files_of({commit, ""})) {
+      if (file.starts_with("../") || has_control_character(file) || !services.tools.may_hold_tests(file)) continue;
+      const auto old = tests_of(services, file, services.history.state(commit, file));
+      for (const auto& test : tests_of(services, file, services.workspace.state(file))) {
+        if (std::ranges::count(old, test.name, &ListedTest::name) == 0) added.push_back({file, test.name});
+      }
+    }
+  } catch (const Error&) {
+    return {};
+  }
+  return added;
+}
+
 const std::vector<ListedTest>& TodaysTests::tests_in(const std::string& file) {
   const auto [entry, is_new] = listed_.try_emplace(file);
   if (is_new) entry->second = tests_of(services_, file, services_.workspace.state(file));

@@ -22,6 +22,9 @@ struct ChangedTests {
 /// A file that does not parse has no tests. Throws if this clone lacks a version of one.
 ChangedTests find_changed_tests(const Services& services, const Change& change);
 
+/// Today's hand-written tests whose files did not have their names at `commit`. None if this clone cannot tell.
+std::vector<TestRef> find_added_tests(const Services& services, const std::string& commit);
+
 /// Follows tests from an old commit to where they are today.
 class TodaysTests {
  public:

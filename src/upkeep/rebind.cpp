@@ -357,6 +357,12 @@ Report rebind_regressions(const Services& services, const Strings& names, const 
   for (auto& entry : inspection.entries) rebinder.add(entry);
   rebinder.prove();
   rebinder.write();
+  if (options.all) {
+    Rebinder of_split_tests(services, options, inspection);
+    for (Inspected* entry : follow_split_tests(services, inspection.entries)) of_split_tests.add(*entry);
+    of_split_tests.prove();
+    of_split_tests.write();
+  }
   return inspection.finish(services, "rebind");
 }
 

@@ -6,6 +6,7 @@
 #include "check/receipts.hpp"
 #include "verify/claims.hpp"
 #include "verify/ruling.hpp"
+#include "verify/successors.hpp"
 
 namespace pawl {
 namespace {
@@ -219,6 +220,9 @@ void prove_passes(const Services& services, Inspection& inspection, const std::s
       entries.push_back(&entry);
     }
   }
+  if (!entries.empty()) Review(services, inspection, entries).run();
+  if (services.config().on_edit != OnEdit::prove) return;
+  entries = follow_split_tests(services, inspection.entries);
   if (!entries.empty()) Review(services, inspection, entries).run();
 }
 

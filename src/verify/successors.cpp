@@ -79,34 +79,59 @@ std::optional<TestSpec> find_earlier_successor(const Services& services, const s
   }
 }
 
+const Manifest& recorded(const Inspected& entry) {
+  return entry.earlier.empty() ? entry.manifest.value() : entry.earlier.front().test;
+}
+
+void hand_over(Inspected& entry, const TestSpec& successor, const std::string& history) {
+  Manifest& today = entry.today ? *entry.today : entry.today.emplace(entry.manifest.value());
+  std::tie(today.framework, today.test, today.binding) =
+      std::tie(successor.framework, successor.test, successor.binding);
+  entry.green.reset();
+  entry.row.successor = entry.row.test = today.test;
+  entry.row.title = today.test.label();
+  entry.judge(Verdict::edited, fmt::format("{}\n{} catches the same bug", history, today.test.label()));
+}
+
 }  // namespace
 
 void find_successors(const Services& services, const std::string& base, std::vector<Inspected>& entries) {
   for (auto& entry : entries) {
     if (!entry.manifest || entry.verdict() != Verdict::missing) continue;
-    const Manifest& gone = entry.earlier.empty() ? entry.manifest.value() : entry.earlier.front().test;
+    const Manifest& gone = recorded(entry);
     const bool is_at_base = is_defined_at(services, base, gone);
     const std::string since = is_at_base ? base : accepting_commits(services, {&entry})[entry.file];
     const std::vector<TestSpec> candidates = bind_tests(services, tests_since(services, since, gone));
     auto successor = find_successor(services, candidates, gone);
     if (!successor && !is_at_base && !base.empty()) successor = find_earlier_successor(services, candidates, gone);
     if (!successor) continue;
-    entry.row.successor = successor->test;
-    Reason reason = entry.row.judgement.reason;
-    reason.text += fmt::format("\n{} catches the same bug", successor->test.label());
-    if (!gone.adopted()) {
-      reason.next = fmt::format("run `pawl retire {} --superseded-by {} --reason ...`", gone.id,
-                                shell_quote(successor->test.label()));
-      entry.row.judgement.reason = reason;
+    Reason& reason = entry.row.judgement.reason;
+    if (gone.adopted()) {
+      hand_over(entry, *successor, reason.text);
       continue;
     }
-    Manifest& today = entry.today.emplace(entry.manifest.value());
-    std::tie(today.framework, today.test, today.binding) =
-        std::tie(successor->framework, successor->test, successor->binding);
-    entry.row.test = today.test;
-    entry.row.title = today.test.label();
-    entry.judge(Verdict::edited, reason.text);
+    entry.row.successor = successor->test;
+    reason.text += fmt::format("\n{} catches the same bug", successor->test.label());
+    reason.next = fmt::format("run `pawl retire {} --superseded-by {} --reason ...`", gone.id,
+                              shell_quote(successor->test.label()));
   }
+}
+
+std::vector<Inspected*> follow_split_tests(const Services& services, std::vector<Inspected>& entries) {
+  std::vector<Inspected*> followed;
+  for (auto& entry : entries) {
+    const Cause cause = entry.row.judgement.reason.cause;
+    if (!entry.today || !entry.today->adopted() || (cause != Cause::symptom_lost && cause != Cause::passes_without_fix))
+      continue;
+    const Manifest& whole = recorded(entry);
+    const std::string since = accepting_commits(services, {&entry})[entry.file];
+    if (!is_defined_at(services, since, whole)) continue;
+    const auto successor = find_successor(services, bind_tests(services, find_added_tests(services, since)), whole);
+    if (!successor) continue;
+    hand_over(entry, *successor, whole.test.label() + " was split");
+    followed.push_back(&entry);
+  }
+  return followed;
 }
 
 }  // namespace pawl

@@ -216,7 +216,6 @@ Report verify_all(const Services& services, const VerifyOptions& options) {
     throw_if_interrupted();
     mark_drifted(services, inspection.entries);
     prove_passes(services, inspection, planned.elsewhere);
-
   } catch (const Interrupted&) {
     inspection.report.errors.emplace_back("the run was interrupted");
   }

@@ -119,6 +119,33 @@ def test_a_proved_successor_takes_over(guarded):
     assert project.pawl("verify", "--ci").row(finding)["test"]["name"] == "test_many"
 
 
+@pytest.mark.parametrize("kept", ["shop.price(1) == 10", "shop.price(20) == 180"])
+def test_the_half_of_a_split_test_that_has_the_symptom_takes_over(guarded, kept):
+    project, finding = guarded
+    project.replace(FILE, "shop.price(10) == 90", f"{kept}\ndef test_ten():\n    assert shop.price(10) >= 90")
+    project.commit()
+    assert project.pawl("verify", "--ci", code=2).verdict(finding) == "weakened"
+    project.replace(FILE, ">= 90", "== 90")
+    for _ in range(2):
+        project.commit()
+        row = project.pawl("verify", "--ci").row(finding)
+        assert (row["proof"], row["successor"]["name"]) == ("undo", "test_ten")
+    project.pawl("rebind", "--all")
+    project.commit()
+    assert project.manifest(finding)["test"]["name"] == "test_ten"
+    assert project.pawl("verify", "--ci").json["warnings"] == []
+
+
+def test_an_old_neighbour_does_not_excuse_a_blinded_test(tmp_path):
+    project, finding = adopted(tmp_path, PLAIN, PROVE_EDITS)
+    project.append(FILE, PLAIN.replace("test_bulk", "test_twin"))
+    project.replace(FILE, "test_bulk():", "test_bulk():\n    shop.price(1)")
+    project.pawl("rebind", "--all")
+    project.commit()
+    project.write(FILE, project.read(FILE).replace("== 90", ">= 90", 1) + "    assert shop.price(1) == 10\n")
+    assert project.pawl("verify", "--ci", code=2).row(finding)["cause"] == "passes_without_fix"
+
+
 def test_without_the_setting_an_edit_stops(tmp_path):
     project, finding = adopted(tmp_path)
     HARMLESS["an assertion more"](project)
