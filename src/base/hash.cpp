@@ -4,6 +4,7 @@
 #include <openssl/sha.h>
 
 #include <array>
+#include <stdexcept>
 
 namespace pawl {
 namespace {

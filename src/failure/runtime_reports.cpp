@@ -2,6 +2,7 @@
 #include <functional>
 #include <utility>
 
+#include "base/text.hpp"
 #include "failure/report_lines.hpp"
 
 namespace pawl {

@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include "base/text.hpp"
+
 namespace pawl {
 
 bool reads_as_fix(const std::string& subject, const std::string& message) {

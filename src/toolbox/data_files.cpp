@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 #include <re2/re2.h>
 
+#include <set>
+
 #include "base/hash.hpp"
 #include "base/paths.hpp"
 #include "store/manifest_file.hpp"

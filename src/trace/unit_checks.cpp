@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include "base/process.hpp"
 #include "base/templates.hpp"
 #include "syntax/cpp_tokens.hpp"
 

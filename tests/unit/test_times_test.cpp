@@ -4,6 +4,8 @@
 
 #include <cstdlib>
 
+#include "frameworks/judge.hpp"
+
 namespace pawl {
 namespace {
 

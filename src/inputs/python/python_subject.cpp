@@ -1,11 +1,10 @@
 #include "inputs/python/python_subject.hpp"
 
-#include <set>
-
 #include <fmt/format.h>
 
 #include <array>
 #include <atomic>
+#include <set>
 
 #include "base/grouping.hpp"
 #include "base/parallel.hpp"
@@ -15,6 +14,7 @@
 #include "inputs/python/scanning.hpp"
 #include "python/exceptions.hpp"
 #include "python/pytest_config.hpp"
+#include "store/target_config.hpp"
 #include "tree/copy.hpp"
 #include "tree/file_types.hpp"
 
