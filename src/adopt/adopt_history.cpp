@@ -114,8 +114,11 @@ class HistoryWalk {
       result_.notes.push_back(count_of(deselected_, "test") +
                               " that the project's settings deselect left out; name one to adopt it");
     if (gone_ > 0) result_.notes.push_back(count_of(gone_, "test") + " of those changes no longer there");
-    if (result_.findings.empty() && !experiments_.has_run_a_test() && !experiments_.example_file().empty()) {
+    const bool has_run_nothing = result_.findings.empty() && !experiments_.has_run_a_test();
+    if (has_run_nothing && !experiments_.example_file().empty()) {
       result_.errors.push_back(no_way_to_run().describe());
+    } else if (has_run_nothing && !obstacle_.empty()) {
+      result_.errors.push_back(obstacle_.within("none of the tests that those changes brought runs: ").describe());
     } else if (result_.findings.empty() && left == 0) {
       result_.notes.push_back(
           Error(fmt::format("no change since {} brought a test that fails without it", options_.since),
@@ -294,6 +297,7 @@ class HistoryWalk {
     for (const auto& candidate : tried) {
       all_pass = all_pass && candidate.evidence.outcome == Evidence::Outcome::passes_without_fix;
       if (candidate.evidence.holds()) continue;
+      if (obstacle_.empty() && candidate.evidence.green.was_prevented()) obstacle_ = candidate.evidence.green.reason;
       const Reason reason = explain(candidate.claim, candidate.evidence, services_.layout());
       survey_.passed_over.push_back({candidate.test().test, change.after, why_of(candidate.evidence), reason.text});
     }
@@ -313,6 +317,7 @@ class HistoryWalk {
   Experiments experiments_;
   Json done_;
   fs::path bookmark_;  ///< The commits that a run finished before it was stopped.
+  Reason obstacle_;    ///< The first that kept a test from running on today's code.
   std::size_t deselected_ = 0;
   std::size_t gone_ = 0;
 };

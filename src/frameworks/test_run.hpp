@@ -89,6 +89,10 @@ struct TestRun : RunFacts {
 
   /// Whether the test ended without failing, whatever it reached.
   [[nodiscard]] bool ended_green() const { return outcome == Outcome::passed || outcome == Outcome::redirected; }
+  /// Whether something other than the project's own wish kept it from running.
+  [[nodiscard]] bool was_prevented() const {
+    return outcome == Outcome::not_run && reason.cause != Cause::deselected && reason.cause != Cause::switched_off;
+  }
 };
 
 }  // namespace pawl

@@ -100,10 +100,7 @@ void TodaysSuite::learn(const Strings& files) {
   const std::vector<TestJob> jobs = single_jobs(tree.config, addresses_of(tests));
   std::vector<TestRun> runs = services_.tools.run(tree, jobs, {.coverage = true, .choice = Choice::folders});
   // Without a tool for coverage, or where it gets in the way, a test is taken to reach everything.
-  const Positions unseen = where(all_positions(runs.size()), [&](std::size_t i) {
-    return runs[i].outcome == TestRun::Outcome::not_run &&
-           !is_in(runs[i].reason.cause, std::array{Cause::deselected, Cause::switched_off});
-  });
+  const Positions unseen = where(all_positions(runs.size()), [&](std::size_t i) { return runs[i].was_prevented(); });
   std::vector<TestRun> plain = services_.tools.run(tree, pick(jobs, unseen), {.choice = Choice::folders});
   for (std::size_t i = 0; i < unseen.size(); ++i) (runs[unseen[i]] = std::move(plain[i])).coverage.opaque = true;
 
@@ -196,15 +193,16 @@ TodaysSuite::Trial TodaysSuite::run_without(const FixUndo& fix) {
   try_tests(fix, known, trial);
   if (trial.red.empty()) try_own_command(fix, trial);
 
-  const auto is_unrun = [](const Test& test) { return test.today.reason.cause == Cause::does_not_load; };
   if (!trial.doubt.empty()) return trial;
-  if (!unknown.empty()) {
+  const auto prevented = std::ranges::find_if(tests_, &TestRun::was_prevented, &Test::today);
+  if (trial.tried == 0 && prevented != tests_.end() &&
+      std::ranges::none_of(tests_, &TestRun::ended_green, &Test::today)) {
+    trial.doubt = prevented->today.reason.within("no test runs today: ");
+  } else if (!unknown.empty()) {
     trial.doubt = {fmt::format("{} of tests that do not name it went untried", count_of(unknown.size(), "file")),
                    "`pawl adopt --since` tries them all"};
   } else if (has_unwanted_) {
     trial.doubt = {"only the named tests were tried", "name none, to try them all"};
-  } else if (trial.tried == 0 && !tests_.empty() && std::ranges::all_of(tests_, is_unrun)) {
-    trial.doubt = tests_.front().today.reason.within("no test runs today: ");
   }
   return trial;
 }

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import time
 
-from project import PAWL, Project, command_project
+from project import PYTHON, PAWL, Project, command_project
 
 SHOP = """
     import random, time
@@ -222,6 +222,17 @@ def test_bad_ranges_say_what_to_do(tmp_path):
     assert "no regular expression" in project.pawl("adopt", "--since", "start", "--grep", "(", code=2).text
     assert "has no target 'shoe'" in project.pawl("scan", "shoe", "--since", "start", code=2).text
     assert "--unshallow" in project.clone("--depth", "1").pawl("scan", "--since", "HEAD^", code=2).text
+
+
+def test_an_interpreter_without_pytest_makes_no_fix_unguarded(tmp_path):
+    project = shop(tmp_path)
+    change(project, NOBODY, "Stop a crash")
+    project.write("tests/test_bulk.py", "import shop\ndef test_ten():\n    assert shop.price(10) < 100\n")
+    change(project, BULK, "Fix the discount")
+    project.run(PYTHON, "-m", "venv", "--without-pip", tmp_path / "bare")
+    outcome = project.pawl("adopt", "--since", "start", code=2, env={"PAWL_PYTHON": str(tmp_path / "bare/bin/python")})
+    assert set(states(outcome).values()) == {"inconclusive"}
+    assert "has no pytest" in outcome.json["errors"][0] and "older revision" not in outcome.text
 
 
 def test_an_interrupt_keeps_what_was_saved(tmp_path):
