@@ -4,6 +4,7 @@
 
 #include "base/json.hpp"
 #include "base/process.hpp"
+#include "git/revisions.hpp"
 
 namespace pawl {
 namespace {
@@ -94,16 +95,13 @@ std::string default_branch(const Git& git) {
 
 BaseCommit find_base(const Git& git, const std::string& requested) {
   if (!requested.empty()) {
-    const auto commit = git.resolve(requested);
-    if (!commit)
-      throw Error(fmt::format("--base: this clone has no revision '{}'", requested),
-                  "fetch it (git fetch --unshallow), or name another");
+    const std::string commit = require_revision(git, "--base", requested);
     // A job that names the default branch also runs on pushes to that branch, which are not their own base.
     const bool is_own_branch =
-        fork_point(git, *commit) == git.resolve("HEAD") && requested != "HEAD" && !git.branch_named(requested).empty();
-    if (!is_own_branch) return {fork_point(git, *commit)};
+        fork_point(git, commit) == git.resolve("HEAD") && requested != "HEAD" && !git.branch_named(requested).empty();
+    if (!is_own_branch) return {fork_point(git, commit)};
     const auto before = first_resolved(git, given({github_event_field("/before"), env_value("CI_COMMIT_BEFORE_SHA")}));
-    return {before && before != git.resolve("HEAD") ? before : git.resolve("HEAD^").value_or(fork_point(git, *commit))};
+    return {before && before != git.resolve("HEAD") ? before : git.resolve("HEAD^").value_or(fork_point(git, commit))};
   }
   const auto head = git.resolve("HEAD");
   if (!head) return {.problem = "the repository has no commit yet"};

@@ -34,7 +34,13 @@ TestRef parse_test_name(const Services& services, const std::string& text) {
                             : workspace.root / given;
   const TestRef test{relative_to(workspace.root, path).value_or(given),
                      separator == std::string::npos ? "" : text.substr(separator + 2)};
-  if (!workspace.read(test.file)) throw Error(given + " does not exist", "name a test as FILE::TEST");
+  if (!workspace.read(test.file)) {
+    const Git* git = services.history.git();
+    throw Error("the file " + given + " does not exist",
+                git != nullptr && git->resolve(given)
+                    ? "to adopt the tests that came after that revision, pass --since " + shell_quote(given)
+                    : "name a test as FILE::TEST");
+  }
   return services.tools.hand_written(services.workspace, test).test;
 }
 

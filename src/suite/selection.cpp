@@ -4,6 +4,7 @@
 
 #include "base/hash.hpp"
 #include "base/paths.hpp"
+#include "git/revisions.hpp"
 #include "store/manifest_file.hpp"
 #include "suite/coverage_cache.hpp"
 
@@ -103,11 +104,9 @@ std::string why_unresolved(const Config& config, const Toolbox& tools, const Pla
 
 Selection select_changed(const Workspace& workspace, const Toolbox& tools, const Git& git, const std::string& revision,
                          const std::vector<PlannedJob>& jobs) {
-  const auto commit = git.resolve(revision);
-  if (!commit)
-    throw Error(fmt::format("--changed-since: this clone has no revision '{}'", revision), "fetch it, or name another");
+  const std::string commit = require_revision(git, "--changed-since", revision);
   const CoverageCache cache = CoverageCache::load(workspace);
-  const Changes changes(workspace, tools, git, *commit, cache);
+  const Changes changes(workspace, tools, git, commit, cache);
   std::map<TestRef, std::set<std::string>> claims;
   for (const auto& job : jobs) claims[job.regression->test].insert(job.regression->id);
 

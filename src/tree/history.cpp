@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/paths.hpp"
+#include "git/revisions.hpp"
 #include "store/manifest_file.hpp"
 
 namespace pawl {
@@ -20,11 +21,7 @@ const Git& History::require_git(const std::string& purpose) {
 }
 
 std::string History::require_commit(const std::string& flag, const std::string& revision) {
-  const Git& repository = require_git(flag);
-  if (const auto commit = repository.resolve(revision)) return *commit;
-  throw Error(
-      fmt::format("{}: this {}clone has no revision '{}'", flag, repository.is_shallow() ? "shallow " : "", revision),
-      repository.is_shallow() ? "fetch the history: git fetch --unshallow" : "fetch it, or name another");
+  return require_revision(require_git(flag), flag, revision);
 }
 
 const std::set<std::string>& History::uncommitted() {

@@ -222,6 +222,9 @@ def test_bad_ranges_say_what_to_do(tmp_path):
     assert "no regular expression" in project.pawl("adopt", "--since", "start", "--grep", "(", code=2).text
     assert "has no target 'shoe'" in project.pawl("scan", "shoe", "--since", "start", code=2).text
     assert "--unshallow" in project.clone("--depth", "1").pawl("scan", "--since", "HEAD^", code=2).text
+    project.git("branch", "release/1", "start")
+    assert "origin/release/1" in project.clone().pawl("scan", "--since", "release/1", code=2).text
+    assert "--since start" in project.pawl("adopt", "start", code=2).text
 
 
 def test_an_interpreter_without_pytest_makes_no_fix_unguarded(tmp_path):
