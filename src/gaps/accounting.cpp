@@ -43,8 +43,21 @@ bool is_under_way(const Git& git, const Change& change, const std::string& since
                                             git.merge_base(git.resolve(since).value(), change.after) == change.before));
 }
 
+/// A branch often ends with the test or a tidying, so it goes by the first of its commits that calls itself a fix.
+std::string title_of(const Git& git, const Change& change) {
+  if (change.after.empty()) return "the uncommitted work";
+  std::string title = git.subject(change.after);
+  for (std::string commit = change.after; !git.is_ancestor(commit, change.before);) {
+    const Strings parents = git.parents(commit);
+    if (parents.size() == 1 && reads_as_fix(git.subject(commit), "")) title = git.subject(commit);
+    if (parents.empty() || parents.front() == change.before) break;
+    commit = parents.front();
+  }
+  return title;
+}
+
 Account open_account(const Git& git, const Change& change, const std::string& since, const std::string& grep) {
-  Account account{change.after, change.after.empty() ? "the uncommitted work" : git.subject(change.after)};
+  Account account{change.after, title_of(git, change)};
   const std::string message = change.after.empty() ? "" : git.message(change.after);
   account.is_fix = is_under_way(git, change, since) || (grep.empty() ? reads_as_fix(account.subject, message)
                                                                      : RE2::PartialMatch(message, RE2("(?m)" + grep)));

@@ -214,6 +214,14 @@ def test_a_native_fix_gets_a_bare_input_though_the_library_keeps_memory(tmp_path
     assert not (project.root / finding["test"]["file"]).exists()
 
 
+def test_a_branch_goes_by_the_commit_that_calls_itself_a_fix(tmp_path):
+    project = shop(tmp_path)
+    project.git("checkout", "-qb", "topic")
+    change(project, BULK, "Fix the discount")
+    change(project, ("def price", "# In cents.\ndef price"), "Explain the unit")
+    assert list(states(project.pawl("adopt", "--since", "main", "--dry-run"))) == ["Fix the discount"]
+
+
 def test_bad_ranges_say_what_to_do(tmp_path):
     project = shop(tmp_path)
     change(project, BULK, "Ten are many")
