@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 project(pawl VERSION 1.2.0 LANGUAGES CXX
-        DESCRIPTION "Turns failing inputs into regression tests, and keeps them from being lost or weakened")
+        DESCRIPTION "Finds or writes a test for each fixed bug, and stops CI when one no longer catches it")
 
 option(BUILD_TESTING "Build pawl's own tests" ON)
 option(PAWL_WERROR "Treat compiler warnings as errors" OFF)

@@ -96,8 +96,10 @@ int run_command_line(int argc, char** argv) {
   std::set_terminate(end_without_unwinding);
   Session session;
   session.threads = usable_cores();
-  CLI::App app("pawl turns a failing input into a regression test, and keeps that test from being lost or weakened.",
-               "pawl");
+  CLI::App app(
+      "pawl keeps fixed bugs fixed. It finds or writes a test for each fix, and stops CI when a test no longer catches "
+      "its bug.",
+      "pawl");
   app.fallthrough()->require_subcommand(0, 1);
   app.set_version_flag("--version", "pawl " PAWL_VERSION);
   app.add_option("-C", session.directory, "Run as if started in this folder")->option_text("DIR");

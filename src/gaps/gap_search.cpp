@@ -83,7 +83,10 @@ class GapSearch {
     account.reason = effort.describe() + (account.state == State::inconclusive ? "\n" + account.reason : "");
     account.undo = gap.fix.patch();
     if (!effort.problem.empty()) account.state = State::inconclusive;
+    ran_out_of_time_ = ran_out_of_time_ || (effort.problem.empty() && !effort.targets.empty());
   }
+
+  [[nodiscard]] bool ran_out_of_time() const { return ran_out_of_time_; }
 
  private:
   /// Null if the target does not run today, which is said once.
@@ -221,6 +224,7 @@ class GapSearch {
   Findings& result_;
   std::vector<TargetConfig> targets_;
   bool takes_implied_ = true;
+  bool ran_out_of_time_ = false;
   std::map<std::string, std::vector<Input>> corpora_;  ///< By target. Each search leaves a richer one for the next.
   std::set<std::string> broken_;
   std::set<std::string> taken_;
@@ -268,8 +272,7 @@ Findings search_gaps(const Services& services, const Strings& targets, const std
   Strings steps;
   if (can_adopt)
     steps.push_back("to guard the tests that notice a fix already: pawl adopt --since " + shell_quote(since));
-  if (std::ranges::any_of(accounts, [](const Account& account) { return !account.undo.empty(); }))
-    steps.emplace_back("to search for longer, raise --time or give another --seed");
+  if (search.ran_out_of_time()) steps.emplace_back("to search for longer, raise --time or give another --seed");
   result.ledger.value().next = join(steps, "\n");
   return result;
 }

@@ -52,9 +52,10 @@ std::string summary_of(const Ledger& ledger, bool is_dry_run) {
   const auto count = [&](State state) {
     return static_cast<std::size_t>(std::ranges::count(fixes, state, &Account::state));
   };
-  std::string text = fmt::format("{}: {} of {} {} {} ({}%)", count_of(ledger.accounts.size(), "change"),
-                                 count(State::guarded), fixes.size(), fixes.size() == 1 ? "fix" : "fixes",
-                                 is_dry_run ? "can be guarded" : "guarded", 100 * count(State::guarded) / fixes.size());
+  std::string text =
+      fmt::format("{}: {} of {} {} {} ({}%)", count_of(ledger.accounts.size(), "change"), count(State::guarded),
+                  fixes.size(), fixes.size() == 1 ? "fix" : "fixes", is_dry_run ? "would be guarded" : "guarded",
+                  100 * count(State::guarded) / fixes.size());
   for (const State state : {State::unguarded, State::rewritten, State::inconclusive}) {
     if (count(state) > 0) text += fmt::format(", {} {}", count(state), to_string(state));
   }

@@ -20,6 +20,9 @@ std::string checksum_of_package(const CiOptions& options) {
   if (!options.sha256.empty() && !RE2::FullMatch(options.sha256, "[0-9a-fA-F]{64}"))
     throw Error("--sha256 is not 64 hex digits", "copy it from SHA256SUMS, or leave it out");
   if (options.package.empty() || !options.sha256.empty()) return options.sha256;
+  if (!contains(options.package, "://"))
+    throw Error("--package is no URL: " + options.package,
+                "put the archive where CI can fetch it, and give that address");
   const TempDir scratch;
   const Completed done =
       run({.argv = {"curl", "-fsSL", "-o", scratch.path() / "archive", "--url", options.package}, .limit = 600});
@@ -104,8 +107,9 @@ void write_ci_job(const Workspace& workspace, const Toolbox& tools, const CiOpti
   if (options.system == "github" && !fs::exists(top / action_file))
     write(action_file, embedded_files().at("init/action.yml"));
   if (options.package.empty())
-    result.notes.push_back("fill in PAWL_PACKAGE and PAWL_SHA256 in " + file +
-                           " with the address and checksum of pawl's archive; --package URL does that");
+    result.notes.push_back(
+        "fill in PAWL_PACKAGE and PAWL_SHA256 in " + file +
+        " with the address and checksum of pawl's archive, or delete it and run this again with --package URL");
   result.notes.emplace_back(file == gitlab_include
                                 ? "add `include: .gitlab/pawl.yml` to .gitlab-ci.yml; the job needs curl, git and what "
                                   "your tests need, and is quicker with .pawl-cache in your cache"

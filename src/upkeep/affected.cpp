@@ -45,7 +45,8 @@ Report find_affected(const Services& services, const std::string& revision, cons
   inspection.entries = inspect_manifests(services, prefixes.empty() ? manifest_paths(workspace.root, workspace.config)
                                                                     : manifests_named(workspace, prefixes));
   if (inspection.entries.empty())
-    throw Error("there is no regression to run", "save or adopt one first, on the branch that has the fixes");
+    throw Error("there is no regression to run",
+                "check out the branch that has the fixes and their regressions, and run this there");
 
   std::vector<Inspected*> entries;
   std::vector<Claim> claims;

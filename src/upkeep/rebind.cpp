@@ -115,8 +115,8 @@ class Rebinder {
                            (update.unproven.empty() ? was_unproven && !options_.original : !was_unproven);
       if (is_news)
         after.record_control(options_.pin ? "pin" : options_.original ? "original" : "rebind", update.unproven);
-      const std::string summary = (is_news ? "rebound as " + after.controls.back().id : "nothing changed") +
-                                  describe_rewrite(update) + (update.is_red_today ? "\nit still fails today" : "");
+      const std::string summary = (is_news ? "its manifest is updated" : "nothing changed") + describe_rewrite(update) +
+                                  (update.is_red_today ? "\nit still fails today" : "");
       for (const auto& [file, text] : update.files) transaction.write(file, text);
       if (is_news) transaction.write(update.entry->file, manifest_text(after));
       const bool proven = update.unproven.empty() && !options_.original && !update.is_red_today;

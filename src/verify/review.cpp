@@ -159,6 +159,7 @@ class Review {
 
   void ask_for_undos(const std::vector<Evidence>& evidence) {
     Strings unstored;
+    Strings outdated;
     Strings without;
     for (std::size_t i = 0; i < entries_.size(); ++i) {
       const Manifest& manifest = entries_[i]->manifest.value();
@@ -166,20 +167,25 @@ class Review {
       const bool is_incomplete = manifest.proof.undo.empty() ||
                                  (manifest.adopted() && manifest.proof.symptoms.empty()) ||
                                  !evidence[i].has_compared_symptoms;
-      if (entries_[i]->row.proof != "undo" || !evidence[i].stale_parts.empty()) without.push_back(manifest.id);
+      // Symptoms with no undo show that the search for one has failed before.
+      if (entries_[i]->row.proof != "undo" || !evidence[i].stale_parts.empty())
+        (manifest.proof.undo.empty() && !manifest.proof.symptoms.empty() ? without : outdated).push_back(manifest.id);
       if (entries_[i]->row.proof == "undo" && is_incomplete) unstored.push_back(manifest.id);
     }
-    const auto note = [&](const Strings& ids, const char* problem, const char* step) {
+    const auto note = [&](const Strings& ids, const char* problem, const std::string& step) {
       if (!ids.empty())
         inspection_.report.notes.push_back(
             Reason(fmt::format("{} {}: {}", count_of(ids.size(), "regression"), problem, shorten(join(ids, ", "), 100)),
                    step)
                 .describe());
     };
-    note(unstored, "proved with an undo or symptoms that no manifest holds",
+    const std::string by_hand =
+        "edit the code so that the bug is back, and give that `git diff` to `pawl rebind ID --undo PATCH`";
+    note(unstored, "whose manifest lacks the undo or symptoms that proved it",
          "run `pawl rebind --all`, which stores them");
-    note(without, "with no undo that fits today's code, or only a part of one",
-         "run `pawl rebind --all`; for what that leaves, `pawl rebind ID --undo PATCH`");
+    note(outdated, "with no undo that fits today's code, or only a part of one",
+         "run `pawl rebind --all`; for what that leaves, " + by_hand);
+    note(without, "with no undo, since pawl could not revert the fix", by_hand);
   }
 
   const Services& services_;

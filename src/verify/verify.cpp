@@ -60,12 +60,13 @@ Planned plan_jobs(const Services& services, const VerifyOptions& options, Inspec
       {"tests", plan.tests}, {"raw_jobs", plan.raw_jobs}, {"duplicates_dropped", plan.raw_jobs - plan.jobs.size()}};
   const auto is_retired = [](const Inspected& entry) { return entry.row.judgement.verdict == Verdict::retired; };
   if (plan.errors.empty() && plan.jobs.size() < options.min_jobs) {
-    report.errors.push_back(Error(fmt::format("the plan has {}, fewer than --min-jobs {}",
-                                              count_of(plan.jobs.size(), "job"), options.min_jobs),
-                                  std::ranges::all_of(inspection.entries, is_retired)
-                                      ? "save or adopt a regression, or pass --min-jobs 0"
-                                      : "check the filters, or lower --min-jobs")
-                                .describe());
+    const Error too_few =
+        std::ranges::all_of(inspection.entries, is_retired)
+            ? Error("no test is guarded", "run `pawl adopt --since REV` or `pawl save` first, or pass --min-jobs 0")
+            : Error(fmt::format("the plan has {}, fewer than --min-jobs {}", count_of(plan.jobs.size(), "job"),
+                                options.min_jobs),
+                    "check the filters, or lower --min-jobs");
+    report.errors.push_back(too_few.describe());
   }
   Planned planned;
   for (const auto& job : plan.jobs) {

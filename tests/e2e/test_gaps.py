@@ -88,7 +88,7 @@ def test_each_change_is_accounted_for(tmp_path):
                           env={"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": str(summary)})
     assert states(looked) == {"Fix the | discount (#7)": "guarded", "Stop a crash": "unguarded",
                               "Fix the result": "rewritten", "Fix a comment": "not_tried"}
-    assert project.state() == before and "1 of 3 fixes can be guarded (33%)" in page.read_text()
+    assert project.state() == before and "1 of 3 fixes would be guarded (33%)" in page.read_text()
     assert r"Fix the \| discount" in looked.text and "pawl scan --since start --save-artifacts" in looked.text
     assert summary.read_text().index("unguarded") < summary.read_text().index("Fails without the change")
 
