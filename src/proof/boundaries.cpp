@@ -1,5 +1,6 @@
 #include "proof/boundaries.hpp"
 
+#include <algorithm>
 #include <optional>
 #include <set>
 
@@ -13,15 +14,20 @@ struct Search {
   std::set<std::size_t> unknown = {};
 };
 
-/// After a position that could not be told, its neighbours are likely to be the same, so the steps grow there too.
+/// Positions that cannot be told come in long runs, as before a port or a new build system. So the two ends close in on
+/// those first, and only then are the gaps between them sampled.
 std::optional<std::size_t> next_position(const Search& search) {
   constexpr std::size_t patience = 24;
-  Positions open;
-  for (std::size_t at = search.range.low + 1; at < search.range.high; ++at) {
-    if (!search.unknown.contains(at)) open.push_back(at);
-  }
-  if (open.empty() || search.unknown.size() > patience) return std::nullopt;
-  return open[std::min(search.step - 1, open.size() / 2)];
+  Positions seen{search.range.low};
+  seen.insert(seen.end(), search.unknown.upper_bound(search.range.low), search.unknown.lower_bound(search.range.high));
+  seen.push_back(search.range.high);
+  const auto width = [&](std::size_t gap) { return seen[gap + 1] - seen[gap]; };
+  if (width(0) > 1) return seen[0] + std::min(search.step, (width(0) + 1) / 2);
+  const Positions gaps = all_positions(seen.size() - 1);
+  const bool is_end_open = width(gaps.back()) > 1;
+  const std::size_t gap = is_end_open ? gaps.back() : std::ranges::max(gaps, {}, width);
+  if (width(gap) <= 1 || (!is_end_open && search.unknown.size() > patience)) return std::nullopt;
+  return seen[gap] + width(gap) / 2;
 }
 
 }  // namespace

@@ -203,4 +203,19 @@ TEST(Boundaries, AreFoundAroundCommitsThatCannotBeTold) {
   });
 }
 
+TEST(Boundaries, CloseInOnALongRunThatCannotBeTold) {
+  for_seeds(300, [](Dice& dice) {
+    const std::size_t first = 1 + dice.below(1000);
+    const std::size_t after = first + 1 + dice.below(1000);
+    std::size_t looks = 0;
+    const auto look = [&](std::size_t position, const Positions&) {
+      ++looks;
+      return std::vector{position < first ? Presence::bug : position < after ? Presence::unknown : Presence::no_bug};
+    };
+    const Boundary found = find_boundaries({0}, {0, after + dice.below(1000)}, Presence::bug, look).at(0);
+    EXPECT_EQ(std::pair(found.low, found.high), std::pair(first - 1, after));
+    EXPECT_LE(looks, 55U);
+  });
+}
+
 }  // namespace pawl
