@@ -17,7 +17,7 @@ struct Search {
 /// Positions that cannot be told come in long runs, as before a port or a new build system. So the two ends close in on
 /// those first, and only then are the gaps between them sampled.
 std::optional<std::size_t> next_position(const Search& search) {
-  constexpr std::size_t patience = 24;
+  constexpr std::size_t patience = 16;
   Positions seen{search.range.low};
   seen.insert(seen.end(), search.unknown.upper_bound(search.range.low), search.unknown.lower_bound(search.range.high));
   seen.push_back(search.range.high);

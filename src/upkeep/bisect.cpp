@@ -49,9 +49,10 @@ class Bisector {
                               : services_.prover.shows(services_.workspace, claim_, run) ? Presence::bug
                                                                                          : Presence::unknown;
     if (presence == Presence::unknown) result_.skipped.push_back(describe(commit));
-    tell_(fmt::format(
-        "{} {}", short_commit(commit),
-        std::array{"has the bug", "does not have it", "cannot tell"}.at(static_cast<std::size_t>(presence))));
+    const std::string doubt =
+        run.failure ? "it fails with " + run.failure->headline() : replace_all(run.reason.text, "\n", " ");
+    const Strings answers{"has the bug", "does not have it", "cannot tell: " + shorten(doubt, 160)};
+    tell_(short_commit(commit) + " " + answers.at(static_cast<std::size_t>(presence)));
     return presences_[commit] = presence;
   }
 
