@@ -5,7 +5,7 @@ import signal
 import subprocess
 import time
 
-from project import PYTHON, PAWL, Project, command_project
+from project import PAWL, PYTHON, Project, command_project
 
 SHOP = """
     import random, time
@@ -212,6 +212,19 @@ def test_a_native_fix_gets_a_bare_input_though_the_library_keeps_memory(tmp_path
     project.reset(guarded)
     project.pawl("retire", finding["id"], "--reason", "gone")
     assert not (project.root / finding["test"]["file"]).exists()
+
+
+def test_a_corpus_that_outlasts_a_round_leaves_time_to_search(tmp_path):
+    slow = HARNESS.replace("{ scan(", "{ usleep(5000); if (size > 4) scan(").replace("<stddef.h>", "<unistd.h>")
+    target = {"kind": "native", "harness": ["fuzz/scan.c"], "sources": ["lib.c"], "corpus": ["fuzz/seeds"],
+              "sanitizers": ["address"], "timeout": 1}
+    project = Project.create(tmp_path, files={
+        "lib.c": LIBRARY.replace("== '!'", "> 127"), "fuzz/scan.c": slow, "pawl.json": {"targets": {"scan": target}},
+        **{f"fuzz/seeds/{number}": str(number) for number in range(3000)}})
+    start = project.commit()
+    change(project, ("> 127)", "> 127 && i + 1 < size)"), "Fix an overflow", "lib.c")
+    (finding,) = project.pawl("scan", "--since", start, "--time", "40").findings
+    assert "heap-buffer-overflow" in json.dumps(finding)
 
 
 def test_a_branch_goes_by_the_commit_that_calls_itself_a_fix(tmp_path):

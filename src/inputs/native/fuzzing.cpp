@@ -101,11 +101,10 @@ class AimedFuzzing {
       std::vector<Round> rounds;
       rounds.reserve(threads_);
       for (int i = 0; i < threads_; ++i) rounds.push_back(prepare(number + i, time));
-      std::atomic<std::size_t> tried{0};
+      std::vector<std::size_t> tried(rounds.size());
       parallel_for(rounds.size(), threads_,
-                   [&](std::size_t i) { tried += run_round(fuzzer_, target_, options_.seed, rounds[i]); });
-      result_.tried += tried;
-      for (const auto& round : rounds) harvest(round);
+                   [&](std::size_t i) { tried[i] = run_round(fuzzer_, target_, options_.seed, rounds[i]); });
+      for (std::size_t i = 0; i < rounds.size(); ++i) harvest(rounds[i], tried[i]);
     }
     if (result_.inputs.empty()) measure(1);
     result_.reached = closest_ == Closeness::same_lines;
@@ -164,17 +163,24 @@ class AimedFuzzing {
                 folder / "artifacts",
                 scratch_.path() / "words",
                 {"-len_control=0", fmt::format("-max_len={}", std::array{128, 320, 4096, 128}.at(number % 4))}};
-    for (const auto& bytes : corpus_) {
+    Strings seeds;
+    std::ranges::copy_if(corpus_, std::back_inserter(seeds), [&](const std::string& bytes) {
       const auto known = measured_.find(bytes);
-      if (!is_aimed || (known != measured_.end() && known->second == closest_))
-        write_file(round.corpus / sha256(bytes), bytes);
+      return !is_aimed || (known != measured_.end() && known->second == closest_);
+    });
+    shuffle_with_seed(seeds, options_.seed + number);
+    seeds.resize(std::min(seeds.size(), most_seeds_));
+    for (const auto& bytes : seeds) write_file(round.corpus / sha256(bytes), bytes);
+    if (is_aimed && number % 8 == 1) {
+      for (const auto& bytes : cut_short()) write_file(round.corpus / ("cut-" + sha256(bytes)), bytes);
     }
-    for (const auto& bytes : is_aimed&& number % 8 == 1 ? cut_short() : std::set<std::string>())
-      write_file(round.corpus / ("cut-" + sha256(bytes)), bytes);
     return round;
   }
 
-  void harvest(const Round& round) {
+  void harvest(const Round& round, std::size_t tried) {
+    result_.tried += tried;
+    // A round that stopped at a failure says nothing about the harness's speed.
+    if (fs::is_empty(round.artifacts)) most_seeds_ = std::max<std::size_t>(16, tried / 4);
     for (const auto& input : inputs_in(round.corpus)) {
       if (!input.origin.starts_with("cut-")) corpus_.insert(input.bytes);
     }
@@ -197,6 +203,8 @@ class AimedFuzzing {
   std::set<std::string> corpus_;
   std::map<std::string, Closeness> measured_;
   Closeness closest_ = Closeness::elsewhere;
+  /// libFuzzer runs all its seeds before it changes one, so they get a quarter of what a round has time for.
+  std::size_t most_seeds_ = 256;
   Contrast result_;
 };
 
