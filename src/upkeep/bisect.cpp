@@ -141,6 +141,8 @@ class Bisector {
                                       : !git_.is_ancestor(commit, result_.introduced.id) && lacks_the_fix(commit) &&
                                             presence_on(commit) == Presence::bug;
       if (has_bug) names.push_back(name);
+      if (has_bug && !git_.is_ancestor(commit, end) && presence_on(commit) == Presence::unknown)
+        result_.warnings.push_back(name + " counts as affected by its history alone: the test cannot tell there");
     }
     std::ranges::sort(names, is_earlier_version);
     return names;

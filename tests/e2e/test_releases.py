@@ -28,7 +28,8 @@ def test_a_branch_without_the_fix_and_one_with_another_cure(tmp_path):
     assert "no revision 'nowhere'" in project.pawl("affected", "nowhere", code=2).text
 
     answer = project.pawl("bisect", finding["id"], "--osv", tmp_path / "osv.json")
-    assert (answer.json["fixed_in"], answer.json["affected_branches"]) == ("v2.0", ["old"])
+    assert (answer.json["fixed_in"], answer.json["affected_branches"]) == ("v2.0", ["bare", "old"])
+    assert [warning.split()[0] for warning in answer.json["warnings"]] == ["bare"]
     assert "has the bug" in answer.text and project.state() == before
     assert json.loads((tmp_path / "osv.json").read_text())["affected"] == [{"versions": ["v1.0"], "ranges": [
         {"type": "GIT", "repo": "https://example.org/shop.git",
