@@ -135,3 +135,26 @@ def test_old_code_is_built_without_the_many_tests_that_are_not_in_question(tmp_p
     project.replace("tests/price_test.cpp", "BULK), discounted()", "11), 99")
     project.write("pawl.json", {"on_edit": "prove"})
     assert project.pawl("verify", "--ci", code=2).verdict(finding) == "weakened"
+
+
+def test_a_symptom_holds_neither_a_scoped_trace_nor_the_place_of_the_copy(tmp_path):
+    project = Project.create(tmp_path, files={
+        "price.hpp": 'inline const char* origin() { return __FILE__; }\ninline int price() { return 100; }\n'})
+    project.write("price.hpp", 'inline const char* origin() { return ""; }\ninline int price() { return 90; }\n')
+    project.write("price_test.cpp", """
+        #include <gtest/gtest.h>
+        #include "price.hpp"
+        TEST(Price, Bulk) {
+          SCOPED_TRACE("ten of them");
+          EXPECT_EQ(price(), 90);
+          EXPECT_EQ(std::string(origin()), "");
+        }""")
+    project.write("CMakeLists.txt", """
+        cmake_minimum_required(VERSION 3.22)
+        project(price CXX)
+        find_package(GTest REQUIRED)
+        add_executable(tests price_test.cpp)
+        target_link_libraries(tests GTest::gtest_main)""")
+    project.commit()
+    (finding,) = project.pawl("adopt", "price_test.cpp").findings
+    assert [symptom["value"] for symptom in project.manifest(finding)["proof"]["symptoms"]] == ["100", '"price.hpp"']

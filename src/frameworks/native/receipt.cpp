@@ -60,17 +60,21 @@ Strings used_leak_suppressions(const std::string& output) {
 
 /// Each failed check, and the run's own failure if it is none of them.
 std::vector<FailedCase> failed_cases_of(const ForkedRun& run, const Signature& first, Symbolizer& symbols,
-                                        const Strings& skip_frames) {
+                                        const Strings& skip_frames, const fs::path& root) {
+  const auto portable = [&](const std::string& text) {
+    // What SCOPED_TRACE adds says where the test was, not what it saw.
+    return steady_text(replace_all(text.substr(0, text.find(" Google Test trace: ")), (root / "").native(), ""));
+  };
   std::vector<FailedCase> cases;
   const auto add = [&](const std::string& name, const FailureReport& report) {
     cases.push_back({name,
                      failure_signature(
                          report, [&](Frame& frame) { return symbols.resolve(frame); }, skip_frames),
-                     steady_text(report.message)});
+                     portable(report.message)});
   };
   for (const auto& [name, check] : run.failed_checks) add(name, check);
   if (std::ranges::none_of(cases, [&](const FailedCase& one) { return one.failure.key == first.key; }))
-    cases.push_back({"", first, steady_text(first.message)});
+    cases.push_back({"", first, portable(first.message)});
   return cases;
 }
 
@@ -93,7 +97,7 @@ RunFacts NativeReceipts::read(const TestSpec& regression, const ForkedRun& run, 
                          (regression.framework.empty() ? "" : "\n" + last_lines(run.process.err, 3)),
                      "", Cause::switched_off};
   if (facts.failure) {
-    facts.failed_cases = failed_cases_of(run, *facts.failure, symbols_, target_.skip_frames);
+    facts.failed_cases = failed_cases_of(run, *facts.failure, symbols_, target_.skip_frames, root_);
     facts.left_early =
         facts.failure->kind == FailureKind::exit && (facts.failure->type == "exit" || run.process.end.clean());
   } else if (run.passed > 0) {

@@ -10,7 +10,12 @@ namespace pawl {
 class NativeReceipts {
  public:
   NativeReceipts(const Program& program, const TargetConfig& target, const Layout& layout, Symbolizer& symbols)
-      : compiler_(program.tools.family), target_(target), layout_(layout), symbols_(symbols), units_(program) {}
+      : compiler_(program.tools.family),
+        root_(program.root),
+        target_(target),
+        layout_(layout),
+        symbols_(symbols),
+        units_(program) {}
 
   RunFacts read(const TestSpec& regression, const ForkedRun& run, bool observe);
 
@@ -34,6 +39,7 @@ class NativeReceipts {
   std::string why_compiled_out(const Trace& trace);
 
   std::string compiler_;
+  fs::path root_;
   const TargetConfig& target_;
   const Layout& layout_;
   Symbolizer& symbols_;
