@@ -26,10 +26,13 @@ namespace pawl {
 
 namespace {
 
-/// Throws if a full disk may be why the run did not pass. A compiler removes what it could not finish.
-void require_space(const Workspace& tree, const TestRun& run) {
-  const std::string said = run.output + run.reason.text;
-  const bool says_so = contains(said, "o space left on device") || contains(said, "isk quota exceeded");
+/// Throws if a full disk may be why a run did not pass. A compiler removes what it could not finish.
+void require_space(const Workspace& tree, const std::vector<TestRun>& runs) {
+  if (std::ranges::all_of(runs, &TestRun::ended_green)) return;
+  const bool says_so = std::ranges::any_of(runs, [](const TestRun& run) {
+    const std::string said = run.ended_green() ? "" : run.output + run.reason.text;
+    return contains(said, "o space left on device") || contains(said, "isk quota exceeded");
+  });
   for (const fs::path& folder : {scratch_folder(), tree.cache()}) {
     if (fs::space(folder).available < (says_so ? 1024 : 1) * mebibyte)
       throw OutOfSpace("the disk that holds " + folder.parent_path().native() + " is full, so no test can be judged");
@@ -238,9 +241,7 @@ std::vector<TestRun> Toolbox::run_until_interrupted(const Workspace& tree, const
       stop = stop || (options.fail_fast && runs[positions[i]].failure);
     }
   }
-  for (const TestRun& run : runs) {
-    if (!run.ended_green() && !interrupted()) require_space(tree, run);
-  }
+  if (!interrupted()) require_space(tree, runs);
   // The place may be a large folder, for which the copy had only a link.
   const Positions refused = where(all_positions(jobs.size()), [&](std::size_t i) {
     return !tree.copies_all && !interrupted() && !runs[i].refused_write.empty();

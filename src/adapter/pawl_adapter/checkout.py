@@ -12,11 +12,12 @@ from typing import Any
 
 from . import bytecode
 from .channel import Json
+from .places import real_path
 
 
 def in_tree(path: str, settings: Json) -> str:
     """The place in the tree under test that stands for a path in the user's checkout; any other path as it is."""
-    real, checkout = os.path.realpath(path), settings["checkout"]
+    real, checkout = real_path(os.path.abspath(path)), settings["checkout"]
     is_installed = re.search(r"/(site|dist)-packages(/|$)", real) or real.startswith(sys.base_prefix + "/lib")
     if not (real + "/").startswith(checkout + "/") or (real + "/").startswith(settings["top"] + "/") or is_installed:
         return path

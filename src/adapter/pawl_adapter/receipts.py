@@ -72,8 +72,14 @@ class Receipts:
         if isinstance(error, (*SKIPS, pytest.exit.Exception)):
             self._case.setdefault("skipped", f"{type(error).__name__}: {error}")
         elif error is not None and "failure" not in self._case:
-            self._case["failure"] = {**self._places.located(self._places.failure_of(error)), **seen_by(error),
-                                     "phase": phase}
+            failure, test = self._places.failure_of(error), self._tests[self._number]
+            frames = failure["frames"]
+            is_outside = not frames
+            # A generated test's own frame is no part of the bug: the probe that found it had none.
+            while not test["adopted"] and frames and self._places.relative(frames[-1][0]) == test["file"]:
+                frames.pop()
+            self._case["failure"] = {**self._places.located(failure), **seen_by(error), "phase": phase,
+                                     "outside_project": is_outside}
 
     def _phase(self, name: str) -> Wrapper:
         if self._recorder:
@@ -108,11 +114,6 @@ class Receipts:
     def pytest_runtest_makereport(self, call: Any) -> Wrapper:
         yield  # Only now has pytest moved a unittest failure to where it can be seen.
         self._note(call.excinfo and call.excinfo.value, call.when)
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_report_teststatus(self) -> tuple[str, str, str]:
-        """Nobody reads the dots, and each one wakes pawl."""
-        return "", "", ""
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if hasattr(report, "wasxfail") and hasattr(self._item, "callspec"):

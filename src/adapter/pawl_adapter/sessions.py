@@ -22,6 +22,7 @@ from typing import Any, Callable, TypeVar
 
 import pytest
 
+from . import shortcuts
 from .channel import Json
 from .events import Events, leave
 from .places import Places
@@ -149,6 +150,7 @@ class Sessions:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
+        shortcuts.skip_reports(session.config)
         units: dict[str, list[int]] = {}
         for number, test in enumerate(self._tests):
             is_apart = self._settings["fork"] and not test["generated"]
@@ -172,7 +174,12 @@ class Sessions:
         self._unit = unit
         self._events.emit(unit=unit)
         session.config.args = list(dict.fromkeys(os.path.abspath(self._tests[number]["file"]) for number in unit))
+        if len(session.config.args) > 1:
+            shortcuts.find_packages_once(session.config, session.config.args)
         session.config.hook.pytest_collection(session=session)
+        if self._settings["fork"] and self._tests[unit[0]]["generated"] and not any(
+                item.fixturenames for item in session.items):
+            shortcuts.prepare_plain_tests(session)
         self._events.emit(collecting="")
         cases: dict[int, list[Any]] = {number: [] for number in unit}
         for item in session.items:

@@ -96,6 +96,7 @@ class PytestRunner {
                        {"last_cases", last_cases},
                        {"limit", jobs_[job].limit},
                        {"observe", options_.observe},
+                       {"adopted", regression.adopted()},
                        {"generated", is_pawls_own(regression)}});
       if (!targets.insert(regression.target).second) continue;
       if (!regression.adopted()) packages.insert(split(target_of(jobs_[job]).module, ".").front());

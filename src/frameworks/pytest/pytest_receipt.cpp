@@ -52,18 +52,13 @@ RunFacts read_pytest_cases(const TestSpec& regression, const std::vector<Json>& 
     facts.coverage.opaque = facts.coverage.opaque || one.contains("opaque");
     add_observations(one, facts.seen);
     if (one.contains("failure")) facts.output += one["failure"].value("message", "") + "\n";
-    if (one.contains("failure") && one["failure"].at("phase") == "setup" && one["failure"].at("frames").empty()) {
+    if (one.contains("failure") && one["failure"].at("phase") == "setup" && one["failure"].at("outside_project")) {
       facts.absence = fmt::format("its set-up failed: {} {}", one["failure"].value("type", ""),
                                   one["failure"].value("message", ""));
     } else if (one.contains("failure")) {
       ++failed;
-
       facts.failed_in_fixture = one["failure"].at("phase") != "call";
-      Json failure = one["failure"];
-      // A generated test's own frame is no part of the bug: the probe that found it had none.
-      Json& frames = failure["frames"];
-      while (!regression.adopted() && !frames.empty() && frames.back().at("file") == regression.test.file)
-        frames.erase(frames.size() - 1);
+      const Json& failure = one["failure"];
       const Signature seen = exception_signature(failure, regression.call, skip_frames);
       facts.failed_cases.push_back({one.value("name", ""), seen, failure.value("saw", seen.message), true});
       const auto likeness = [&](const Signature& other) {
