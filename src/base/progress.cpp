@@ -30,7 +30,7 @@ void keep_progress_going() {
   constexpr Seconds interval = 30;
   static Stopwatch since_last;
   const std::scoped_lock lock(bar_mutex);
-  if (is_on_terminal() || bar.empty() || since_last.elapsed() < interval) return;
+  if (is_on_terminal() || (bar.empty() && last_activity.empty()) || since_last.elapsed() < interval) return;
   since_last = {};
   std::fputs((std::string(trim(bar + printable(last_activity))) + "\n").c_str(), stderr);
 }

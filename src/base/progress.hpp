@@ -7,7 +7,7 @@
 namespace pawl {
 
 /// Shows what pawl is doing on one self-replacing line of stderr, if that is a terminal. "" clears the line.
-/// Anywhere else, a task that has a bar shows it twice a minute.
+/// Anywhere else it is a line twice a minute, since CI services end a job that stays silent.
 void show_progress(std::string_view activity);
 
 /// For a long wait: gives a log its line, with the last activity, if one is due.

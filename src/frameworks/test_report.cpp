@@ -85,9 +85,7 @@ class FailureReader {
     return placed.file.empty() ? at(test_.file, line_, portable(message)) : placed;
   }
 
-  [[nodiscard]] std::string portable(const std::string& text) const {
-    return steady_text(replace_all(text, frames_.root().native() + "/", ""));
-  }
+  [[nodiscard]] std::string portable(const std::string& text) const { return steady_text(text, frames_.root()); }
 
   const ToolRun& run_;
   const TestRef& test_;

@@ -136,12 +136,13 @@ class Bisector {
     for (const auto& [name, commit] : commits) {
       const bool is_between =
           git_.is_ancestor(result_.introduced.id, commit) && !(result_.fixed && git_.is_ancestor(end, commit));
+      const bool is_before_end = git_.is_ancestor(commit, end);
       // A branch may hold a backport of the fix or of the bug, or a revert.
-      const bool has_bug = is_between ? git_.is_ancestor(commit, end) || presence_on(commit) != Presence::no_bug
+      const bool has_bug = is_between ? is_before_end || presence_on(commit) != Presence::no_bug
                                       : !git_.is_ancestor(commit, result_.introduced.id) && lacks_the_fix(commit) &&
                                             presence_on(commit) == Presence::bug;
       if (has_bug) names.push_back(name);
-      if (has_bug && !git_.is_ancestor(commit, end) && presence_on(commit) == Presence::unknown)
+      if (has_bug && !is_before_end && presence_on(commit) == Presence::unknown)
         result_.warnings.push_back(name + " counts as affected by its history alone: the test cannot tell there");
     }
     std::ranges::sort(names, is_earlier_version);

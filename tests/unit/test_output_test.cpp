@@ -4,6 +4,7 @@
 #include "frameworks/failed_checks.hpp"
 #include "frameworks/tools/npm_scripts.hpp"
 #include "generate.hpp"
+#include "store/cache.hpp"
 
 namespace pawl {
 namespace {
@@ -12,7 +13,8 @@ using CaseState = ReportedCase::Status;
 
 Strings texts_of_checks(const std::string& output) {
   Strings texts;
-  for (const auto& check : find_failed_checks(output, "tests/checks.c")) texts.push_back(steady_text(check.text));
+  for (const auto& check : find_failed_checks(output, "tests/checks.c"))
+    texts.push_back(steady_text(check.text, "/project"));
   return texts;
 }
 
@@ -26,6 +28,12 @@ TEST(FailedChecks, AreFoundInTheUsualForms) {
             (Strings{"a: expected 1, got 2", "b: expected 3, got 4"}));
   EXPECT_EQ(texts_of_checks("ERROR: it differs\n2c2\n< 90\n---\n> 100\n7d6\n< 2\n"), (Strings{"< 90\n> 100", "< 2"}));
   EXPECT_EQ(texts_of_checks("--- want\n+++ have\n@@ -1,2 +1,2 @@\n 10\n-90\n+100\n"), Strings{"-90\n+100"});
+}
+
+TEST(FailedChecks, SayTheSameWhereverTheTreeAndItsBuildAre) {
+  const fs::path copy = cache_home() / "0123/native-0";
+  const std::string said = "read " + (copy / "tree/a.txt").native() + " and " + (copy / "build/b.txt").native();
+  EXPECT_EQ(steady_text(said, copy / "tree"), "read a.txt and /tmp/*");
 }
 
 TEST(FailedChecks, DoNotDependOnTheirNeighbours) {

@@ -63,7 +63,7 @@ std::vector<FailedCase> failed_cases_of(const ForkedRun& run, const Signature& f
                                         const Strings& skip_frames, const fs::path& root) {
   const auto portable = [&](const std::string& text) {
     // What SCOPED_TRACE adds says where the test was, not what it saw.
-    return steady_text(replace_all(text.substr(0, text.find(" Google Test trace: ")), (root / "").native(), ""));
+    return steady_text(text.substr(0, text.find(" Google Test trace: ")), root);
   };
   std::vector<FailedCase> cases;
   const auto add = [&](const std::string& name, const FailureReport& report) {
