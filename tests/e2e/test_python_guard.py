@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from project import Project
+from project import PYTHON, Project
 
 pytestmark = pytest.mark.xdist_group("python_guard")
 PRODUCT, SHARED = "garden/beds.py", "tests/test_beds.py"
@@ -214,3 +214,38 @@ def test_only_a_test_that_sees_the_bug_can_be_adopted_or_supersede(guarded):
     assert project.git("status", "--porcelain") == ""
     project.pawl("retire", generated["id"], "--reason", "covered", "--superseded-by", adopted["id"])
     assert not (project.root / generated["test"]["file"]).exists()
+
+
+@pytest.mark.parametrize("python", [PYTHON, os.environ.get("PAWL_NEW_PYTHON")], ids=["Debian's", "newest"])
+def test_generated_tests_are_collected_once_and_share_a_process(tmp_path, python):
+    if not python:
+        pytest.skip("set PAWL_NEW_PYTHON to Python 3.14 or later")
+    log = tmp_path / "log"
+    plugin = f"""
+        import os
+
+        def note(*words):
+            with open({str(log)!r}, "a") as out:
+                print(*words, file=out)
+
+        def pytest_collect_file(file_path):
+            if file_path.name != "__init__.py":
+                note("collect", file_path.name)
+
+        def pytest_runtest_call():
+            note("run", os.getpid())
+        """
+    cases = "".join(f"    if n == {n}:\n        raise KeyError({n})\n" for n in range(4))
+    project = Project.create(tmp_path, files={"lib.py": f"def pick(n: int):\n{cases}", "tests/__init__.py": ""})
+    findings = project.pawl("save", "lib:pick", project.inputs(*({"n": n} for n in range(4)))).findings
+    project.write("lib.py", "def pick(n: int):\n    return n\n")
+    project.write("../plugins/counting.py", plugin)
+    project.write("pytest.ini", "[pytest]\naddopts = -p counting\n")
+    project.commit()
+    env = {"PAWL_PYTHON": python, "PYTHONPATH": str(project.root.parent / "plugins")}
+    report = project.pawl("verify", "--ci", "-j", 1, env=env)
+    assert [(row["verdict"], row["proof"]) for row in report.json["regressions"]] == [("passed", "undo")] * 4
+    lines = log.read_text().splitlines()
+    with_and_without_fix = sorted(f"collect {os.path.basename(one['test']['file'])}" for one in findings * 2)
+    assert sorted(line for line in lines if line.startswith("collect")) == with_and_without_fix
+    assert len({line for line in lines if line.startswith("run")}) == 2

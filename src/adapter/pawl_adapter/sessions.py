@@ -177,7 +177,7 @@ class Sessions:
         if len(session.config.args) > 1:
             shortcuts.find_packages_once(session.config, session.config.args)
         session.config.hook.pytest_collection(session=session)
-        if self._settings["fork"] and self._tests[unit[0]]["generated"] and not any(
+        if self._settings["fork"] and self._tests[unit[0]]["generated"] and session.items and not any(
                 item.fixturenames for item in session.items):
             shortcuts.prepare_plain_tests(session)
         self._events.emit(collecting="")
