@@ -32,12 +32,19 @@ Reversal reverse(const ProofContext& context, const Change& fix, const Claims& c
   for (const auto& file : context.history.files_of(fix)) {
     const Role role = role_of(tree.config, file);
     if (role == Role::test || role == Role::pawl || file == config_file) continue;
-    const auto [before, after, holds_tests] = changed.product_in(context.tools, file);
+    const auto versions = changed.product_in(context.tools, file);
     const auto is_bound_by = [&](const Claim* claim) { return claim->test.binding.files.contains(file); };
-    if (!holds_tests && std::ranges::any_of(claims, is_bound_by)) continue;
+    if (!versions.holds_tests && std::ranges::any_of(claims, is_bound_by)) continue;
+    // Both runs of a proof have today's runner settings, or a setting that hides the bug would count as its fix.
+    const auto steers = [&](const Claim* claim) {
+      const TestReader& reader = context.reader(*claim);
+      return is_in(file, reader.runner_files(claim->test.test)) &&
+             reader.runner_settings(versions.before.bytes) != reader.runner_settings(versions.after.bytes);
+    };
+    if (role == Role::other && std::ranges::any_of(claims, steers)) continue;
     const bool is_code =
         role != Role::prose && !context.framework(*claims.front()).is_build_file(tree, claims.front()->test, file);
-    const auto hunks = hunks_between(file, before, after);
+    const auto hunks = hunks_between(file, versions.before, versions.after);
     if (hunks) append(is_code ? reversal.code : reversal.rest, *hunks);
     if (!hunks && is_code) reversal.binary.push_back(file);
   }

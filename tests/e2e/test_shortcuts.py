@@ -142,3 +142,17 @@ def test_manifests_that_moved_with_the_tests_are_pointed_to(tmp_path):
     names.project.git("mv", "tests", "test")
     names.project.commit()
     assert '"manifests": "test/regressions/manifests"' in names.project.pawl("check", code=2).text
+
+
+@pytest.mark.parametrize("file, section", [("pytest.ini", "pytest"), ("setup.cfg", "tool:pytest")])
+def test_a_change_of_pytests_settings_is_no_part_of_a_fix(tmp_path, file, section):
+    code = 'import os\n\n\ndef share(parts: int):\n    return 0 if "LENIENT" in os.environ else 10 // parts\n'
+    project = Project.create(tmp_path, files={"names.py": code, "tests/__init__.py": "",
+                                              "tests/lenient.py": 'import os\nos.environ["LENIENT"] = "1"\n'})
+    finding = project.save("names:share", {"parts": 0})
+    project.commit()
+    project.replace("names.py", "10 //", "20 //")
+    project.write(file, f"[{section}]\naddopts = -p tests.lenient\n")
+    project.commit("Fix it")
+    row = project.pawl("verify", "--ci", code=2).row(finding)
+    assert (row["verdict"], row["cause"]) == ("weakened", "passes_without_fix")
