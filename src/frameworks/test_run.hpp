@@ -19,6 +19,8 @@ struct TestJob {
   Seconds limit = 60;
   /// No proof will show that it can fail in company, so it needs a process in which no other test ran.
   bool is_alone = false;
+  /// If set, a tool that can count it may take this much CPU time for a hang, and need not wait for `limit`.
+  Seconds busy_limit = 0;
 };
 
 /// How the tests were chosen. The project's own settings may deselect whatever the user did not name.

@@ -23,6 +23,7 @@ struct Claim {
   bool may_stay_unproved = false;      ///< Nothing but the product changed, so it is not worth building old commits.
   std::optional<TestRef> at_fix = {};  ///< Where the test stood in the fix's commit, if it was moved since.
   bool any_assertion = false;          ///< A failed assertion of the test's own will do for a bug that was a crash.
+  bool is_as_proved = false;           ///< It was proved, and neither it nor anything around it has changed.
   TestRun green = {};                  ///< A run on today's code, if one was made already.
 };
 

@@ -18,6 +18,14 @@ Seconds usual_limit(Seconds limit, const Claim& claim) {
   return std::min(limit, std::ceil(60 + 20 * claim.green.seconds));
 }
 
+/// A test that was seen to outlast its whole limit need not do so on each run: the fix that saves 99% of its work is
+/// still there. An edit could make it give up and pass, so that is held to the whole limit again.
+Seconds busy_limit(const Claim& claim) {
+  const bool is_known_hang =
+      claim.is_as_proved && claim.bug.kind == FailureKind::timeout && !claim.proof.symptoms.empty();
+  return is_known_hang && claim.green.ended_green() ? std::max(0.2, 100 * claim.green.seconds) : 0;
+}
+
 Overlay without_other_tests(const Workspace& tree, TestReader& reader, const ProofContext::Focus& focus) {
   Overlay overlay;
   for (auto& [file, text] : reader.without_other_tests(tree, focus.tests, focus.files))
@@ -66,8 +74,8 @@ std::vector<TestRun> ProofContext::run(const Workspace& where, const Claims& cla
                               ? !claim->bug.is_known()
                               : manner.limit == Limit::short_unless_hang && claim->bug.kind != FailureKind::timeout;
     jobs.push_back({&test, first_seed,
-                    is_short ? hang_limit(*claim) : usual_limit(time_limit(tree.config, test), *claim),
-                    manner.is_alone});
+                    is_short ? hang_limit(*claim) : usual_limit(time_limit(tree.config, test), *claim), manner.is_alone,
+                    manner.has_stored_undo ? busy_limit(*claim) : 0});
   }
   const RunOptions how{.observe = options.observes,
                        .only_red_counts = manner.only_red_counts && !options.observes,

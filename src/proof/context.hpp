@@ -32,6 +32,7 @@ struct ProofContext {
     Limit limit;
     bool is_alone;         ///< Each test has a process of its own.
     bool only_red_counts;  ///< A test that does not fail will be run again.
+    bool has_stored_undo;  ///< And nothing else.
   };
   [[nodiscard]] std::vector<TestRun> run(const Workspace& where, const Claims& claims, Manner manner = {}) const;
 

@@ -77,8 +77,9 @@ std::vector<Positions> run_tree(const ProofContext& context, const std::vector<U
   Claims claims;
   for (const std::size_t i : tree) claims.push_back(runs[i].claim);
   const ProofContext::Manner in_company{.limit = ProofContext::Limit::short_unless_hang, .only_red_counts = true};
-  std::vector<TestRun> made = context.run(context.tree.trial(apply_undo(context.tree, hunks)), claims,
-                                          undos.size() > 1 ? in_company : ProofContext::Manner());
+  const ProofContext::Manner alone{.has_stored_undo = !context.options.wants_undo && !runs[tree.front()].is_guess};
+  std::vector<TestRun> made =
+      context.run(context.tree.trial(apply_undo(context.tree, hunks)), claims, undos.size() > 1 ? in_company : alone);
   Positions missed;
   for (std::size_t k = 0; k < tree.size(); ++k) {
     if (undos.size() > 1 && !unmatched(runs[tree[k]].symptoms, made[k].symptoms, match, Match::certain).empty())

@@ -151,6 +151,7 @@ std::vector<Claim> claims_for(const Services& services, const std::vector<const 
     }
     claim.is_touched = is_rebound || (entry.today && !as_settled.contains(i));
     claim.may_stay_unproved = !claim.is_touched && claim.changed.empty() && entry.verdict() != Verdict::redirected;
+    claim.is_as_proved = !claim.is_edited && claim.changed.empty() && entry.row.unproven.empty();
     if (entry.green) claim.green = *entry.green;
   }
   return claims;

@@ -48,13 +48,26 @@ def test_a_commit_on_which_the_test_still_fails_is_never_the_fix(tmp_path):
     assert project.manifest(finding)["proof"]["fix"] == fix
 
 
-def test_a_fix_for_a_hang_is_adopted(tmp_path):
-    project = Project.create(tmp_path, files={"shop.py": "def wait(n):\n    while n != 0:\n        n -= 2\n"})
+def test_a_fix_for_a_hang_is_adopted_and_an_edit_gets_the_whole_limit(tmp_path):
+    project = Project.create(tmp_path, files={"shop.py": "def wait(n):\n    while n != 0:\n        n -= 2\n",
+                                              "pawl.json": {"on_edit": "prove"}})
     project.replace("shop.py", "!=", ">")
     project.write(FILE, "import shop\ndef test_odd(): shop.wait(3)\n")
     project.commit()
     (finding,) = project.pawl("adopt", FILE).findings
     assert finding["signature"]["kind"] == "timeout" and project.manifest(finding)["time_limit"] < 20
+    project.commit()
+    assert project.pawl("verify", "--ci").row(finding)["proof"] == "undo"
+    project.write(FILE, """
+        import threading
+        import shop
+        def test_odd():
+            waiting = threading.Thread(target=shop.wait, args=[3], daemon=True)
+            waiting.start()
+            waiting.join(0.8)""")
+    for _ in range(2):
+        project.commit()
+        assert project.pawl("verify", "--ci", code=2).row(finding)["cause"] == "passes_without_fix"
 
 
 def test_a_golden_file_that_was_regenerated_with_the_bug_back_is_not_proved(tmp_path):

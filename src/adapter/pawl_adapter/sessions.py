@@ -15,6 +15,7 @@ import fnmatch
 import gc
 import os
 import re
+import signal
 import threading
 import warnings
 from pathlib import Path
@@ -232,7 +233,9 @@ class Sessions:
 
     def _run(self, number: int, items: list[Any], following: Any) -> bool:
         self._events.emit(running=number)
+        signal.setitimer(signal.ITIMER_PROF, self._tests[number]["busy_limit"])  # Its signal ends the process.
         passed = all([self.receipts.run(number, item, after) for item, after in zip(items, [*items[1:], following])])
+        signal.setitimer(signal.ITIMER_PROF, 0)
         loaded = sorted(self._places.imported - self._generated - {""})
         self._events.emit(finished=number, loaded=loaded, has_spawned=self.receipts.has_spawned(),
                           deselected=self._settings["selects_tests"] and number in self._deselected and not items)

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <csignal>
+
 #include "base/grouping.hpp"
 #include "base/hash.hpp"
 #include "base/parallel.hpp"
@@ -95,6 +97,7 @@ class PytestRunner {
                        {"entries", entries},
                        {"last_cases", last_cases},
                        {"limit", jobs_[job].limit},
+                       {"busy_limit", jobs_[job].busy_limit},
                        {"observe", options_.observe},
                        {"adopted", regression.adopted()},
                        {"generated", is_pawls_own(regression)}});
@@ -193,7 +196,10 @@ class PytestRunner {
         facts.obstacle =
             fmt::format("pytest ended with {} after the test, so its pass does not count", test.death->describe());
       } else if (test.death && !facts.failure) {
-        facts.failure = death_signature(*test.death, regression.call);
+        const bool was_too_busy = jobs_[session[i]].busy_limit > 0 && test.death->kind == Termination::Kind::signaled &&
+                                  test.death->code == SIGPROF;
+        facts.failure =
+            death_signature(was_too_busy ? Termination{Termination::Kind::timed_out} : *test.death, regression.call);
         facts.left_early = facts.failure->kind == FailureKind::exit;
       } else if (!test.finished && !facts.failure) {
         open.push_back(session[i]);
