@@ -5,7 +5,7 @@
 namespace pawl {
 
 Json osv_json(const Bisection& bisection) {
-  Json events = Json::array({Json{{"introduced", bisection.introduced.id}}});
+  Json events = Json::array({Json{{"introduced", bisection.affected_since}}});
   if (bisection.fixed) events.push_back(Json{{"fixed", bisection.fixed->id}});
   const Json range{{"type", "GIT"}, {"repo", bisection.origin}, {"events", events}};
   // The schema keeps the prefix x_ for IDs that no database has given out.

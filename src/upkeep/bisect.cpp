@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <span>
 
 #include "base/progress.hpp"
 #include "check/inspection.hpp"
@@ -31,6 +32,10 @@ class Bisector {
     const std::string buggy = find_buggy_commit();
     result_.id = claim_.test.id;
     result_.introduced = describe(find_introduction(buggy));
+    if (result_.affected_since != result_.introduced.id)
+      result_.warnings.push_back(
+          fmt::format("releases count as affected from {}, which has the lines that the fix mends",
+                      short_commit(result_.affected_since)));
     if (const std::string fix = find_fix(buggy); !fix.empty()) result_.fixed = describe(fix);
     result_.failure = claim_.bug.headline();
     result_.origin = git_.public_address();
@@ -106,6 +111,10 @@ class Bisector {
     if (boundary.high == line.size() && git_.is_shallow())
       result_.warnings.push_back(
           Error("the bug may be older than this shallow clone", "fetch the history: git fetch --unshallow").describe());
+    // To leave out a release that has the bug is worse than to name one too many.
+    const auto untold = std::span(line).subspan(boundary.low + 1, boundary.high - boundary.low - 1);
+    const auto after = std::ranges::partition_point(untold, [&](const auto& commit) { return lacks_the_fix(commit); });
+    result_.affected_since = line[boundary.low + (after - untold.begin())];
     return line[boundary.low];
   }
 
@@ -135,11 +144,11 @@ class Bisector {
     Strings names;
     for (const auto& [name, commit] : commits) {
       const bool is_between =
-          git_.is_ancestor(result_.introduced.id, commit) && !(result_.fixed && git_.is_ancestor(end, commit));
+          git_.is_ancestor(result_.affected_since, commit) && !(result_.fixed && git_.is_ancestor(end, commit));
       const bool is_before_end = git_.is_ancestor(commit, end);
       // A branch may hold a backport of the fix or of the bug, or a revert.
       const bool has_bug = is_between ? is_before_end || presence_on(commit) != Presence::no_bug
-                                      : !git_.is_ancestor(commit, result_.introduced.id) && lacks_the_fix(commit) &&
+                                      : !git_.is_ancestor(commit, result_.affected_since) && lacks_the_fix(commit) &&
                                             presence_on(commit) == Presence::bug;
       if (has_bug) names.push_back(name);
       if (has_bug && !is_before_end && presence_on(commit) == Presence::unknown)

@@ -15,6 +15,8 @@ struct Bisection {
 
   std::string id;
   Commit introduced;
+  /// That commit, or an older one with the same faulty lines on which the test cannot tell.
+  std::string affected_since;
   std::optional<Commit> fixed;  ///< Nothing if HEAD still has the bug.
   Strings affected_tags;        ///< In the order of their versions.
   std::string fixed_in;         ///< The first tag that has the fix, or "".

@@ -3,6 +3,7 @@
 import json
 
 import shop
+from project import Project
 
 
 def test_a_branch_without_the_fix_and_one_with_another_cure(tmp_path):
@@ -34,3 +35,23 @@ def test_a_branch_without_the_fix_and_one_with_another_cure(tmp_path):
     assert json.loads((tmp_path / "osv.json").read_text())["affected"] == [{"versions": ["v1.0"], "ranges": [
         {"type": "GIT", "repo": "https://example.org/shop.git",
          "events": [{"introduced": answer.json["introduced"]}, {"fixed": fix}]}]}]
+
+
+def test_a_release_with_the_faulty_lines_is_affected_where_the_test_cannot_run(tmp_path):
+    mean = "def mean(values):\n    count = len(values)\n    total = sum(values)\n    return total / count\n"
+    project = Project.create(tmp_path, files={"stats.py": "VERSION = 1\n"})
+    project.git("remote", "add", "origin", "https://example.org/stats.git")
+    commits = {}
+    for tag, text in [("v1", "import lost\n"), ("v2", "import lost\n\n\n" + mean), ("v3", mean)]:
+        project.write("stats.py", text)
+        commits[tag] = project.commit()
+        project.git("tag", tag)
+    project.replace("stats.py", "total / count", "total / max(count, 1)")
+    project.write("tests/test_stats.py", "import stats\ndef test_empty(): assert stats.mean([]) == 0\n")
+    project.commit()
+    (finding,) = project.pawl("adopt", "tests/test_stats.py").findings
+
+    found = project.pawl("bisect", finding["id"], "--osv", tmp_path / "osv.json").json
+    assert (found["introduced"], found["affected_tags"]) == (commits["v3"], ["v2", "v3"])
+    (affected,) = json.loads((tmp_path / "osv.json").read_text())["affected"]
+    assert affected["ranges"][0]["events"][0] == {"introduced": commits["v2"]}
