@@ -131,9 +131,18 @@ class Bisector {
   [[nodiscard]] bool lacks_the_fix(const std::string& commit) const {
     try {
       Overlay files;
-      for (const auto& hunk : claim_.proof.undo) files[hunk.file] = services_.history.state(commit, hunk.file);
-      return std::ranges::any_of(place_undo(services_.workspace.trial(files), claim_.proof.undo).placed,
-                                 &PlacedHunk::is_undone);
+      Undo fix;
+      for (const auto& hunk : claim_.proof.undo) {
+        files[hunk.file] = services_.history.state(commit, hunk.file);
+        if (hunk.scope != Hunk::Scope::lines) continue;
+        Hunk& forward = fix.emplace_back(hunk);
+        std::swap(forward.fixed, forward.buggy);
+      }
+      // Applying the fix finds its lines in another layout too.
+      const Workspace then = services_.workspace.trial(files);
+      return std::ranges::any_of(place_undo(then, claim_.proof.undo).placed, &PlacedHunk::is_undone) ||
+             std::ranges::any_of(place_undo(then, fix).placed,
+                                 [](const PlacedHunk& one) { return one.is_exact && !one.is_undone(); });
     } catch (const Error&) {
       return false;  // Nor could the test be run there.
     }

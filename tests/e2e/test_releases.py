@@ -42,7 +42,8 @@ def test_a_release_with_the_faulty_lines_is_affected_where_the_test_cannot_run(t
     project = Project.create(tmp_path, files={"stats.py": "VERSION = 1\n"})
     project.git("remote", "add", "origin", "https://example.org/stats.git")
     commits = {}
-    for tag, text in [("v1", "import lost\n"), ("v2", "import lost\n\n\n" + mean), ("v3", mean)]:
+    other_layout = mean.replace("sum(values)", "sum(\n        values)").replace(" / ", "/")
+    for tag, text in [("v1", "import lost\n"), ("v2", "import lost\n\n\n" + other_layout), ("v3", mean)]:
         project.write("stats.py", text)
         commits[tag] = project.commit()
         project.git("tag", tag)
