@@ -1,4 +1,4 @@
-"""Spares pytest the work whose result nobody reads. For a small test, that is a third of its time."""
+"""Spares pytest the work whose result nobody reads. Where a version lacks a private name, it is only slower."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def unhook(config: Any, name: str, hooks: tuple[str, ...]) -> None:
     """The plugin stays registered, because others look it up by its name."""
     plugin = config.pluginmanager.get_plugin(name)
     for hook in (getattr(config.hook, hook) for hook in hooks):
-        if any(implementation.plugin is plugin for implementation in hook.get_hookimpls()):
+        if hasattr(hook, "_remove_plugin") and any(one.plugin is plugin for one in hook.get_hookimpls()):
             hook._remove_plugin(plugin)
 
 
