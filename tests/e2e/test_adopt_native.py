@@ -158,3 +158,4 @@ def test_a_symptom_holds_neither_a_scoped_trace_nor_the_place_of_the_copy(tmp_pa
     project.commit()
     (finding,) = project.pawl("adopt", "price_test.cpp").findings
     assert [symptom["value"] for symptom in project.manifest(finding)["proof"]["symptoms"]] == ["100", '"price.hpp"']
+    assert finding["signature"]["message"].endswith("trace: price_test.cpp:5: ten of them")

@@ -97,6 +97,7 @@ RunFacts NativeReceipts::read(const TestSpec& regression, const ForkedRun& run, 
                          (regression.framework.empty() ? "" : "\n" + last_lines(run.process.err, 3)),
                      "", Cause::switched_off};
   if (facts.failure) {
+    facts.failure->message = replace_all(facts.failure->message, (root_ / "").native(), "");
     facts.failed_cases = failed_cases_of(run, *facts.failure, symbols_, target_.skip_frames, root_);
     facts.left_early =
         facts.failure->kind == FailureKind::exit && (facts.failure->type == "exit" || run.process.end.clean());
