@@ -18,12 +18,14 @@ Seconds usual_limit(Seconds limit, const Claim& claim) {
   return std::min(limit, std::ceil(60 + 20 * claim.green.seconds));
 }
 
-/// A test that was seen to outlast its whole limit need not do so on each run: the fix that saves 99% of its work is
-/// still there. An edit could make it give up and pass, so that is held to the whole limit again.
+/// A test that was seen to outlast its whole limit need not do so on each run: the fix that saves nearly all of its
+/// work is still there. An edit could make it give up and pass, so that is held to the whole limit again.
+bool is_known_hang(const Claim& claim) {
+  return claim.is_as_proved && claim.bug.kind == FailureKind::timeout && !claim.proof.symptoms.empty();
+}
+
 Seconds busy_limit(const Claim& claim) {
-  const bool is_known_hang =
-      claim.is_as_proved && claim.bug.kind == FailureKind::timeout && !claim.proof.symptoms.empty();
-  return is_known_hang && claim.green.ended_green() ? std::max(0.2, 100 * claim.green.seconds) : 0;
+  return claim.green.ended_green() ? std::max(0.2, 30 * claim.green.seconds) : 0;
 }
 
 Overlay without_other_tests(const Workspace& tree, TestReader& reader, const ProofContext::Focus& focus) {
@@ -59,6 +61,9 @@ std::optional<ProofContext> ProofContext::focused_on(const Claims& claims) const
 
 std::vector<TestRun> ProofContext::run(const Workspace& where, const Claims& claims, Manner manner) const {
   if (claims.empty()) return {};
+  const RunOptions how{.observe = options.observes,
+                       .only_red_counts = manner.only_red_counts && !options.observes,
+                       .choice = where.staged.empty() ? options.choice : Choice::tests};
   std::vector<TestSpec> tests;
   std::vector<TestJob> jobs;
   tests.reserve(claims.size());
@@ -73,13 +78,11 @@ std::vector<TestRun> ProofContext::run(const Workspace& where, const Claims& cla
     const bool is_short = manner.limit == Limit::short_for_new_bug
                               ? !claim->bug.is_known()
                               : manner.limit == Limit::short_unless_hang && claim->bug.kind != FailureKind::timeout;
+    const bool may_be_cut_short = how.only_red_counts || (manner.has_stored_undo && is_known_hang(*claim));
     jobs.push_back({&test, first_seed,
                     is_short ? hang_limit(*claim) : usual_limit(time_limit(tree.config, test), *claim), manner.is_alone,
-                    manner.has_stored_undo ? busy_limit(*claim) : 0});
+                    may_be_cut_short ? busy_limit(*claim) : 0});
   }
-  const RunOptions how{.observe = options.observes,
-                       .only_red_counts = manner.only_red_counts && !options.observes,
-                       .choice = where.staged.empty() ? options.choice : Choice::tests};
   if (focus.files.empty()) return runner.run(where, jobs, how);
   return runner.run(where.trial(without_other_tests(where, reader(*claims.front()), focus)), jobs, how);
 }

@@ -31,7 +31,7 @@ struct ProofContext {
   struct Manner {
     Limit limit;
     bool is_alone;         ///< Each test has a process of its own.
-    bool only_red_counts;  ///< A test that does not fail will be run again.
+    bool only_red_counts;  ///< A test that misses a symptom will be run again.
     bool has_stored_undo;  ///< And nothing else.
   };
   [[nodiscard]] std::vector<TestRun> run(const Workspace& where, const Claims& claims, Manner manner = {}) const;
