@@ -25,7 +25,7 @@ bool is_known_hang(const Claim& claim) {
 }
 
 Seconds busy_limit(const Claim& claim) {
-  return claim.green.ended_green() ? std::max(0.2, 30 * claim.green.seconds) : 0;
+  return claim.green.ended_green() ? std::max(0.1, 20 * claim.green.seconds) : 0;
 }
 
 Overlay without_other_tests(const Workspace& tree, TestReader& reader, const ProofContext::Focus& focus) {
