@@ -23,7 +23,8 @@ def preload() -> None:
         import _pytest.config
         for name in _pytest.config.default_plugins:
             importlib.import_module(f"_pytest.{name}")
-        importlib.import_module(".sessions", __package__)
+        for name in ("pdb", "faulthandler", ".sessions"):  # pytest imports the first two as it starts.
+            importlib.import_module(name, __package__)
         plugins = [one for one in importlib.metadata.distributions()
                    if any(point.group == "pytest11" for point in one.entry_points)]
         for point in (point for one in plugins for point in one.entry_points if point.group == "pytest11"):

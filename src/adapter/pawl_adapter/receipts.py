@@ -32,6 +32,7 @@ class Receipts:
         self._case: Json = {}
         self._number = 0
         self._item: Any = None
+        self.forget_children()
         self.start_recording()
         if self._recorder:
             sys.addaudithook(lambda event, _: self._case.update(opaque=True) if event in SPAWNS else None)
@@ -62,7 +63,10 @@ class Receipts:
 
     def has_spawned(self) -> bool:
         """Whether a child of this process may have run code that this one did not import."""
-        return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss > 0
+        return resource.getrusage(resource.RUSAGE_CHILDREN) != self._children
+
+    def forget_children(self) -> None:
+        self._children = resource.getrusage(resource.RUSAGE_CHILDREN)
 
     def _has_own_extension(self) -> bool:
         files = (vars(module).get("__file__") for module in list(sys.modules.values()) if type(module) is type(sys))

@@ -75,6 +75,7 @@ class Sessions:
             self._numbers.setdefault((test["file"], test["name"]), []).append(number)
         self._names = {part for test in self._tests for part in test["name"].split("::")}
         self._deselected: set[int] = set()
+        self._is_fork = False
 
     def _is_hand_written(self, file: str) -> bool:
         return file not in self._generated and (file in self._bound or bool(self._places.test_side.search(file)))
@@ -91,10 +92,12 @@ class Sessions:
     def _fork(self) -> int | None:
         """None in the child; in the parent, the child's exit code once it has ended."""
         child = os.fork()
+        status = child and os.waitpid(child, 0)[1]
+        self.receipts.forget_children()
         if child == 0:
             atexit._clear()
+            self._is_fork = True
             return None
-        status = os.waitpid(child, 0)[1]
         code = os.waitstatus_to_exitcode(status)
         self._events.emit(**{"exited" if code in (FINISHED, STOPPED) else "died": status})
         self._events.deadline(self._settings["start_limit"], force=True)
@@ -105,6 +108,7 @@ class Sessions:
         """Gives each part a process in which no other left anything behind. Returns whether the session goes on."""
         while parts:
             done, tell = os.pipe()
+            forks = forks and not (self._is_fork and len(parts) == 1)  # Nothing needs this process after its last.
             code = self._fork() if forks else None
             if code is None:
                 for part in parts[:1 << 15]:  # A pipe holds that many bytes.
@@ -152,6 +156,7 @@ class Sessions:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
         shortcuts.skip_reports(session.config)
+        shortcuts.compile_patterns(session.config)
         units: dict[str, list[int]] = {}
         for number, test in enumerate(self._tests):
             is_apart = self._settings["fork"] and not test["generated"]

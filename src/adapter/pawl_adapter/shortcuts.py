@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import fnmatch
 import functools
 import os
 from pathlib import Path
@@ -40,6 +41,12 @@ def unhook(config: Any, name: str, hooks: tuple[str, ...]) -> None:
 def skip_reports(config: Any) -> None:
     for name in REPORTERS:
         unhook(config, name, REPORTS)
+
+
+def compile_patterns(config: Any) -> None:
+    """Or each fork would do so for itself."""
+    for pattern in (*config.getini("python_files"), "__init__.py"):
+        fnmatch.fnmatch("", pattern)
 
 
 def find_packages_once(config: Any, files: list[str]) -> None:

@@ -7,7 +7,7 @@
 namespace pawl {
 namespace {
 
-constexpr Seconds quick_test = 0.02;
+constexpr Seconds quick_test = 0.012;
 constexpr Seconds slow_test = 0.05;
 
 }  // namespace
