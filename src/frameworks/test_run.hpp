@@ -21,6 +21,8 @@ struct TestJob {
   bool is_alone = false;
   /// If set, a tool that can count it may take this much CPU time for a hang, and need not wait for `limit`.
   Seconds busy_limit = 0;
+  /// If not, a tool may spare itself the cost of seeing which functions the test enters.
+  bool needs_receipt = true;
 };
 
 /// How the tests were chosen. The project's own settings may deselect whatever the user did not name.
@@ -38,7 +40,7 @@ struct RunOptions {
   bool coverage = false;
   bool fail_fast = false;
   bool observe = false;          ///< Fill in `seen`.
-  bool only_red_counts = false;  ///< A pass needs no evidence, since it will be thrown away.
+  bool only_red_counts = false;  ///< The cases after those with a symptom need not run.
 
   Choice choice = Choice::tests;
 };
@@ -69,6 +71,7 @@ struct RunFacts {
   std::string bypass = {};                    ///< How the test missed the code that its receipt names.
   std::string blindness = {};                 ///< Why the detector that its receipt names could not have fired.
   Receipt seen = {};                          ///< What this run would have later ones show.
+  bool has_receipt = true;                    ///< Whether `bypass` and `seen` were looked for.
 
   std::string output = {};  ///< What a test that did not pass printed.
   /// The project's source files that the run is known to have used. They only decide what is built and shared.

@@ -81,7 +81,7 @@ std::vector<TestRun> ProofContext::run(const Workspace& where, const Claims& cla
     const bool may_be_cut_short = how.only_red_counts || (manner.has_stored_undo && is_known_hang(*claim));
     jobs.push_back({&test, first_seed,
                     is_short ? hang_limit(*claim) : usual_limit(time_limit(tree.config, test), *claim), manner.is_alone,
-                    may_be_cut_short ? busy_limit(*claim) : 0});
+                    may_be_cut_short ? busy_limit(*claim) : 0, options.observes});
   }
   if (focus.files.empty()) return runner.run(where, jobs, how);
   return runner.run(where.trial(without_other_tests(where, reader(*claims.front()), focus)), jobs, how);

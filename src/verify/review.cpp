@@ -60,6 +60,7 @@ class Review {
         std::ranges::any_of(entries_, [](const Inspected* entry) { return !entry->earlier.empty(); });
     const ProofOptions options{.observes = has_rebind};
     std::vector<Evidence> evidence = services_.prover.prove(services_.workspace, claims_, options);
+    check_receipts(options, evidence);
     for (std::size_t i = 0; i < entries_.size(); ++i) {
       excuse_proved_edit(*entries_[i], claims_[i], options, evidence[i]);
       apply(*entries_[i], claims_[i], evidence[i]);
@@ -77,6 +78,28 @@ class Review {
     claim.earlier.clear();
     claim.is_touched = false;
     claim.may_stay_unproved = true;
+  }
+
+  /// Which functions a test enters is looked at only now, where its undo has not shown that it reaches its bug.
+  void check_receipts(const ProofOptions& options, std::vector<Evidence>& evidence) {
+    const Positions open = where(all_positions(entries_.size()), [&](std::size_t i) {
+      const bool is_by_undo = evidence[i].holds() && evidence[i].pair == Evidence::Pair::undo;
+      return !claims_[i].green.has_receipt && !entries_[i]->today && (!is_by_undo || evidence[i].recurring);
+    });
+    std::vector<TestJob> jobs;
+    for (const std::size_t i : open)
+      jobs.push_back({&claims_[i].test, first_seed, time_limit(services_.config(), claims_[i].test), true});
+    if (jobs.empty()) return;
+    const std::vector<TestRun> runs = services_.tools.run(services_.workspace, jobs, {});
+    Positions must_be_proved;
+    for (std::size_t k = 0; k < open.size(); ++k) {
+      if (runs[k].outcome == TestRun::Outcome::passed) continue;
+      entries_[open[k]]->row.worsen(verdict_with_advice(services_, *jobs[k].regression, runs[k]));
+      if (std::exchange(claims_[open[k]].may_stay_unproved, false)) must_be_proved.push_back(open[k]);
+    }
+    if (must_be_proved.empty()) return;
+    std::vector<Evidence> again = services_.prover.prove(services_.workspace, pick(claims_, must_be_proved), options);
+    for (std::size_t k = 0; k < again.size(); ++k) evidence[must_be_proved[k]] = std::move(again[k]);
   }
 
   /// Where the undo can say nothing today, an edit that it proved when that was made counts as none.

@@ -133,7 +133,12 @@ class JobRunner {
     jobs.reserve(slots.size());
     for (const auto& slot : slots) {
       const Manifest& test = slot.entry->current();
-      jobs.push_back({&test, slot.seed, time_limit(workspace_.config, test), test.proof.undo.empty()});
+      const bool has_undo = !test.proof.undo.empty();
+      jobs.push_back({.regression = &test,
+                      .seed = slot.seed,
+                      .limit = time_limit(workspace_.config, test),
+                      .is_alone = !has_undo,
+                      .needs_receipt = !has_undo || !test.adopted() || !slot.entry->earlier.empty()});
     }
     const std::vector<TestRun> runs = stopped_ || interrupted()
                                           ? std::vector<TestRun>(jobs.size())

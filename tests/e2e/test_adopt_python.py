@@ -1,8 +1,10 @@
 """Hand-written pytest tests: their data, their classes, and what surrounds them."""
 
+import os
+
 import pytest
 
-from project import Project
+from project import PYTHON, Project
 from shop import BUGGY, FILE, FIXED, PLAIN, SHOP, adopted, fixed_with
 
 
@@ -100,3 +102,67 @@ def test_rebind_refuses_a_test_that_is_pointed_at_a_later_change(tmp_path):
     project.replace("shop.py", "OTHER = 1", "OTHER = 2")
     project.replace(FILE, "total == 90", "shop.OTHER == 2")
     assert project.pawl("rebind", finding["id"], code=1).verdict(finding) == "not_proven"
+
+
+HALF = "def half(n):\n    return n // 2\n"
+SWALLOWS = """
+    def pytest_pyfunc_call(pyfuncitem):
+        try:
+            pyfuncitem.obj()
+        except KeyError:
+            pass
+        return True"""
+
+
+def guarded_half(tmp_path, test, env=None):
+    project = Project.create(tmp_path, files={"lib.py": HALF.replace("//", "/"), "sizes.py": "SIZES = {'s': 1}\n"})
+    project.write("lib.py", HALF)
+    project.write("tests/test_half.py", test)
+    project.commit()
+    (finding,) = project.pawl("adopt", "tests/test_half.py", env=env).findings
+    project.commit()
+    return project, finding
+
+
+@pytest.mark.parametrize("python", [PYTHON, os.environ.get("PAWL_NEW_PYTHON")], ids=["Debian's", "newest"])
+def test_a_test_with_an_undo_is_not_traced_but_has_to_run_to_its_end(tmp_path, python):
+    if not python:
+        pytest.skip("set PAWL_NEW_PYTHON to Python 3.14 or later")
+    env = {"PAWL_PYTHON": python}
+    project, finding = guarded_half(tmp_path, """
+        import os, sys, lib, sizes
+        def test_half():
+            assert lib.half(3) == 1
+            with open(os.devnull):
+                assert not (os.environ.get("UNTRACED") and sys.gettrace())
+                sizes.SIZES["s"]""", env)
+    assert project.pawl("verify", "--ci", env={**env, "UNTRACED": "1"}).row(finding)["proof"] == "undo"
+    project.write("sizes.py", "SIZES = {}\n")
+    project.write("conftest.py", SWALLOWS)
+    row = project.pawl("verify", "--ci", env=env, code=2).row(finding)
+    assert row["verdict"] == "not_run" and "swallowed" in row["reason"]
+
+
+def test_a_test_whose_undo_no_longer_fits_has_to_enter_its_function(tmp_path):
+    project, finding = guarded_half(tmp_path, "import lib\ndef test_half(): assert lib.half(3) == 1\n")
+    rewritten = "def half(n):\n    whole, _ = divmod(n, 2)\n    return whole\n"
+    project.write("lib.py", rewritten)
+    project.commit()
+    assert project.pawl("verify", "--ci").row(finding)["proof"] == "none"
+    project.write("lib.py", rewritten + "half = {3: 1}.get\n")
+    row = project.pawl("verify", "--ci", code=2).row(finding)
+    assert row["verdict"] == "redirected" and "without entering half" in row["reason"]
+
+
+def test_a_test_that_hangs_only_beside_another_bug_is_proved_apart(tmp_path):
+    step = "def step():\n    return 1\n"
+    count = "import steps\ndef count(n):\n    at = 1\n    while at < n:\n        at += steps.step()\n    return at\n"
+    project = Project.create(tmp_path, files={"steps.py": step.replace("1", "0"),
+                                              "lib.py": count.replace("return at", "return -at")})
+    for file, text, check in [("steps", step, "step() == 1"), ("lib", count, "count(5) == 5")]:
+        project.write(f"{file}.py", text)
+        project.write(f"tests/test_{file}.py", f"import {file}\ndef test_it(): assert {file}.{check}\n")
+        project.commit()
+        project.pawl("adopt", f"tests/test_{file}.py")
+        project.commit()
+    assert [row["proof"] for row in project.pawl("verify", "--ci").json["regressions"]] == ["undo", "undo"]

@@ -17,7 +17,7 @@ from .events import Events
 from .places import Places
 from .recorder import Recorder
 from .snapshots import Snapshots
-from .watch import Watch
+from .watch import Glance, Watch
 
 Wrapper = Generator[None, Any, None]
 SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
@@ -91,17 +91,21 @@ class Receipts:
         outcome = yield
         self._note(outcome.excinfo and outcome.excinfo[1], name)
 
+    def _new_watch(self) -> Watch | Glance:
+        test, has_coverage = self._tests[self._number], self._settings["coverage"]
+        watch = Watch(self._places, self._snapshots, test, as_profile=has_coverage)
+        called = getattr(getattr(self._item, "obj", None), "__code__", None)  # A decorator may call the body often.
+        if test["needs_receipt"] or has_coverage or not (called and watch.is_body(called)):
+            return watch
+        return Glance(called)
+
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_setup(self) -> Wrapper:
         yield from self._phase("setup")
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self) -> Wrapper:
-        if not self._settings["watches"]:
-            yield from self._phase("call")
-            return
-        watch = Watch(self._places, self._snapshots, self._tests[self._number], as_profile=self._settings["coverage"])
-        with watch:
+        with (watch := self._new_watch()):
             yield from self._phase("call")
         self._case.update(watch.facts())
 

@@ -28,6 +28,36 @@ def is_inner(code: types.CodeType) -> bool:
     return bool(code.co_flags & inspect.CO_NESTED) or code.co_name.startswith("<")
 
 
+def trace_with(function: Any) -> None:
+    threading.settrace(function)
+    sys.settrace(function)
+
+
+class Glance:
+    """Sees only whether a body that is called once runs to its end, and so does not slow it down."""
+
+    def __init__(self, body: types.CodeType) -> None:
+        self._body = body
+        self._frame: types.FrameType | None = None
+        self._facts: Json = {}
+
+    def __enter__(self) -> None:
+        trace_with(self._event)
+
+    def __exit__(self, *_: object) -> None:
+        trace_with(None)
+        self._facts = {"started": bool(self._frame), "returned": bool(self._frame and has_returned(self._frame))}
+        self._frame = None
+
+    def _event(self, frame: types.FrameType, *_: Any) -> None:
+        if frame.f_code is self._body:
+            self._frame = frame
+            trace_with(None)
+
+    def facts(self) -> Json:
+        return self._facts
+
+
 class Watch:
     def __init__(self, places: Places, snapshots: Snapshots, test: Json, as_profile: bool) -> None:
         """A trace function is cheaper, but coverage.py needs that slot."""
@@ -36,6 +66,7 @@ class Watch:
         self._sides: dict[str, int] = {}
         self._executed: set[types.CodeType] = set()
         self._entries: dict[types.CodeType, None] = {}
+        self._known_calls: dict[tuple[int, int], object] = {}
         self._followed: set[types.FrameType] = set()
         self._foreign: set[str] = set()
         self._started = self._returned = self._raised = self._lost = False
@@ -62,7 +93,7 @@ class Watch:
             self._sides[code.co_filename] = side
         return side
 
-    def _is_body(self, code: types.CodeType) -> bool:
+    def is_body(self, code: types.CodeType) -> bool:
         file: str = self._test["file"]
         return code.co_name == self._name and self._places.relative(code.co_filename) == file
 
@@ -70,13 +101,14 @@ class Watch:
         path = self._places.relative(code.co_filename)
         return path in self._test["files"] and not path.endswith("conftest.py")
 
+    def _counts_as_caller(self, code: types.CodeType) -> bool:
+        """Libraries and the wrappers of decorators do not."""
+        side = self._side(code)
+        return side == TEST_SIDE or (side == PRODUCT and not code.co_flags & inspect.CO_NESTED)
+
     def _caller(self, frame: types.FrameType) -> types.FrameType | None:
-        """The nearest frame of the project, looking through libraries and the wrappers of decorators."""
         caller = frame.f_back
-        while caller:
-            side = self._side(code := caller.f_code)
-            if side == TEST_SIDE or (side == PRODUCT and not code.co_flags & inspect.CO_NESTED):
-                break
+        while caller and not self._counts_as_caller(caller.f_code):
             caller = caller.f_back
         return caller
 
@@ -86,7 +118,7 @@ class Watch:
             if not frame.f_trace_lines and not frame.f_trace:
                 return None
             code = frame.f_code
-            if self._sides.get(code.co_filename) == OTHER or not self._note_call(frame, code):
+            if self._sides.get(code.co_filename) == OTHER or not self._note_new_call(frame, code):
                 # Each step of a generator is a call. This marks one whose later steps can tell nothing new.
                 if code.co_flags & RESUMABLE and self._is_settled(code):
                     frame.f_trace_lines = self._as_profile
@@ -104,6 +136,15 @@ class Watch:
             return is_inner(code) or code in self._entries
         return side == OTHER or (side == TEST_SIDE and self._is_bound(code))
 
+    def _note_new_call(self, frame: types.FrameType, code: types.CodeType) -> bool:
+        """A call that is like an earlier one can tell nothing new. Code objects are slow to hash, so ids stand in."""
+        direct = frame.f_back and frame.f_back.f_code
+        if (key := (id(code), id(direct))) in self._known_calls:
+            return False
+        if not (matters := self._note_call(frame, code)) and direct and self._counts_as_caller(direct):
+            self._known_calls[key] = code, direct
+        return matters
+
     def _note_call(self, frame: types.FrameType, code: types.CodeType) -> bool:
         """Returns whether the end of this call matters."""
         side = self._side(code)
@@ -117,8 +158,8 @@ class Watch:
                 self._foreign.add("a mock")
             elif called_by == PRODUCT and not self._is_bound(code):
                 self._foreign.add(f"{code.co_name} from {self._places.relative(code.co_filename)}")
-            self._started |= self._is_body(code)
-            return self._is_body(code)
+            self._started |= self.is_body(code)
+            return self.is_body(code)
         if is_inner(code):
             return False
         caller = self._caller(frame)
@@ -129,7 +170,7 @@ class Watch:
 
     def _note_return(self, frame: types.FrameType) -> None:
         returned = has_returned(frame)
-        if self._is_body(frame.f_code):
+        if self.is_body(frame.f_code):
             self._returned |= returned
             self._raised |= not returned
             self._foreign |= self._snapshots.replaced(self._executed)

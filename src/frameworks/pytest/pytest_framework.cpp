@@ -99,6 +99,7 @@ class PytestRunner {
                        {"limit", jobs_[job].limit},
                        {"busy_limit", jobs_[job].busy_limit},
                        {"observe", options_.observe},
+                       {"needs_receipt", jobs_[job].needs_receipt},
                        {"adopted", regression.adopted()},
                        {"generated", is_pawls_own(regression)}});
       if (!targets.insert(regression.target).second) continue;
@@ -115,7 +116,6 @@ class PytestRunner {
                     {"coverage", options_.coverage},
                     {"fail_fast", options_.fail_fast},
                     {"expects_failures", !tree_.staged.empty()},
-                    {"watches", !options_.only_red_counts},
                     {"selects_tests", options_.choice != Choice::tests},
                     {"selects_files", options_.choice == Choice::folders},
                     {"fork", forks()}});
@@ -189,6 +189,8 @@ class PytestRunner {
       const TestSpec& regression = *jobs_[session[i]].regression;
       RunFacts facts =
           read_pytest_cases(regression, test.cases, target_of(jobs_[session[i]]).skip_frames, tree_.config.layout);
+      facts.has_receipt = jobs_[session[i]].needs_receipt;
+      if (!facts.has_receipt) facts.bypass.clear();
       if (test.obstacle) {
         facts.obstacle = test.obstacle;
         facts.obstacle->text = portable(test.obstacle->text);
