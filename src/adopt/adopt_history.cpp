@@ -132,9 +132,14 @@ class HistoryWalk {
     Strings lines{
         "pawl found no way to run the tests in " + experiments_.example_file(),
         "it looked for tests of CTest, Meson, pytest, Go and Cargo, `make check`, `make test` and `npm test`"};
+    if (!obstacle_.empty()) lines.back() = obstacle_.text;
     append(lines, experiments_.obstacles());
     return {join(lines, "\n"),
-            fmt::format("add a runner to {}: {}", config_file, runner_example(experiments_.example_file()))};
+            fmt::format("{}add a runner to {}: {}",
+                        obstacle_.empty() ? ""
+                                          : "mend that; `pawl doctor` says which tools pawl uses. If the tests need a "
+                                            "command of your own, ",
+                        config_file, runner_example(experiments_.example_file()))};
   }
 
   void examine(const std::vector<Change>& changes, ProgressBar& bar) {

@@ -331,6 +331,15 @@ def test_no_way_to_run_tests_is_an_error_with_a_runner(tmp_path):
     assert "brought a test" not in said
 
 
+def test_tests_that_do_not_load_are_an_error_with_the_cause(tmp_path):
+    project = Project.create(tmp_path, files={"shop.py": "import uninstalled\nPRICE = 10\n"})
+    project.replace("shop.py", "10", "9")
+    project.write("tests/test_shop.py", "import shop\ndef test_price(): assert shop.PRICE == 9\n")
+    project.commit("Fix it")
+    (error,) = project.pawl("adopt", "--since", "HEAD^", code=2).json["errors"]
+    assert "No module named 'uninstalled'" in error and "next: mend that" in error
+
+
 def test_the_command_is_not_run_for_changes_outside_the_named_tests(tmp_path):
     project = Project.create(tmp_path, files={
         "price.sh": "echo 100\n", "other/test_none.py": "def test_none():\n    pass\n",
