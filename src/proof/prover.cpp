@@ -200,6 +200,7 @@ class Plan {
                    (so_far.holds() || so_far.outcome == Outcome::symptom_lost);
           },
           by(same_undo, split_undo));
+      if (options.has_given_undo) return;
       // Where symptoms were recorded with no undo, the search for one has failed before.
       const bool searches = options.wants_undo || !options.by_commits;
       apply(

@@ -133,7 +133,7 @@ def test_a_rewrite_takes_a_patch_that_brings_back_the_very_bug(tmp_path):
     project.commit()
     outcome = project.pawl("verify", "--ci")
     assert outcome.row(finding)["proof"] == "none" and "1 without an undo" in outcome.text
-    for change, code in (("[/:a]", 1), ("[:/]", 1), ("[/:]x", 0)):
+    for change, code in (("[/:", 1), ("[/:a]", 1), ("[:/]", 1), ("[/:]x", 0)):
         project.write("names.py", rewritten.replace("[/:]", change))
         (tmp_path / "undo.patch").write_text(project.git("diff", "names.py") + "\n")
         project.git("checkout", "names.py")
