@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <fstream>
 #include <thread>
@@ -33,7 +34,6 @@ Strings environment_with(const Environment& changes) {
   for (const auto& [name, value] : changes) {
     if (value) entries.push_back(name + "=" + *value);
   }
-  entries.push_back(Keeper::mark());
   return entries;
 }
 
@@ -47,6 +47,7 @@ std::vector<char*> pointers_to(Strings& words) {
 /// What a new child needs, made ready so that it only has to call the kernel.
 struct Launch {
   const Cell& cell;
+  ProcessMark mark;
   const char* program;
   const char* cwd;
   char* const* argv;
@@ -62,6 +63,7 @@ struct Launch {
   for (std::size_t i = 0; i < moved.size(); ++i) moved[i] = ::fcntl(launch.streams[i], F_DUPFD_CLOEXEC, 10);
   const int errors = ::fcntl(launch.errors, F_DUPFD_CLOEXEC, 10);
   for (std::size_t i = 0; i < moved.size(); ++i) ::dup2(moved[i], static_cast<int>(i));
+  mark_this_process(launch.mark);
   sigset_t none;
   sigemptyset(&none);
   if (::setsid() >= 0 && launch.cell.enter() && ::chdir(launch.cwd) == 0 &&
@@ -101,7 +103,22 @@ std::size_t resident_mb(pid_t group) {
   return pages * ::getpagesize() / mebibyte;
 }
 
+std::atomic<int> busy_children{0};
+std::atomic<std::size_t> overlaps{0};
+
+/// Counts a child as busy while it lives.
+struct Busy {
+  Busy() {
+    if (busy_children++ > 0) ++overlaps;
+  }
+  Busy(const Busy&) = delete;
+  Busy& operator=(const Busy&) = delete;
+  ~Busy() { --busy_children; }
+};
+
 }  // namespace
+
+std::size_t count_overlaps() { return overlaps; }
 
 void BoundedOutput::add(std::string_view bytes) {
   total_ += bytes.size();
@@ -150,6 +167,7 @@ Child::Child(const Command& command, bool with_channel) : memory_mb_(command.mem
   Strings argv = command.argv;
   Strings env = environment_with(changes);
   pid_ = spawn({cell,
+                mark_,
                 program->c_str(),
                 command.cwd.c_str(),
                 pointers_to(argv).data(),
@@ -178,6 +196,7 @@ void Child::send(std::string_view line) {
 }
 
 WorkerPool::Answer Child::wait(Seconds limit) {
+  const Busy busy;
   const Stopwatch watch;
   constexpr Seconds memory_interval = 0.1;
   Seconds next_memory_check = memory_interval;
@@ -247,8 +266,9 @@ Termination Child::stop() {
   ::kill(-pid_, SIGKILL);
   Keeper::forget_group(pid_);
   int status = 0;
-  if (::waitpid(std::exchange(pid_, -1), &status, 0) < 0) return {Termination::Kind::signaled, SIGKILL};
-  return Termination::from_wait_status(status);
+  const bool has_status = ::waitpid(std::exchange(pid_, -1), &status, 0) >= 0;
+  kill_processes_with(mark_);
+  return has_status ? Termination::from_wait_status(status) : Termination{Termination::Kind::signaled, SIGKILL};
 }
 
 }  // namespace pawl

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "base/descendants.hpp"
 #include "base/process.hpp"
 
 namespace pawl {
@@ -20,7 +21,8 @@ class BoundedOutput {
   std::size_t total_ = 0;
 };
 
-/// A running process group, which is killed with this object. Every child starts here, and is confined.
+/// A running process, which is killed with this object, as is all that it started.
+/// Every child starts here, and is confined.
 class Child {
  public:
   Child(const Command& command, bool with_channel);
@@ -33,6 +35,8 @@ class Child {
   /// Collects output until a line arrives on the channel, the child ends, or a limit is passed.
   WorkerPool::Answer wait(Seconds limit);
 
+  [[nodiscard]] ProcessMark mark() const { return mark_; }
+
  private:
   enum Stream { out, err, channel };
 
@@ -42,6 +46,7 @@ class Child {
   Termination stop();
 
   pid_t pid_ = -1;
+  ProcessMark mark_ = new_process_mark();
   std::size_t memory_mb_;
   std::array<Descriptor, 3> streams_;
   std::array<BoundedOutput, 2> output_;

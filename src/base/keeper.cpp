@@ -1,19 +1,16 @@
 #include "base/keeper.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
-#include <fstream>
 #include <mutex>
-#include <random>
 #include <set>
-#include <sstream>
 #include <vector>
 
+#include "base/descendants.hpp"
 #include "base/text.hpp"
 
 namespace pawl {
@@ -37,18 +34,9 @@ void give(const Order& order, const std::string& path = "") {
   if (orders_pipe >= 0) std::ignore = ::write(orders_pipe, bytes.data(), bytes.size());
 }
 
-void kill_marked_processes() {
-  std::error_code no_proc;
-  for (const auto& entry : fs::directory_iterator("/proc", no_proc)) {
-    const pid_t pid = std::atoi(entry.path().filename().c_str());
-    std::ostringstream environment;
-    if (pid > 0) environment << std::ifstream(entry.path() / "environ").rdbuf();
-    if (contains(environment.str(), Keeper::mark())) ::kill(pid, SIGKILL);
-  }
-}
-
 [[noreturn]] void keep(int pipe) {
   ::setsid();
+  unmark_this_process();
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, SIG_IGN);
   // Whoever reads pawl's output must see it end with pawl.
   ::dup2(pipe, STDIN_FILENO);
@@ -66,7 +54,7 @@ void kill_marked_processes() {
     if (order.chore != nullptr && !is_in(std::pair(order.chore, path), chores)) chores.emplace_back(order.chore, path);
   }
   for (const pid_t group : groups) ::kill(-group, SIGKILL);
-  if (has_children || !chores.empty()) kill_marked_processes();
+  if (has_children || !chores.empty()) kill_all_marked_processes();
   int failed = 0;
   for (auto one = chores.rbegin(); one != chores.rend(); ++one) {
     try {
@@ -81,7 +69,6 @@ void kill_marked_processes() {
 }  // namespace
 
 Keeper::Keeper() {
-  std::ignore = mark();
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) return;
   pid_ = ::fork();
@@ -98,12 +85,6 @@ Keeper::~Keeper() {
 void Keeper::watch_group(pid_t group) { give({Order::Kind::watch, group}); }
 
 void Keeper::forget_group(pid_t group) { give({Order::Kind::forget, group}); }
-
-const std::string& Keeper::mark() {
-  // In the name, so that a pawl which a test starts adds its own mark to this one.
-  static const std::string mark = fmt::format("PAWL_RUN_{}_{:x}=1", ::getpid(), std::random_device()());
-  return mark;
-}
 
 void Keeper::at_end(Chore chore, const fs::path& path) {
   give({Order::Kind::chore, 0, chore, path.native().size()}, path);

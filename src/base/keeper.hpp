@@ -18,9 +18,6 @@ class Keeper {
 
   static void watch_group(pid_t group);
   static void forget_group(pid_t group);
-  /// NAME=VALUE for a child's environment, by which a daemon that left its group is still known.
-  static const std::string& mark();
-
   using Chore = void (*)(const fs::path&);
   /// The last one asked for comes first.
   static void at_end(Chore chore, const fs::path& path);

@@ -59,12 +59,14 @@ WorkerPool::Answer WorkerPool::greet() {
   return greeting;
 }
 
-WorkerPool::Answer WorkerPool::ask(const std::string& request, Seconds limit) {
+WorkerPool::Answer WorkerPool::ask(const std::string& request, Seconds limit, Leftovers leftovers) {
   Answer answer;
   auto child = take(answer);
   if (!child) return answer;
+  const std::set<pid_t> worker = leftovers == Leftovers::end ? processes_with(child->mark()) : std::set<pid_t>();
   child->send(request + "\n");
   answer = child->wait(limit);
+  if (leftovers == Leftovers::end) kill_processes_with(child->mark(), worker);
   if (answer.line) give_back(std::move(child));
   return answer;
 }

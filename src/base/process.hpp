@@ -43,8 +43,11 @@ struct Completed {
   Seconds seconds = 0;
 };
 
-/// Runs without a shell, in its own process group, which is gone when this returns. Failing to start is an Error.
+/// Runs without a shell, and all that it started is gone when this returns. Failing to start is an Error.
 Completed run(const Command& command);
+
+/// Grows whenever a child is set to work while another is.
+std::size_t count_overlaps();
 
 std::optional<fs::path> find_program(const std::string& name, const fs::path& cwd = ".",
                                      const std::optional<std::string>& search_path = std::nullopt);
@@ -71,7 +74,9 @@ class WorkerPool {
 
   /// Starts a worker if none is idle, and returns its first line.
   Answer greet();
-  Answer ask(const std::string& request, Seconds limit);
+  /// What becomes of the processes that a request starts and leaves running.
+  enum class Leftovers { stay, end };
+  Answer ask(const std::string& request, Seconds limit, Leftovers leftovers = Leftovers::stay);
 
  private:
   std::unique_ptr<Child> take(Answer& greeting);

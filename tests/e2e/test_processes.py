@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from project import PAWL, PYTHON, command_project, python_project, validate
+from shop import FILE, fixed_with
 
 
 def wait_until(condition):
@@ -82,10 +83,27 @@ def test_an_interrupted_save_writes_nothing(tmp_path):
 
 
 def test_children_and_daemons_end_when_pawl_is_killed(tmp_path):
-    project = command_project(tmp_path, 'setsid sleep 100 & echo $$ $! >> "$SCRATCH/pids"; sleep 100', timeout=100)
+    project = command_project(tmp_path, 'setsid env -i sleep 100 & echo $$ $! >> "$SCRATCH/pids"; sleep 100',
+                              timeout=100)
     pawl = subprocess.Popen([PAWL, "save", "tool", project.inputs("x")], cwd=project.root, env=project.environment())
     wait_until(lambda: (tmp_path / "pids").exists() and (tmp_path / "pids").read_text())
     pawl.kill()
     pawl.wait()
     wait_until(lambda: not list((tmp_path / "tmp").iterdir()))
+    assert_nothing_is_left(project)
+
+
+def test_a_server_that_a_failing_test_leaves_is_gone_before_the_next_run(tmp_path):
+    project = fixed_with(tmp_path, """
+import fcntl, subprocess
+def test_bulk():
+    with open(os.environ["SCRATCH"] + "/pids", "a") as pids:
+        fcntl.flock(pids, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        server = subprocess.Popen(["/bin/sleep", "100"], env={}, start_new_session=True, pass_fds=[pids.fileno()])
+        print(server.pid, file=pids)
+    assert shop.price(10) == 90
+    server.kill()
+    server.wait()
+""")
+    assert project.pawl("adopt", FILE).findings[0]["regression"] == "saved"
     assert_nothing_is_left(project)

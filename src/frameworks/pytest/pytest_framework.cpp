@@ -149,7 +149,7 @@ class PytestRunner {
     WorkerPool::Answer answer;
     try {
       answer = python_.pytest_workers(first.seed, target_of(first).memory_mb)
-                   .ask(compact_json(request_for(session, results)), forever);
+                   .ask(compact_json(request_for(session, results)), forever, WorkerPool::Leftovers::end);
     } catch (const Interrupted&) {
       settle(session, read_transcript());
       throw;
