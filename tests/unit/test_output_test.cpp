@@ -71,20 +71,32 @@ TEST(Tap, GivesEachPointButNoParent) {
   EXPECT_EQ(cases[3].status, CaseState::skipped);
 }
 
-std::string call_in(const Json& scripts) {
-  const ToolCall call = find_tool_calls({{"scripts", scripts}}, "test/a.js").at(0);
-  return call.tool + "|" + join(call.variables, " ") + "|" + join(call.words, " ");
+std::string call_in(const Json& scripts) { return find_tool_calls({{"scripts", scripts}}, "test/a.js").at(0).line; }
+
+TEST(NpmScripts, DropWhatSelectsReportsOrLints) {
+  EXPECT_EQ(call_in({{"test", "mocha --require test/env --reporter spec --check-leaks test/ other/"}}),
+            R"(mocha --require test/env --check-leaks "$@")");
+  EXPECT_EQ(call_in({{"test", "eslint . && npm run unit -- --silent && codecov"},
+                     {"unit", "cross-env TZ='A B' c8 --reporter lcov jest -c j.json --coverage"}}),
+            ": && sh -c " + shell_quote(R"(env TZ='A B' jest -c j.json --silent "$@")") + R"( sh "$@" && :)");
+  EXPECT_EQ(call_in({{"test", "node --import tsx --test 'test/**/*.js'"}}), R"(node --import tsx "$@")");
+  EXPECT_EQ(call_in({{"test", "jest -t slow -u"}}), R"(jest "$@")");
 }
 
-TEST(NpmScripts, KeepOptionsAndVariablesButNoSelection) {
-  EXPECT_EQ(call_in({{"test", "mocha --require test/env --reporter spec --check-leaks test/ other/"}}),
-            "mocha||mocha --require test/env --check-leaks");
-  EXPECT_EQ(call_in({{"test", "eslint . && npm run unit -- --silent"},
-                     {"unit", "cross-env TZ='A B' c8 jest -c j.json --coverage"}}),
-            "jest|TZ='A B'|jest -c j.json --silent");
-  EXPECT_EQ(call_in({{"test", "node --import tsx --test 'test/**/*.js'"}}), "node||node --import tsx");
-  EXPECT_EQ(call_in({{"test", "node --experimental-vm-modules node_modules/jest/bin/jest.js"}}),
-            "jest||node --experimental-vm-modules node_modules/jest/bin/jest.js");
+TEST(NpmScripts, KeepEveryOtherWord) {
+  for (const std::string script :
+       {"dotenv -e .env.test -- node", "env-cmd -f .env.test node", ". ./.env.test && node", "export A=1 ; node"})
+    EXPECT_EQ(call_in({{"test", script + " --test"}}), script + R"( "$@")");
+  for (const std::string script : {"mocha -t 5000 --ui tdd -u bdd", "nyc --require ts-node/register mocha",
+                                   "node --experimental-vm-modules node_modules/jest/bin/jest.js", "jest 2>&1"})
+    EXPECT_EQ(call_in({{"test", script}}), script + R"( "$@")");
+  EXPECT_EQ(call_in({{"test", "npm run db && with-env npm run unit; stop-db"}, {"db", "start-db"}, {"unit", "jest"}}),
+            R"(npm run db && with-env sh -c 'jest "$@"' sh "$@" ; stop-db)");
+}
+
+TEST(NpmScripts, KnowWhenTheyCannotSeeTheTool) {
+  EXPECT_TRUE(has_unknown_test_command({{"scripts", {{"test", "./run-tests.sh"}}}}, "test/a.js"));
+  EXPECT_FALSE(has_unknown_test_command({{"scripts", {{"test", "xo && node test/a.js"}}}}, "test/a.js"));
 }
 
 /// A tool whose tests do as their names say.

@@ -65,30 +65,48 @@ std::string package_of(const Workspace& tree, const std::string& file) {
   return nearest_folder_with(tree, file, "package.json").value_or("");
 }
 
-/// The file's imports say most, then the scripts of its package, then what the packages around it depend on.
-ToolCall choose_call(const Workspace& tree, const std::string& file) {
+/// A call, and the folder of the package whose script it is.
+struct PackageCall : ToolCall {
+  std::string folder;
+};
+
+/// The file's imports say most, then the scripts of the packages around it, then what those depend on.
+PackageCall choose_call(const Workspace& tree, const std::string& file) {
   static const RE2 imported(R"re(['"](?:(node):test|(vitest)|@(jest)/globals|(mocha))['"/])re", RE2::Latin1);
+  const auto from = [&](const std::string& folder) { return folder.empty() ? file : file.substr(folder.size() + 1); };
   const std::string folder = package_of(tree, file);
   const Json package = read_package(tree, folder);
-  std::vector<ToolCall> calls = find_tool_calls(package, folder.empty() ? file : file.substr(folder.size() + 1));
-  std::ranges::stable_sort(calls, std::greater(), &ToolCall::names_file);
+  std::vector<PackageCall> calls;
+  std::vector<PackageCall> bare_calls;
   for (const auto& above : folders_above(file)) {
     const Json around = read_package(tree, above);
+    std::vector<ToolCall> own = find_tool_calls(around, from(above));
+    std::ranges::stable_sort(own, std::greater(), &ToolCall::names_file);
+    const bool is_run_from_here = above == folder || script_of(package, "test").empty();
+    for (const auto& call : is_run_from_here ? own : std::vector<ToolCall>()) calls.push_back({call, above});
     const std::string needs = compact_json({around.value("scripts", Json()), around.value("devDependencies", Json()),
                                             around.value("dependencies", Json())});
     for (const char* tool : {"vitest", "jest", "mocha"}) {
-      if (contains(needs, tool)) calls.push_back({tool, {}, {tool}});
+      if (contains(needs, tool)) bare_calls.push_back({{tool, tool}, folder});
     }
   }
   Strings names(4);
   const bool has_import =
       RE2::PartialMatch(tree.read(file).value_or(""), imported, &names.at(0), &names.at(1), &names.at(2), &names.at(3));
   const std::string tool = join(names, "");
-  if (has_import) calls.push_back({tool, {}, {tool}});
-  const auto found = std::ranges::find_if(calls, [&](const ToolCall& call) {
+  if (has_import) bare_calls.push_back({{tool, tool}, folder});
+  // A script that pawl cannot see into may be what points the tests at a database of their own.
+  const bool hides_tool = has_unknown_test_command(package, from(folder));
+  if (!hides_tool) append(calls, bare_calls);
+  const auto fits = [&](const ToolCall& call) {
     return has_import ? call.tool == tool : call.tool != "node" || call.names_file;
-  });
-  if (found != calls.end()) return *found;
+  };
+  if (const auto found = std::ranges::find_if(calls, fits); found != calls.end()) return *found;
+  if (std::ranges::any_of(bare_calls, fits)) {
+    throw Error(fmt::format("pawl cannot see how `{}` starts {}, and runs no test without what that sets up",
+                            script_of(package, "test"), file),
+                "add a runner to pawl.json: " + runner_example(file));
+  }
   const std::string script = script_of(package, "test");
   throw Error(fmt::format("pawl knows node:test, Vitest, Jest and Mocha, and {} uses another framework{}", file,
                           script.empty() ? "" : ": " + script),
@@ -144,19 +162,18 @@ std::string search_path(const ToolSite& site, const std::string& file) {
 }  // namespace
 
 ToolRun run_javascript(const ToolSite& site, const std::string& file, const Strings& names, const TestJob& job) {
-  const ToolCall call = choose_call(site.tree, file);
-  const std::string package = package_of(site.tree, file);
+  const PackageCall call = choose_call(site.tree, file);
+  const std::string& package = call.folder;
   const fs::path path = site.copy.root() / file;
   const TempDir scratch;
-  const std::string line = fmt::format(R"(exec env {} {} "$@")", join(call.variables, " "), join(call.words, " "));
-  Command command = site.command({"/bin/sh", "-c", line, "sh"}, package, &job);
+  Command command = site.command({"/bin/sh", "-c", call.line, "sh"}, package, &job);
   append(command.argv, options_for(call.tool, scratch.path(), name_pattern(names, call.tool == "node")));
   command.argv.push_back(path);
   command.env["NODE_OPTIONS"] = env_value("NODE_OPTIONS") + " " + command.env["NODE_OPTIONS"].value_or("");
   command.env.insert(
       {{"PATH", search_path(site, file)}, {"PAWL_REPORT", scratch.path() / "report"}, {"PAWL_TEST_FILE", path}});
-  if (!find_program(call.words.front(), command.cwd, command.env["PATH"]))
-    throw Error(call.words.front() + (call.tool == "node" ? " is not installed" : " is not in node_modules"),
+  if (call.line.starts_with(call.program + " ") && !find_program(call.program, command.cwd, command.env["PATH"]))
+    throw Error(call.program + (call.tool == "node" ? " is not installed" : " is not in node_modules"),
                 "install the project's dependencies");
 
   ToolRun run{pawl::run(command), std::vector<ReportedCase>(), package};
@@ -175,7 +192,8 @@ void require_known_tool(const Workspace& tree, const std::string& file) { choose
 bool runs_files_in_turn(const Workspace& tree, const std::string& file) {
   static const RE2 serial(
       R"(mocha|runInBand|jest.* -i\b|(concurrency|[wW]orkers)[= ]1\b|no-file-parallelism|no-threads)", RE2::Latin1);
-  return RE2::PartialMatch(compact_json(read_package(tree, package_of(tree, file))), serial);
+  const PackageCall call = choose_call(tree, file);
+  return call.has_other_commands || RE2::PartialMatch(compact_json(read_package(tree, call.folder)), serial);
 }
 
 std::optional<std::string> package_that_builds(const Workspace& tree, const std::string& file) {

@@ -1,107 +1,114 @@
 #include "frameworks/tools/npm_scripts.hpp"
 
-#include <fnmatch.h>
-#include <re2/re2.h>
-
-#include <algorithm>
 #include <set>
 
-#include "base/paths.hpp"
+#include "base/grouping.hpp"
+#include "frameworks/tools/script_words.hpp"
 
 namespace pawl {
 namespace {
 
-/// The words of each simple command.
-std::vector<Strings> commands_in(const std::string& script) {
-  static const RE2 token(R"re(\s*(?:((?:[^\s'"\\;&|<>()]|\\.|'[^']*'|"(?:\\.|[^"\\])*")+)|[;&|<>()]+))re", RE2::Latin1);
-  std::vector<Strings> commands(1);
-  re2::StringPiece rest(script);
-  for (std::string word; RE2::Consume(&rest, token, &word);)
-    word.empty() ? void(commands.emplace_back()) : commands.back().push_back(word);
-  return commands;
+Strings words_from(const Strings& words, std::size_t start, std::size_t end = SIZE_MAX) {
+  const auto at = [&](std::size_t i) { return words.begin() + static_cast<std::ptrdiff_t>(std::min(i, words.size())); };
+  return {at(start), at(end)};
 }
 
-std::string unquoted(const std::string& word) { return replace_all(replace_all(word, "'", ""), "\"", ""); }
-
-bool covers(const std::string& word, const std::string& file) {
-  std::string path = fs::path(unquoted(word)).lexically_normal();
-  if (path.ends_with('/')) path.pop_back();
-  return path == "." || is_below(file, path) || ::fnmatch(replace_all(path, "**/", "*").c_str(), file.c_str(), 0) == 0;
-}
-
-/// The tool that the word at `at` starts, or "".
-std::string tool_at(const Strings& words, std::size_t at) {
-  static const RE2 program(R"((?:.*/)?_?(jest|vitest|mocha)(?:\.[cm]?js)?)", RE2::Latin1);
-  std::string tool;
-  if (is_one_of(words[at], {"node", "tsx"}) && is_in("--test", words)) return "node";
-  return RE2::FullMatch(words[at], program, &tool) ? tool : "";
-}
-
-/// Adds the options that follow a tool's name. Only the tool knows which of them take a value, so this goes by looks.
-void add_options(const Strings& words, std::size_t at, const std::string& file, ToolCall& call) {
-  static const RE2 replaced(
-      R"(--(test|test-reporter.*|test-name-pattern|test-concurrency|test-shard|.*coverage.*|reporters?(-options?)?|outputFile.*)"
-      R"(|watch\w*|grep|fgrep|invert|testNamePattern|testPathPatterns?|onlyChanged|changed\w*|shard|bail|parallel|json|ci|run|ui)"
-      R"(|runInBand|typecheck.*|maxWorkers|forbid-only|u|update\w*)(=.*)?|-[ROgfiwtub]|--)",
-      RE2::Latin1);
-  static const RE2 takes_path(
-      R"((?i)-r|--.*(root|dir|match|pattern|ignore|exclude|project|config|require|import|file).*)", RE2::Latin1);
-  static const RE2 looks_like_tests(R"(.*\*.*|.*/|(\./)?(tests?|spec|src|__tests__)(/[^.]*)?|.*[._-](test|spec)\.\w+)",
-                                    RE2::Latin1);
-  for (std::size_t i = at; i < words.size(); ++i) {
-    const bool is_option = words[i].starts_with('-');
-    const std::string option =
-        i > at && words[i - 1].starts_with('-') && !contains(words[i - 1], "=") ? words[i - 1] : "";
-    const bool is_tests = covers(words[i], file) || RE2::FullMatch(unquoted(words[i]), looks_like_tests);
-    const bool is_value = !is_option && !option.empty() && (!is_tests || RE2::FullMatch(option, takes_path));
-    if ((is_option || is_value) && !RE2::FullMatch(is_option ? words[i] : option, replaced))
-      call.words.push_back(words[i]);
-    if (is_option || is_value || !covers(words[i], file)) continue;
-    call.names_file = true;
-    call.lists_file = call.lists_file || fs::path(unquoted(words[i])).has_extension();
-  }
-}
-
-class ScriptReader {
+/// Writes a script anew so that, of all the test tools that it starts, only one runs.
+class ScriptWriter {
  public:
-  ScriptReader(const Json& package, const std::string& file) : package_(package), file_(file) {}
+  /// `wanted` counts the calls of tools, from 0.
+  ScriptWriter(const Json& package, const std::string& file, std::size_t wanted)
+      : package_(package), file_(file), wanted_(wanted) {}
 
-  void read(const std::string& name, const Strings& inherited, const Strings& arguments) {
-    if (!seen_.insert(name).second) return;
-    Strings exported = inherited;
-    for (const Strings& words : commands_in(script_of(package_, name) + " " + join(arguments, " "))) {
-      Strings variables = exported;
-      read_command(words, variables);
-      if (!words.empty() && words.front() == "export") exported = variables;
+  /// "" if nothing of it is left.
+  std::string write(const std::string& name, const Strings& arguments) {
+    std::string line;
+    bool has_work = false;
+    bool needs_green = false;  // What runs only after the tests have passed can neither set them up nor clean up.
+    open_.insert(name);
+    for (const auto& command : commands_in(script_of(package_, name) + " " + join(arguments, " "))) {
+      const bool had_call = call.has_value();
+      const std::string text = needs_green ? "" : write_command(command.words);
+      has_work = has_work || !text.empty();
+      needs_green = (needs_green || had_call != call.has_value()) && command.joint.ends_with("&&");
+      line += (text.empty() && !command.words.empty() ? ":" : text) + " " + command.joint + " ";
     }
+    open_.erase(name);
+    return has_work ? std::string(trim(line)) : "";
   }
 
-  std::vector<ToolCall> calls;
+  std::optional<ToolCall> call;
+  bool has_other_commands = false;
 
  private:
-  /// Words before the tool, such as c8 or cross-env, only wrap it.
-  void read_command(const Strings& words, Strings& variables) {
-    static const RE2 assignment(R"((?s)[A-Za-z_]\w*=.*)", RE2::Latin1);
-    bool runs_scripts = false;
+  std::string write_command(const Strings& words) {
+    if (words.empty() || only_checks_code(words)) return "";
     for (std::size_t i = 0; i < words.size(); ++i) {
-      const auto at = [&](std::size_t offset) { return words.begin() + static_cast<std::ptrdiff_t>(offset); };
-      if (RE2::FullMatch(words[i], assignment)) {
-        variables.push_back(words[i]);
-      } else if (runs_scripts && !script_of(package_, unquoted(words[i])).empty()) {
-        read(unquoted(words[i]), variables, {std::find(at(i), words.end(), "--"), words.end()});
-      } else if (const std::string tool = tool_at(words, i); !tool.empty()) {
-        ToolCall call{tool, variables, {std::find(at(0), at(i), "node"), at(i + 1)}};
-        add_options(words, i + 1, file_, call);
-        return calls.push_back(std::move(call));
-      }
-      runs_scripts =
-          runs_scripts || is_one_of(words[i], {"npm", "pnpm", "yarn", "run-s", "run-p", "npm-run-all", "--run"});
+      const std::string tool = tool_at(words, i, file_);
+      if (!tool.empty()) return calls_++ == wanted_ ? write_call(tool, words, i) : "";
+      if (const auto scripts = write_scripts(words, i)) return *scripts;
     }
+    has_other_commands = true;
+    return join(words, " ");
+  }
+
+  static std::string wrapped(const Strings& wrappers, const std::string& command) {
+    Strings words = without_coverage_wrappers(wrappers);
+    std::ranges::replace(words, "cross-env", "env");
+    words.push_back(command);
+    return join(words, " ");
+  }
+
+  std::string write_call(const std::string& tool, const Strings& words, std::size_t at) {
+    const ToolArguments arguments = split_arguments(tool, words_from(words, at + 1), file_);
+    ToolCall& found = call.emplace(ToolCall{tool, words[at]});
+    for (const auto& path : where(arguments.paths, [&](const std::string& one) { return covers(one, file_); })) {
+      found.names_file = true;
+      found.lists_file = found.lists_file || fs::path(unquoted(path)).has_extension();
+    }
+    Strings own{words[at]};
+    append(own, arguments.kept);
+    return wrapped(words_from(words, 0, at), join(own, " ") + R"( "$@")");
+  }
+
+  /// For `npm run NAME` and its kin, with the word at `at`. Nothing if it is none, or has to stay as it is.
+  std::optional<std::string> write_scripts(const Strings& words, std::size_t at) {
+    if (!is_one_of(words[at], {"npm", "pnpm", "yarn", "run-s", "run-p", "npm-run-all", "node"})) return std::nullopt;
+    if (words[at] == "node" && !is_in("--run", words)) return std::nullopt;
+    const std::size_t end =
+        std::find(words.begin() + static_cast<std::ptrdiff_t>(at), words.end(), "--") - words.begin();
+    const std::size_t earlier_calls = calls_;
+    Strings lines;
+    bool runs_scripts = false;
+    for (const auto& word : words_from(words, at + 1, end)) {
+      for (const auto& name : scripts_named(unquoted(word))) {
+        runs_scripts = true;
+        if (const std::string line = write(name, words_from(words, end + 1)); !line.empty())
+          lines.push_back("sh -c " + shell_quote(line) + R"( sh "$@")");
+      }
+    }
+    // A script with no test tool in it, such as a build, is left to the package manager.
+    if (!runs_scripts || (calls_ == earlier_calls && !lines.empty())) return std::nullopt;
+    for (auto& line : lines) line = wrapped(words_from(words, 0, at), line);
+    return lines.size() > 1 ? "{ " + join(lines, " && ") + "; }" : join(lines, "");
+  }
+
+  /// run-s and its kin also take `test:*`.
+  [[nodiscard]] Strings scripts_named(const std::string& word) const {
+    const std::string prefix = word.substr(0, word.find('*'));
+    Strings names;
+    for (const auto& script : package_.at("scripts").items()) {
+      const bool fits = word.ends_with('*') ? script.key().starts_with(prefix) : script.key() == word;
+      if (fits && !open_.contains(script.key())) names.push_back(script.key());
+    }
+    return names;
   }
 
   const Json& package_;
   const std::string& file_;
-  std::set<std::string> seen_;
+  std::size_t wanted_;
+  std::size_t calls_ = 0;
+  std::set<std::string> open_;
 };
 
 }  // namespace
@@ -119,13 +126,29 @@ std::string script_of(const Json& package, const std::string& name) {
 }
 
 std::vector<ToolCall> find_tool_calls(const Json& package, const std::string& file) {
-  ScriptReader reader(package, file);
-  reader.read("test", {}, {});
+  Strings names{"test"};
   const Json scripts = package.value("scripts", Json::object());
   for (const auto& script : scripts.items()) {
-    if (script.key().starts_with("test")) reader.read(script.key(), {}, {});
+    if (script.key().starts_with("test") && script.key() != "test") names.push_back(script.key());
   }
-  return reader.calls;
+  std::vector<ToolCall> calls;
+  for (const auto& name : names) {
+    for (std::size_t wanted = 0;; ++wanted) {
+      ScriptWriter writer(package, file, wanted);
+      const std::string line = writer.write(name, {});
+      if (!writer.call) break;
+      calls.push_back(*writer.call);
+      calls.back().line = line;
+      calls.back().has_other_commands = writer.has_other_commands;
+    }
+  }
+  return calls;
+}
+
+bool has_unknown_test_command(const Json& package, const std::string& file) {
+  ScriptWriter writer(package, file, SIZE_MAX);
+  writer.write("test", {});
+  return writer.has_other_commands;
 }
 
 }  // namespace pawl
