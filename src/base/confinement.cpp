@@ -11,7 +11,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <sys/stat.h>
 #include <array>
+#include <fstream>
 #include <set>
 
 #include "base/paths.hpp"
@@ -48,12 +50,18 @@ bool write_setting(const char* file, std::string_view text) noexcept {
   return setting && ::write(setting.get(), text.data(), text.size()) >= 0;
 }
 
-bool can_enter(Enforcement how) {
-  const Cell cell({.closed = {"/usr"}}, how);
+bool can_enter(Enforcement how, const Confinement& confinement = {.closed = {"/usr"}}) {
+  const Cell cell(confinement, how);
   const pid_t child = ::vfork();
   if (child == 0) ::_exit(cell.enter() ? 0 : 1);
   int status = 1;
   return child > 0 && ::waitpid(child, &status, 0) == child && status == 0;
+}
+
+std::string overlay_path(const fs::path& path) {
+  std::string escaped = path;
+  RE2::GlobalReplace(&escaped, RE2(R"([\\,:])", RE2::Latin1), R"(\\\0)");
+  return escaped;
 }
 
 std::function<Confinement()>& confinement_maker() {
@@ -71,6 +79,18 @@ Enforcement enforcement() {
   return best;
 }
 
+bool can_discard_writes(const fs::path& folder) {
+  std::error_code absent;
+  const fs::path real = fs::canonical(folder, absent);
+  if (absent || enforcement() != Enforcement::mounts) return false;
+  // An overlay would hide what is mounted below it.
+  std::ifstream mounts("/proc/self/mounts");
+  for (std::string line; std::getline(mounts, line);) {
+    if (is_below(replace_all(split(line, " ").at(1), "\\040", " "), real.native())) return false;
+  }
+  return can_enter(Enforcement::mounts, {.discarded = {real}});
+}
+
 void confine_children(std::function<Confinement()> make) { confinement_maker() = std::move(make); }
 
 const Cell& Cell::current() {
@@ -85,17 +105,29 @@ Cell::Cell(const Confinement& confinement, Enforcement how)
       env_(confinement.env),
       user_map_(fmt::format("{0} {0} 1", ::geteuid())),
       group_map_(fmt::format("{0} {0} 1", ::getegid())) {
-  std::map<fs::path, bool> places;
-  for (const auto* list : {&confinement.closed, &confinement.open}) {
+  if (!confinement.discarded.empty()) {
+    const fs::path point = scratch_folder() / "discarded";
+    fs::create_directories(point);
+    overlay_folders_ = {point, point / "upper", point / "work"};
+  }
+  std::map<fs::path, Rule> places;
+  for (const auto* list : {&confinement.closed, &confinement.discarded, &confinement.open}) {
     for (const auto& path : *list) {
       std::error_code absent;
-      if (const fs::path real = fs::canonical(path, absent); !absent) places[real] = list == &confinement.open;
+      const fs::path real = fs::canonical(path, absent);
+      if (absent) continue;
+      Rule& rule = places[real] = {real, list == &confinement.open};
+      if (list == &confinement.discarded)
+        rule.overlay = fmt::format("userxattr,lowerdir={},upperdir={},workdir={}", overlay_path(real),
+                                   overlay_path(overlay_folders_[1]), overlay_path(overlay_folders_[2]));
     }
   }
   for (const auto& place : places) {
-    const auto around =
-        std::find_if(rules_.rbegin(), rules_.rend(), [&](const Rule& one) { return holds(one.path, place.first); });
-    if (place.second != (around == rules_.rend() || around->is_open)) rules_.push_back({place.first, place.second});
+    const Rule& rule = place.second;
+    const auto found =
+        std::find_if(rules_.rbegin(), rules_.rend(), [&](const Rule& one) { return holds(one.path, rule.path); });
+    const Rule around = found == rules_.rend() ? Rule{"/", true} : *found;
+    if (rule.is_open != around.is_open || rule.overlay != around.overlay) rules_.push_back(rule);
   }
   if (rules_.size() > max_rules) throw Error("too many places are writable", "name a folder that holds several");
   if (how != Enforcement::landlock) return;
@@ -146,10 +178,18 @@ bool Cell::mount_rules() const noexcept {
     if (trees[i] < 0) continue;
     mount_attr change{.attr_set = rules_[i].is_open ? 0U : MOUNT_ATTR_RDONLY};
     if (::syscall(SYS_mount_setattr, trees[i], "", AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof change) != 0 ||
-        ::syscall(SYS_move_mount, trees[i], "", AT_FDCWD, rules_[i].path.c_str(), MOVE_MOUNT_F_EMPTY_PATH) != 0)
+        ::syscall(SYS_move_mount, trees[i], "", AT_FDCWD, rules_[i].path.c_str(), MOVE_MOUNT_F_EMPTY_PATH) != 0 ||
+        (!rules_[i].overlay.empty() && !mount_overlay(rules_[i])))
       return false;
   }
   return true;
+}
+
+bool Cell::mount_overlay(const Rule& rule) const noexcept {
+  const auto& [point, upper, work] = overlay_folders_;
+  return ::syscall(SYS_mount, "tmpfs", point.c_str(), "tmpfs", 0, nullptr) == 0 && ::mkdir(upper.c_str(), 0700) == 0 &&
+         ::mkdir(work.c_str(), 0700) == 0 &&
+         ::syscall(SYS_mount, "overlay", rule.path.c_str(), "overlay", 0, rule.overlay.c_str()) == 0;
 }
 
 bool Cell::enter() const noexcept {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <vector>
 
@@ -22,7 +23,12 @@ struct Confinement {
   std::vector<fs::path> closed;
   std::vector<fs::path> open;
   Environment env;
+  /// Each child may write there, and nobody else sees that. Only for places that pass `can_discard_writes`.
+  std::vector<fs::path> discarded = {};
 };
+
+/// Whether an overlay can be laid on the folder here.
+bool can_discard_writes(const fs::path& folder);
 
 /// `make` is called once, before the next child starts.
 void confine_children(std::function<Confinement()> make);
@@ -42,13 +48,16 @@ class Cell {
   struct Rule {
     fs::path path;
     bool is_open = false;
+    std::string overlay = {};  ///< The options of the mount that takes the writes to a closed place.
   };
   void allow(const fs::path& path, bool is_open) const;
   [[nodiscard]] bool mount_rules() const noexcept;
+  [[nodiscard]] bool mount_overlay(const Rule& rule) const noexcept;
 
   Enforcement how_;
   Environment env_;
-  std::vector<Rule> rules_;  ///< Outer ones first. Each reverses the one around it.
+  std::vector<Rule> rules_;                  ///< Outer ones first. Each reverses the one around it.
+  std::array<fs::path, 3> overlay_folders_;  ///< A mount point, and on it the upper and the work folder.
   std::string user_map_;
   std::string group_map_;
   Descriptor ruleset_;

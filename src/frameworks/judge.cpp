@@ -39,7 +39,7 @@ Reason with_refused_write(Reason reason, const TestRun& run) {
   if (reason.cause == Cause::other) reason.cause = Cause::refused_write;
   if (!contains(reason.text, run.refused_write)) reason.text += "\n" + run.refused_write;
   reason.next = fmt::format(
-      R"(tests cannot change the checkout or the home folder; if this one has to, list that path under "writable" in {})",
+      R"(tests cannot change the checkout, what its links lead to, or the home folder; if this one has to, list that path under "writable" in {})",
       config_file);
   return reason;
 }

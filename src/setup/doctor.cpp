@@ -29,7 +29,7 @@ std::vector<Diagnosis> diagnose(const Workspace& workspace, const Toolbox& tools
                           [&] { return git_history(workspace); }});
   requirements.push_back({"containment of tests", true,
                           "use Linux 5.19 or newer with Landlock, or run pawl in a container of its own",
-                          describe_protection});
+                          [&] { return describe_protection(workspace); }});
   std::vector<Diagnosis> results(requirements.size());
   parallel_for(requirements.size(), workspace.threads, [&](std::size_t i) {
     const Requirement& one = requirements[i];

@@ -52,6 +52,7 @@ CopyPlan::CopyPlan(const Workspace& workspace, Ignored ignored, Links links) : t
     } else if (is_dependency) {
       entries_[path] = {EntryKind::link, Origin::dependency};
     } else if (ignored == Ignored::keep) {
+      if (links == Links::none && add_linked_data(path)) continue;
       add_tree(path, Origin::ignored, links != Links::none);
     }
   }
@@ -84,6 +85,19 @@ void CopyPlan::add_tree(const std::string& path, Origin origin, bool may_link) {
   if (!is_build) add(fs::directory_entry(top_ / path));
   if (is_build || is_large()) inside = {{path, {EntryKind::link, origin}}};
   entries_.merge(inside);
+}
+
+bool CopyPlan::add_linked_data(const std::string& path) {
+  std::error_code dangling;
+  const fs::path real = fs::canonical(top_ / path, dangling);
+  if (dangling || relative_to(top_, real) || relative_to(real, top_)) return false;
+  CopyPlan beside(real.parent_path());
+  beside.add_tree(real.filename(), Origin::ignored, true);
+  if (std::ranges::any_of(beside.entries_, [](const auto& one) { return one.second.kind == EntryKind::link; }))
+    return false;
+  for (const auto& [name, entry] : beside.entries_)
+    entries_[path + name.substr(real.filename().native().size())] = {entry.kind, entry.origin, {}, beside.top_ / name};
+  return !beside.entries_.empty();
 }
 
 void CopyPlan::link_packages(const std::string& folder) {

@@ -41,8 +41,12 @@ class CopyPlan {
   [[nodiscard]] bool place(const std::string& path, const fs::path& copy) const;
 
  private:
+  explicit CopyPlan(fs::path top) : top_(std::move(top)) {}
+
   /// Adds a file or a folder to be copied, or a link to it if it is large and `may_link`.
   void add_tree(const std::string& path, Entry::Origin origin, bool may_link);
+  /// For a git-ignored link that leads out of the checkout, adds a copy of what is there, unless that is large.
+  bool add_linked_data(const std::string& path);
   /// Links each package by itself, so that the caches which tools write beside them stay in the copy.
   void link_packages(const std::string& folder);
   void link_large_folders(const Workspace& workspace);

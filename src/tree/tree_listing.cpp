@@ -34,6 +34,7 @@ void add_repository(const fs::path& root, const std::string& prefix, const fs::p
       entry.disable_recursion_pending();
     } else if (!is_folder) {
       if (entry->is_symlink() || entry->is_regular_file()) listing.files.push_back(prefix + path);
+      if (entry->is_symlink()) listing.links.push_back(prefix + path);
     } else if (tracked.contains(path) && has_entry(full, ".git")) {
       listing.submodules.push_back(prefix + path);
       add_repository(full, prefix + path + "/", cache, listing);  // A submodule has ignore rules of its own.
@@ -49,7 +50,8 @@ void add_repository(const fs::path& root, const std::string& prefix, const fs::p
 TreeListing list_tree(const fs::path& root, const fs::path& cache) {
   TreeListing listing;
   add_repository(root, "", cache, listing);
-  for (Strings* list : {&listing.files, &listing.empty_folders, &listing.ignored}) std::ranges::sort(*list);
+  for (Strings* list : {&listing.files, &listing.links, &listing.empty_folders, &listing.ignored})
+    std::ranges::sort(*list);
   return listing;
 }
 

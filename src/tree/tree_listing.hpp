@@ -8,6 +8,7 @@ namespace pawl {
 /// What lies below a folder, each list sorted.
 struct TreeListing {
   Strings files;
+  Strings links;          ///< Those of the files that are symlinks.
   Strings empty_folders;  ///< Such as a submodule that is not checked out.
   Strings submodules;     ///< Those that are checked out.
   Strings ignored;        ///< Ignored folders, build trees and virtualenvs are named but not entered.

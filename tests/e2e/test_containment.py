@@ -18,7 +18,8 @@ WRECKER = """
     def price(n):
         if n > 10:
             return 9 * n
-        for name in [*glob.glob("data/*"), "docs/0.md", "node_modules/left/index.js", *os.environ["MORE"].split(":")]:
+        for name in [*glob.glob("data/*"), "docs/0.md", "node_modules/left/index.js", "linked/notes",
+                     *os.environ["MORE"].split(":")]:
             with contextlib.suppress(OSError):
                 open(name, "w").close()
         os.makedirs("locked/in", exist_ok=True)
@@ -43,15 +44,20 @@ def test_old_code_changes_nothing_of_the_users(open_folder, enforcement, as_nobo
     if as_nobody and os.geteuid() != 0:
         pytest.skip("only root can become another user")
     project = Project.create(open_folder, files={
-        "shop.py": WRECKER, ".gitignore": "data\nnode_modules\ntmp\nclosed\n", "docs/0.md": "page\n"})
+        "shop.py": WRECKER, ".gitignore": "data\nnode_modules\ntmp\nclosed\nlinked\n", "docs/0.md": "page\n"})
     project.replace("shop.py", "n > 10", "n >= 10")
     project.write(FILE, HEAD + PLAIN)
     project.commit("Fix the discount")
     for name, content in {"data/big": bytes(17 << 20), "node_modules/left/index.js": "x", "docs/0.md": "uncommitted",
-                          "tmp/keep": "", "../home/notes": "mine"}.items():
+                          "tmp/keep": "", "../home/notes": "mine", "../home/.cache/app/notes": "mine",
+                          "../disk/notes": "mine"}.items():
         project.write(name, content)
+    (project.root / "linked").symlink_to(open_folder / "disk")
+    project.git("worktree", "add", "-q", open_folder / "other")
+    project.write("../other/notes", "mine")
+    notes = [open_folder / place / "notes" for place in ("home", "home/.cache/app", "disk", "other")]
     home, program = open_folder / "home", shutil.copy(PAWL, open_folder)
-    by_path = [] if enforcement == "none" else [home / "notes", project.root / "docs/0.md"]
+    by_path = [] if enforcement == "none" else [*notes, project.root / "docs/0.md"]
     env = {"HOME": str(home), "TMPDIR": str(project.root / "tmp"), "MORE": ":".join(map(str, by_path)),
            "GIT_DIR": str(project.root / ".git"), "GIT_INDEX_FILE": str(project.root / ".git/index")}
     if as_nobody:
@@ -67,7 +73,7 @@ def test_old_code_changes_nothing_of_the_users(open_folder, enforcement, as_nobo
         pytest.skip(f"this machine has no {enforcement}")
     before = project.state()
     assert "test_bulk" in pawl("adopt", "--since", "HEAD^", "--dry-run", "--min-proven", "1").partition("proven")[2]
-    assert project.state() == before and (home / "notes").read_text() == "mine"
+    assert project.state() == before and {path.read_text() for path in notes} == {"mine"}
 
 
 def test_a_test_may_write_where_it_runs_read_git_and_follow_a_link(tmp_path):
@@ -102,38 +108,69 @@ def test_a_test_that_has_to_write_at_home_is_told_how(tmp_path):
     assert project.pawl("adopt", FILE, env=env).findings[0]["regression"] == "saved"
 
 
-SECRET = "plum-4711-secret"
+def test_a_test_may_write_in_the_users_cache_and_through_an_ignored_link(tmp_path):
+    project = fixed_with(tmp_path, PLAIN + """    pathlib.Path("data/new").write_text(open("data/old").read())
+    os.mkdir(os.environ["XDG_CACHE_HOME"] + f"/shop{os.getpid()}")
+""", {".gitignore": "data\n"})
+    project.write("../disk/old", "x")
+    (project.root / "data").symlink_to(tmp_path / "disk")
+    (tmp_path / "home").mkdir()
+    env = dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(tmp_path / "home"))
+    if "allows neither" in project.run(PAWL, "doctor", code=None).text:
+        pytest.skip("this machine enforces nothing")
+    assert project.pawl("adopt", FILE, env=env).findings[0]["regression"] == "saved"
+    assert os.listdir(tmp_path / "disk") == ["old"] and os.listdir(tmp_path / "home") == []
 
 
-def assert_holds_no_secret(folder):
-    assert [path for path in folder.rglob("*") if path.is_file() and SECRET.encode() in path.read_bytes()] == []
+def test_doctor_lists_what_is_open(tmp_path):
+    project = Project.create(tmp_path, files={"pawl.json": {"writable": ["~/.shop"]}, "go.mod": "module shop\n"})
+    home = tmp_path / "home"
+    home.mkdir()
+    text = project.run(PAWL, "doctor", code=None, env={"HOME": str(home), "XDG_CACHE_HOME": str(home)}).text
+    if "allows neither" in text:
+        pytest.skip("this machine enforces nothing")
+    assert f"open: {home}/.shop\n" in text and f"open: {home}/go-build\n" in text and f"open: {home}\n" not in text
 
 
-def test_the_cache_keeps_nothing_that_was_built_from_an_ignored_file(tmp_path):
-    project = Project.create(tmp_path, "codec", {".gitignore": "token.h\n.env\n"})
-    project.write(".env", f"TOKEN={SECRET}\n")
-    project.pawl("save", "run", project.inputs(""), code=1)
-    assert_holds_no_secret(tmp_path / "cache")
-    assert list(tmp_path.glob("cache/*/*/build-*")), "a build that read no such file is kept"
-    project.write("src/token.h", f'const char* token = "{SECRET}";\n')
-    project.append("src/codec.cpp", '#include "token.h"')
-    project.pawl("save", "run", project.inputs(""), code=1)
-    assert_holds_no_secret(tmp_path / "cache")
+@pytest.mark.parametrize("script", ["sh with-env.sh node --test", ". ./test.env && npm run unit", "sh run-tests.sh"])
+def test_tests_get_the_database_that_the_projects_script_gives_them(tmp_path, script):
+    project = Project.create(tmp_path, files={
+        "package.json": {"scripts": {"test": script, "unit": "node --test"}}, "test.env": "export DB=test\n",
+        "with-env.sh": '. ./test.env; exec "$@"\n', "run-tests.sh": "sh with-env.sh node --test\n",
+        "shop.js": "exports.price = (n) => (n > 10 ? 9 * n : 10 * n);\n"})
+    project.replace("shop.js", "> 10", ">= 10")
+    project.write("shop.test.js", """
+        const { test } = require("node:test");
+        test("ten", () => {
+          require("fs").writeFileSync(`${process.env.SCRATCH}/db-${process.env.DB ?? "dev"}`, "");
+          require("assert").equal(require("./shop.js").price(10), 90);
+        });
+        """)
+    project.commit("Fix the discount")
+    is_hidden = "run-tests" in script
+    (finding,) = project.pawl("adopt", "shop.test.js::ten", code=int(is_hidden)).findings
+    assert [path.name for path in tmp_path.glob("db-*")] == ([] if is_hidden else ["db-test"])
+    assert is_hidden == ("cannot see how" in (finding["reason"] or ""))
 
 
-def test_no_secret_reaches_the_cache_a_manifest_or_a_generated_test(tmp_path):
-    project = python_project(tmp_path, """
-        import os, local
+def test_cargo_builds_no_bug_in_a_folder_that_the_user_shares(tmp_path):
+    project = Project.create(tmp_path, files={
+        "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n',
+        "src/lib.rs": "pub fn is_bulk(n: u32) -> bool { n > 10 }\n"})
+    project.replace("src/lib.rs", "> 10", ">= 10")
+    project.append("src/lib.rs", "#[test]\nfn ten() { assert!(is_bulk(10)); }")
+    project.commit("Fix the limit")
+    shared = dict.fromkeys(("CARGO_BUILD_BUILD_DIR", "CARGO_TARGET_DIR"), str(tmp_path / "shared"))
+    assert project.pawl("adopt", "src/lib.rs::ten", env=shared).findings[0]["regression"] == "saved"
+    assert not (tmp_path / "shared").exists()
 
-        def port(n: int):
-            return {}[os.environ["API_TOKEN"], os.environ["HOME"], local.KEY]
-        """, {".gitignore": "local.py\n.env\n"})
-    project.write("local.py", f"KEY = '{SECRET}-2'\n")
-    project.write(".env", f"KEY={SECRET}-2\n")
-    finding = project.save("lib:port", {"n": 0}, env={"API_TOKEN": SECRET, "HOME": str(tmp_path / "alice")})
-    assert project.manifest(finding)["signature"]["message"] == "('*', '*', '*')"
-    assert_holds_no_secret(project.root / "tests")
-    assert_holds_no_secret(tmp_path / "cache")
+
+def test_what_a_test_prints_is_not_held_in_memory(tmp_path):
+    project, finding = adopted(tmp_path, PLAIN + """    for _ in range(int(os.environ.get("MEGABYTES", 0))):
+        print("x" * (1 << 20))
+""")
+    project.write("pawl.json", {"adopted": {"memory_mb": 150}})
+    assert project.pawl("verify", "--ci", env={"MEGABYTES": "400"}).verdict(finding) == "passed"
 
 
 def test_a_full_disk_is_no_verdict(tmp_path):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import resource
 import sys
@@ -22,6 +23,15 @@ from .watch import Glance, Watch
 Wrapper = Generator[None, Any, None]
 SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
 SPAWNS = {"os.fork", "os.exec", "os.posix_spawn", "os.system", "subprocess.Popen", "ctypes.dlopen"}
+MAX_OUTPUT = 1 << 20
+
+
+def drop_long_output() -> None:
+    """pytest is about to read all that it captured into memory, for a report that nobody reads."""
+    for stream in (1, 2):
+        with contextlib.suppress(OSError):
+            if os.fstat(stream).st_size > MAX_OUTPUT:
+                os.ftruncate(stream, 0)
 
 
 class Receipts:
@@ -89,6 +99,7 @@ class Receipts:
         if self._recorder:
             self._recorder.switch(f"{self._number}|{name}")
         outcome = yield
+        drop_long_output()
         self._note(outcome.excinfo and outcome.excinfo[1], name)
 
     def _new_watch(self) -> Watch | Glance:

@@ -114,7 +114,7 @@ Driver prepare_cargo(const ToolSite& site, const std::string& file) {
   const auto cargo = [&site, folder = *package](Strings argv, const TestJob* job) {
     argv.insert(argv.begin(), "cargo");
     Command command = site.command(argv, folder, job);
-    command.env["CARGO_TARGET_DIR"] = site.copy.folder() / "cargo";
+    command.env["CARGO_TARGET_DIR"] = command.env["CARGO_BUILD_BUILD_DIR"] = site.copy.folder() / "cargo";
     return command;
   };
   const Command describe = cargo({"metadata", "--no-deps", "--format-version=1"}, nullptr);
