@@ -76,6 +76,10 @@ std::vector<Program> NativeBuild::build(const std::vector<ProgramSpec>& specs) {
   return programs;
 }
 
+void NativeBuild::start_tests() const {
+  for (const auto& [purpose, copy] : copies_) copy.start_tests();
+}
+
 std::optional<std::string> project_around(const Workspace& tree, const std::string& file, const std::string& marker) {
   std::optional<std::string> outermost;
   for (const auto& folder : folders_above(file)) {

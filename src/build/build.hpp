@@ -16,6 +16,9 @@ class NativeBuild {
   /// One result for each spec.
   std::vector<Program> build(const std::vector<ProgramSpec>& specs);
 
+  /// See `Copy::start_tests`.
+  void start_tests() const;
+
  private:
   const Copy& copy(const std::string& purpose, Ignored ignored);
 

@@ -20,6 +20,7 @@ constexpr auto longest_rest = 90 * day;
 constexpr std::uintmax_t default_limit_mb = 5120;
 
 constexpr const char* cache_mark = "made-by-pawl";
+constexpr std::string_view cache_version = "2";
 
 std::atomic<bool> has_grown{false};
 
@@ -104,14 +105,14 @@ fs::path cache_of(const fs::path& root) {
   fs::path folder = cache_home() / sha256(root.native()).substr(0, 16);
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
-  if (fs::exists(folder / cache_mark)) return folder;
+  if (try_read_file(folder / cache_mark) == cache_version) return folder;
   const FolderLock turn(folder);
-  if (fs::exists(folder / cache_mark)) return folder;
-  // Without the mark it is damaged, or from a release that left git-ignored files in its copies.
+  if (try_read_file(folder / cache_mark) == cache_version) return folder;
+  // Without the mark it is damaged, or from a release that left git-ignored files or logs in its copies.
   for (const auto& entry : fs::directory_iterator(folder)) remove_tree(entry.path());
   fs::permissions(folder, fs::perms::owner_all);
   write_file(folder / ".gitignore", "*\n");
-  write_file(folder / cache_mark, "");
+  write_file(folder / cache_mark, cache_version);
   return folder;
 }
 

@@ -7,6 +7,7 @@
 #include <sys/statvfs.h>
 
 #include "base/keeper.hpp"
+#include "tree/test_outputs.hpp"
 
 namespace pawl {
 namespace {
@@ -20,6 +21,7 @@ Strings names_in(const fs::path& list) {
 }
 
 void give_back(const fs::path& folder) {
+  remove_test_outputs(folder);
   note_reads_of_borrowed(folder);
   if (!fs::exists(folder / "borrowed-read")) {
     // A test may have put a link in place of a folder.

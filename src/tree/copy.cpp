@@ -11,6 +11,7 @@
 #include "store/cache.hpp"
 #include "store/manifest_file.hpp"
 #include "tree/borrowed.hpp"
+#include "tree/test_outputs.hpp"
 
 namespace pawl {
 namespace {
@@ -58,6 +59,7 @@ class CopyFolder {
 
   void show_in_cache(const CopyPlan& plan, const Workspace& workspace) {
     note_cache_growth();
+    remove_test_outputs(folder_);
     // The list of copied files ends in a mark. Without it, a copy was cut short or the cache is damaged: start over.
     const fs::path ledger = folder_ / "copied";
     const std::string separator(1, '\0');
@@ -191,14 +193,22 @@ const std::string& Copy::generation() const { return folder_->generation; }
 
 const std::string& Copy::code_generation() const { return folder_->code_generation; }
 
+void Copy::start_tests() const {
+  if (!folder_->is_temporary()) note_start_of_tests(folder());
+}
+
 void Copy::discard_outputs() const {
+  remove_test_outputs(folder());
   folder_->is_temporary() ? folder_->show(plan_, nullptr) : folder_->show_borrowing(plan_, nullptr);
   fs::create_directories(root_);
 }
 
 bool has_links(const Workspace& workspace) {
-  return std::ranges::any_of(Copies::of(workspace)->plan(workspace, Ignored::keep, true).entries(),
-                             [](const auto& entry) { return entry.second.kind == Entry::Kind::link; });
+  const CopyPlan plan = Copies::of(workspace)->plan(workspace, Ignored::keep, true);
+  return std::ranges::any_of(plan.entries(), [&](const auto& entry) {
+    return entry.second.kind == Entry::Kind::link ||
+           (entry.second.origin == Entry::Origin::ignored && fs::is_symlink(workspace.top / entry.first));
+  });
 }
 
 }  // namespace pawl

@@ -30,6 +30,9 @@ class Copy {
   [[nodiscard]] const std::string& generation() const;
   /// The same for the files that pawl did not write.
   [[nodiscard]] const std::string& code_generation() const;
+  /// Says that the build is done. The cache keeps no file that is made from here on.
+  void start_tests() const;
+
   /// Undoes all that builds and tests have done to the copy.
   void discard_outputs() const;
 

@@ -47,6 +47,7 @@ class NativeRunner {
     for (const auto& one : batches) specs.push_back(one.spec);
     NativeBuild build(tree_);
     const std::vector<Program> programs = build.build(specs);
+    build.start_tests();
     for (std::size_t i = 0; i < batches.size() && !stop_; ++i) {
       if (programs[i].problem.empty()) {
         programs[i].role >= ProgramSpec::Role::program ? run_whole(batches[i], programs[i])

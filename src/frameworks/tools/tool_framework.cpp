@@ -106,6 +106,7 @@ void ToolFramework::run_group(const Workspace& tree, const Footing& footing, con
     if (!footing.builds) copy.discard_outputs();
     const ToolSite site{tree, copy, footing.builds};
     const Driver driver = prepare(site, tests);
+    copy.start_tests();
     std::vector<Positions> companies;
     for (const auto& [name, members] : group_by(tests, driver.company)) companies.push_back(pick(group, members));
     const bool in_order = driver.takes_turns || options.isolation == RunOptions::Isolation::one_process;

@@ -48,6 +48,7 @@ CommandSite::CommandSite(const Workspace& workspace, TargetConfig target)
       root_(copy_.root()),
       frames_(workspace, root_) {
   if (!target_.build.empty()) run_build_command(copy_, target_);
+  copy_.start_tests();
 }
 
 Command CommandSite::command(Strings argv, int seed, Seconds limit) const {
