@@ -222,6 +222,13 @@ std::vector<TestRun> Toolbox::run(const Workspace& tree, const std::vector<TestJ
 
 std::vector<TestRun> Toolbox::run_until_interrupted(const Workspace& tree, const std::vector<TestJob>& jobs,
                                                     const RunOptions& options) const {
+  return solo_runs_.run(tree, jobs, [&](const Workspace& where, const std::vector<TestJob>& some) {
+    return run_once(where, some, options);
+  });
+}
+
+std::vector<TestRun> Toolbox::run_once(const Workspace& tree, const std::vector<TestJob>& jobs,
+                                       const RunOptions& options) const {
   std::vector<TestRun> runs(jobs.size());
   bool stop = false;
   for (const auto& [name, positions] :
@@ -249,7 +256,7 @@ std::vector<TestRun> Toolbox::run_until_interrupted(const Workspace& tree, const
   if (refused.empty() || !has_links(tree)) return runs;
   Workspace whole = tree;
   whole.copies_all = true;
-  std::vector<TestRun> again = run_until_interrupted(whole, pick(jobs, refused), options);
+  std::vector<TestRun> again = run_once(whole, pick(jobs, refused), options);
   for (std::size_t i = 0; i < refused.size(); ++i) runs[refused[i]] = std::move(again[i]);
   return runs;
 }

@@ -9,6 +9,7 @@
 #include "frameworks/test_reader.hpp"
 #include "inputs/target_kind.hpp"
 #include "syntax/language.hpp"
+#include "toolbox/solo_runs.hpp"
 
 namespace pawl {
 
@@ -102,6 +103,9 @@ class Toolbox : public TestRunner {
     Traits traits;
   };
 
+  [[nodiscard]] std::vector<TestRun> run_once(const Workspace& tree, const std::vector<TestJob>& jobs,
+                                              const RunOptions& options) const;
+
   /// The first framework that recognizes this version of the file.
   [[nodiscard]] std::optional<TestSpec> owner_of(const std::string& file, const std::string& text) const;
 
@@ -109,6 +113,7 @@ class Toolbox : public TestRunner {
   std::map<std::string, std::unique_ptr<TargetKind>> kinds_;
   std::map<std::string, Entry> frameworks_;
   std::vector<std::unique_ptr<Language>> languages_;
+  mutable SoloRuns solo_runs_;
 };
 
 template <typename Range>

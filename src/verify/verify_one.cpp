@@ -20,7 +20,8 @@ Judgement replay_inputs(const Services& services, const TestSpec& regression, st
   const auto subject = services.tools.kind(regression.kind).open(workspace, *target);
   subject->prepare();
   std::vector<Judgement> judgements(inputs.size(), {Verdict::passed});
-  parallel_for(inputs.size(), workspace.threads, [&](std::size_t i) {
+  const auto replay = [&](std::size_t i) {
+    judgements[i] = {Verdict::passed};
     inputs[i].call = regression.call;
     const Observation seen = subject->probe(inputs[i], {target->input_limit()});
     if (!seen.failure ||
@@ -29,7 +30,12 @@ Judgement replay_inputs(const Services& services, const TestSpec& regression, st
     const TestRun run = judge(regression, {.failure = seen.failure}, services.layout());
     judgements[i] = verdict_of(regression, run, services.layout());
     judgements[i].reason.text.insert(0, inputs[i].origin + ": ");
-  });
+  };
+  parallel_for(inputs.size(), workspace.threads, replay);
+  // A failure counts only once it was seen alone.
+  for (std::size_t i = 0; i < inputs.size() && inputs.size() > 1 && workspace.threads > 1; ++i) {
+    if (judgements[i].verdict != Verdict::passed) replay(i);
+  }
   const auto rank = [](const Judgement& one) {
     return one.verdict == Verdict::reproduced ? 2 : exit_code(one.verdict);
   };
