@@ -43,6 +43,7 @@ class Drafts {
       manifest.original = {sha256(original), to_base64(original)};
     try {
       const std::string test = subject.render(manifest, finding.witness, finding.pins);
+      if (finding.pins) refuse_pinned_secret(workspace_, test, subject.render(manifest, finding.witness, false));
       manifest.rendered = sha256(test);
       staged_.staged[manifest.test.file] = {test};
       staged_.staged[manifest.witness.value().file] = {finding.witness};

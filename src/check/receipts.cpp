@@ -13,13 +13,17 @@ namespace {
 
 Symptoms symptoms_to_store(const Workspace& workspace, const Evidence& evidence, const Undo& undo) {
   constexpr std::size_t most_per_part = 40;
+  std::string buggy_code;
+  for (const auto& hunk : undo) buggy_code += join(hunk.buggy, "\n") + "\n";
   Symptoms stored;
   for (Symptom symptom : evidence.proof.symptoms) {
     const bool has_part = symptom.part == 0 || std::ranges::count(undo, symptom.part, &Hunk::part) > 0;
     if (!has_part || std::cmp_greater_equal(std::ranges::count(stored, symptom.part, &Symptom::part), most_per_part))
       continue;
     // Only a failure with no place is known by its message.
-    symptom.failure.message = symptom.is_check ? "" : Secrets::of(workspace).hide(symptom.failure.message);
+    if (symptom.is_check) symptom.failure.message.clear();
+    for (std::string* text : {&symptom.failure.message, &symptom.value, &symptom.test_case})
+      *text = Secrets::of(workspace).hide(*text, buggy_code);
     stored.push_back(std::move(symptom));
   }
   return stored;

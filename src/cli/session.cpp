@@ -9,6 +9,7 @@
 #include "base/progress.hpp"
 #include "report/ci_formats.hpp"
 #include "report/json_output.hpp"
+#include "report/masking.hpp"
 #include "store/first_config.hpp"
 #include "tree/limits.hpp"
 
@@ -63,7 +64,9 @@ void Session::print(const std::function<void(Page&)>& write, bool is_error) cons
   stream << "::stop-commands::" << token << "\n" << page.text() << "::" << token << "::" << std::endl;
 }
 
-void Session::write_json(const Json& json) const { write_output(json_path, pretty_json(json)); }
+void Session::write_json(const Json& json) const {
+  write_output(json_path, pretty_json(workspace_ ? masked(Secrets::of(*workspace_), json) : json));
+}
 
 void Session::show(const std::function<void(Page&)>& write, const std::function<Json()>& json) const {
   print(write, false);
@@ -73,7 +76,7 @@ void Session::show(const std::function<void(Page&)>& write, const std::function<
 int Session::show(const Findings& findings, bool found) const {
   show([&](Page& page) { write_findings(page, findings, verbose); },
        [&] { return findings_json(findings, workspace_.value().config); });
-  if (findings.ledger) add_to_step_summary(github_summary(findings));
+  if (findings.ledger) add_to_step_summary(github_summary(masked(Secrets::of(workspace_.value()), findings)));
   return findings.errors.empty() ? static_cast<int>(found) : 2;
 }
 
@@ -83,7 +86,9 @@ int Session::show(const Report& report) const {
   return report.exit_code();
 }
 
-void Session::write_ci_files(const Report& report) const {
+void Session::write_ci_files(const Report& plain) const {
+  if (junit_path.empty() && sarif_path.empty() && !is_on_github()) return;
+  const Report report = workspace_ ? masked(Secrets::of(*workspace_), plain) : plain;
   const bool is_nested = workspace_ && workspace_->root != workspace_->top;
   const std::string prefix = is_nested ? workspace_->root.lexically_relative(workspace_->top).string() + "/" : "";
   if (!junit_path.empty()) write_output(junit_path, junit_xml(report, prefix));

@@ -43,7 +43,7 @@ class Session {
  private:
   void print(const std::function<void(Page&)>& write, bool is_error) const;
   void write_json(const Json& json) const;
-  void write_ci_files(const Report& report) const;
+  void write_ci_files(const Report& plain) const;
 
   std::optional<Workspace> workspace_;
   std::optional<Toolbox> tools_;

@@ -3,7 +3,6 @@
 #include <re2/re2.h>
 
 #include "failure/wrong_value.hpp"
-#include "tree/secrets.hpp"
 
 namespace pawl {
 namespace {
@@ -15,7 +14,7 @@ std::string portable(const Workspace& tree, std::string text) {
                                 R"()[^\s'":,)\]]*?(/[^\s'":,)\]/]*)?($|[\s'":,)\]]))",
                             RE2::Latin1);
   RE2::GlobalReplace(&text, own_path, R"(*\2\3)");
-  text = replace_all(printable(Secrets::of(tree).hide(mask_addresses(text))), "\n", "\\n");
+  text = replace_all(printable(mask_addresses(text)), "\n", "\\n");
   // Long values often differ only near their ends.
   return text.size() <= longest ? text : printable(text.substr(0, longest)) + "... #" + short_hash(text).substr(0, 8);
 }

@@ -5,7 +5,7 @@
 
 namespace pawl {
 
-/// The symptoms of a run in `tree`, in a form that is the same in any copy and is fit to be committed.
+/// The symptoms of a run in `tree`, in a form that is the same in any copy.
 Symptoms read_symptoms(const Workspace& tree, const TestSpec& regression, const RunFacts& run);
 
 }  // namespace pawl

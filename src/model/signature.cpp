@@ -7,16 +7,13 @@
 #include "base/text.hpp"
 
 namespace pawl {
-namespace {
 
-/// Whether `pattern`, in which `*` stands for a masked value, fits `message`.
-bool fits_masked(const std::string& pattern, const std::string& message) {
-  Strings pieces = split(pattern, "*");
+bool fits_masked(const std::string& stored, const std::string& text) {
+  if (stored == text || !contains(stored, "*")) return stored == text;
+  Strings pieces = split(stored, "*");
   for (auto& piece : pieces) piece = RE2::QuoteMeta(piece);
-  return RE2::FullMatch(message, RE2(join(pieces, ".*"), RE2::Latin1));
+  return RE2::FullMatch(text, RE2(join(pieces, ".*"), RE2::Latin1));
 }
-
-}  // namespace
 
 void Signature::seal(std::string_view identity) {
   statement = identity;

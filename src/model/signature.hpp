@@ -68,6 +68,9 @@ enum class Likeness {
 /// The one comparison of failures.
 Likeness compare(const Signature& recorded, const Signature& seen);
 
+/// Whether `stored`, in which `*` stands for a masked value, fits `text`.
+bool fits_masked(const std::string& stored, const std::string& text);
+
 std::string finding_id(std::string_view target, std::string_view key);
 bool is_finding_id(std::string_view text);
 

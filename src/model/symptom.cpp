@@ -47,7 +47,7 @@ Match match(const Symptom& recorded, const Symptom& seen) {
     return Match::none;
   const bool is_same_check =
       recorded.check.empty() ? likeness >= Likeness::same_statement : terms_of(recorded.check) == terms_of(seen.check);
-  if (recorded.value.empty() || recorded.value == seen.value || raised_nothing)
+  if (recorded.value.empty() || fits_masked(recorded.value, seen.value) || raised_nothing)
     return is_same_check ? Match::certain : Match::likely;
   const Strings whole = terms_of(seen.value);
   const Strings part = terms_of(recorded.value);

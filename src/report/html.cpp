@@ -4,6 +4,7 @@
 #include "base/templates.hpp"
 #include "report/json_output.hpp"
 #include "report/ledger_output.hpp"
+#include "report/masking.hpp"
 #include "report/terminal.hpp"
 #include "verify/verify_one.hpp"
 
@@ -81,9 +82,10 @@ std::string html_page(const Workspace& workspace, const Toolbox& tools, const Re
       {"excerpts", audit.is_null() ? Json::array() : excerpts_json(workspace, tools, audit)}};
   const auto& files = embedded_files();
   // With no "<" in it, the data cannot end its script element. The script shows it only as text.
-  return render_template("html/page.html.mustache", {{"data", replace_all(compact_json(data), "<", "\\u003c")},
-                                                     {"style", files.at("html/page.css")},
-                                                     {"script", files.at("html/page.js")}});
+  return render_template("html/page.html.mustache",
+                         {{"data", replace_all(compact_json(masked(Secrets::of(workspace), data)), "<", "\\u003c")},
+                          {"style", files.at("html/page.css")},
+                          {"script", files.at("html/page.js")}});
 }
 
 }  // namespace pawl

@@ -11,6 +11,7 @@
 #include "store/bundles.hpp"
 #include "store/manifest_file.hpp"
 #include "toolbox/companion_files.hpp"
+#include "tree/secrets.hpp"
 #include "undo/patch.hpp"
 #include "undo/undo.hpp"
 #include "upkeep/rewriting.hpp"
@@ -213,6 +214,7 @@ class Rebinder {
     const TargetConfig target = workspace_.target_of(after.kind, after.target).value();
     const auto subject = services_.tools.kind(after.kind).open(workspace_, target);
     const std::string fresh = subject->render(after, bytes, options_.pin || was_pinned);
+    if (options_.pin) refuse_pinned_secret(workspace_, fresh, subject->render(after, bytes, false));
     const auto stage = [&](const std::string& text) {
       update.files[after.test.file] = text;
       for (const auto& [file, content] : update.files) staged_.staged[file] = {content};

@@ -68,10 +68,15 @@ TEST(Secrets, NoValueSurvivesWhereverItStandsOrIsCutShort) {
     std::string token = "tok-";
     for (std::size_t n = 0, count = 16 + dice.below(40); n < count; ++n)
       token += static_cast<char>('g' + dice.below(20));
-    const Secrets secrets({"export API='" + token + "'", "CI=true", "DB=postgres://me:hunter2@host/db"});
-    EXPECT_EQ(secrets.hide("bad " + token + "; true"), "bad *; true");
-    EXPECT_EQ(secrets.hide("bad " + token.substr(0, 16 + dice.below(4)) + "..."), "bad *...");
-    EXPECT_EQ(secrets.hide("wrong password hunter2"), "wrong password *");
+    const std::string in_file = token.substr(4) + "zz";
+    const Secrets secrets(
+        {token, "true", "postgres://me:hunter2@host/db", "staging"},
+        [&] { return "key: " + in_file + " # new\n{\"pin\": \"p@s$-w!x\"}"; }, [] { return "true staging host"; });
+    EXPECT_EQ(secrets.hide("bad " + token + "; true on staging"), "bad *; true on staging");
+    EXPECT_EQ(secrets.hide("bad " + token.substr(0, 12 + dice.below(4)) + "..."), "bad *...");
+    EXPECT_EQ(secrets.hide("['a\\n" + in_file + "', 'Bearer" + in_file + "']"), "['a\\n*', '*']");
+    EXPECT_EQ(secrets.hide("wrong password hunter2, or p@s$-w!x"), "wrong password *, or *");
+    EXPECT_EQ(secrets.hide("hunter2", "it was hunter2"), "hunter2");
   });
 }
 

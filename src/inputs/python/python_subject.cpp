@@ -17,9 +17,18 @@
 #include "store/target_config.hpp"
 #include "tree/copy.hpp"
 #include "tree/file_types.hpp"
+#include "tree/secrets.hpp"
 
 namespace pawl {
 namespace {
+
+/// What the bug gave is only a comment, and can be masked. Nothing if the call or today's result holds a secret.
+std::optional<Json> without_secrets(const Secrets& secrets, Json witness) {
+  if (const Json::json_pointer was("/$expect/was"); witness.contains(was))
+    witness[was] = secrets.hide(witness[was].get<std::string>());
+  const std::string text = compact_json(witness);
+  return secrets.hide(text) == text ? std::optional(std::move(witness)) : std::nullopt;
+}
 
 /// Whether plain pytest is told where the code is.
 bool configures_python_path(const Workspace& workspace) {
@@ -143,7 +152,9 @@ class PythonSubject : public Subject {
 
     Contrast found{.is_minimal = true, .tried = answer.at("tried"), .reached = answer.at("reached").get<bool>()};
     for (const Json& one : answer.at("found")) {
-      const Input input{compact_json(one.at("witness")) + "\n", {one.at("callable"), ""}, one.at("results")};
+      const auto witness = without_secrets(Secrets::of(workspace_), one.at("witness"));
+      if (!witness) continue;
+      const Input input{compact_json(*witness) + "\n", {one.at("callable"), ""}, one.at("results")};
       if (!one["witness"].contains("$expect") || fixed.passes_elsewhere(input)) found.inputs.push_back(input);
       if (!found.inputs.empty()) break;
     }
