@@ -51,30 +51,4 @@ std::string short_diff(std::string_view before, std::string_view after, std::siz
   return show_changes(old_lines, new_lines, diff_lines(old_lines, new_lines), limit);
 }
 
-std::vector<PatchHunk> parse_patch(const std::string& text) {
-  start_libgit2();
-
-  const std::string whole = text + (text.ends_with('\n') ? "" : "\n");
-  const auto diff = acquire(git_diff_free, git_diff_from_buffer, whole.c_str(), whole.size());
-  std::vector<PatchHunk> hunks;
-  const auto add_hunk = [](const git_diff_delta* delta, const git_diff_hunk* hunk, void* list) {
-    const int start = hunk->old_lines == 0 ? hunk->old_start : hunk->old_start - 1;
-    static_cast<std::vector<PatchHunk>*>(list)->push_back({delta->old_file.path,
-                                                           static_cast<std::size_t>(std::max(0, start)),
-                                                           {},
-                                                           {},
-                                                           delta->status == GIT_DELTA_DELETED});
-    return 0;
-  };
-  const auto add_line = [](const git_diff_delta*, const git_diff_hunk*, const git_diff_line* line, void* list) {
-    PatchHunk& hunk = static_cast<std::vector<PatchHunk>*>(list)->back();
-    const std::string content = replace_all({line->content, line->content_len}, "\n", "");
-    if (line->origin == ' ' || line->origin == '-') hunk.before.push_back(content);
-    if (line->origin == ' ' || line->origin == '+') hunk.after.push_back(content);
-    return 0;
-  };
-  if (!diff || git_diff_foreach(diff.get(), nullptr, nullptr, add_hunk, add_line, &hunks) != 0) return {};
-  return hunks;
-}
-
 }  // namespace pawl

@@ -26,16 +26,4 @@ std::string show_changes(const Strings& before, const Strings& after, const std:
 /// The same for all changes between two texts.
 std::string short_diff(std::string_view before, std::string_view after, std::size_t limit);
 
-/// One hunk of a patch, with its context.
-struct PatchHunk {
-  std::string file;
-  std::size_t start = 0;
-  Strings before = {};
-  Strings after = {};
-  bool removes_file = false;
-};
-
-/// None if the text is no patch in git's format.
-std::vector<PatchHunk> parse_patch(const std::string& text);
-
 }  // namespace pawl
