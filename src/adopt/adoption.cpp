@@ -32,6 +32,13 @@ Adoption::Adoption(const Services& services, const AdoptOptions& options, Findin
     guarded_.emplace(entry.current().test, *entry.manifest);
     ids_.insert(entry.manifest->id);
   }
+  const Git* git = services.history.git();
+  const auto head = git == nullptr ? std::nullopt : git->resolve("HEAD");
+  if (!head) return;
+  lost_ = find_lost_manifests(*git, *head, services.config().manifests);
+  for (const auto& [file, blob] : git->files(*head, services.config().manifests)) {
+    if (!ids_.contains(fs::path(file).stem())) lost_[fs::path(file).stem()] = {*head, file, blob};
+  }
 }
 
 bool Adoption::is_for(const Manifest& regression, const Change& change) const {
@@ -132,6 +139,20 @@ void Adoption::keep(const std::vector<Candidate>& candidates) {
           refusal(regression, manifest_path(workspace.config, regression.id) + " is in the way, and is left as it is"));
       continue;
     }
+    if (const auto lost = lost_.find(regression.id); lost != lost_.end()) {
+      const std::string file = manifest_path(workspace.config, regression.id);
+      findings.push_back(
+          refusal(regression, {"it was guarded before, and a new manifest would forget what that one knew",
+                               fmt::format("run `git checkout {} -- {}`, and `pawl rebind {}` if the test has changed",
+                                           short_commit(lost->second.commit), shell_quote(file), regression.id)}));
+      continue;
+    }
+    if (regression.proof.undo.empty() && !options_.dry_run) {
+      result_.notes.push_back(
+          Reason(regression.test.label() + " has no undo, so only an edit of it will be proved again",
+                 fmt::format("put the bug back in a patch, and run `pawl rebind {} --undo PATCH`", regression.id))
+              .describe());
+    }
     guarded_.emplace(regression.test, regression);
     findings.emplace_back(finding_of(regression)).regression = options_.dry_run ? Regression::none : Regression::saved;
   }
@@ -143,8 +164,7 @@ void Adoption::keep(const std::vector<Candidate>& candidates) {
       transaction.write(manifest_path(workspace.config, finding.id), manifest_text(finding.manifest.value()));
       store.record(transaction, finding.id, "adopt", {Verdict::proven});
     }
-    const Json settings = options_.since.empty() ? Json::object() : Json{{"on_edit", "prove"}};
-    if (write_first_config(transaction, workspace.root, workspace.config, settings) && !settings.empty())
+    if (write_first_config(transaction, workspace.root, workspace.config, {{"on_edit", "prove"}}))
       result_.notes.push_back(std::string("wrote ") + config_file + R"(, with "on_edit": "prove")");
     store.flush_index(transaction);
     transaction.commit();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "check/manifest_history.hpp"
 #include "check/services.hpp"
 #include "model/finding.hpp"
 
@@ -52,6 +53,7 @@ class Adoption {
 
   std::multimap<TestRef, Manifest> guarded_;
   std::set<std::string> ids_;
+  std::map<std::string, LostManifest> lost_;  ///< The manifests that were deleted, by ID.
 };
 
 /// The finding for a test that is not adopted.

@@ -49,12 +49,15 @@ std::map<std::string, std::string> find_accepting_commits(const Git& git, const 
   std::map<std::string, std::string> commits;
   const auto head = git.resolve("HEAD");
   if (!head || blobs.empty()) return commits;
+  std::set<std::string> held;
   walk_folder(git, *head, folder, [&](const std::string& /*older*/, const std::string& child, const GitFiles& files) {
     std::erase_if(blobs, [&](const auto& manifest) {
       const auto then = files.find(manifest.first);
-      if (then != files.end() && then->second == manifest.second) return false;
-      if (!child.empty()) commits[manifest.first] = child;
-      return true;
+      const bool is_same = then != files.end() && then->second == manifest.second;
+      if (is_same) held.insert(manifest.first);
+      if (!is_same && held.erase(manifest.first) > 0) commits[manifest.first] = child;
+      // One that was deleted and restored was accepted before that.
+      return !is_same && then != files.end();
     });
     return !blobs.empty();
   });

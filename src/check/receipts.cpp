@@ -29,14 +29,6 @@ Symptoms symptoms_to_store(const Workspace& workspace, const Evidence& evidence,
   return stored;
 }
 
-/// A part of the fix that cannot be undone any more is still guarded by its symptoms.
-template <typename Item>
-std::vector<Item> with_stale_parts(std::vector<Item> fresh, const std::vector<Item>& old, const Evidence& evidence) {
-  append(fresh, where(old, [&](const Item& one) { return evidence.stale_parts.contains(one.part); }));
-  std::ranges::stable_sort(fresh, {}, &Item::part);
-  return fresh;
-}
-
 }  // namespace
 
 Receipt receipt_from(const Services& services, const TestSpec& regression, const Evidence& evidence) {
@@ -76,16 +68,11 @@ bool is_laxer(const Receipt& today, const Receipt& old, const Receipt& fresh) {
 
 void take_evidence(const Services& services, const Evidence& evidence, Manifest& regression) {
   regression.receipt = receipt_from(services, regression, evidence);
-  const bool is_red = evidence.holds() || evidence.outcome == Evidence::Outcome::symptom_lost;
-  const Proof old = regression.proof;
   Proof& proof = regression.proof;
-  if (is_red && !evidence.proof.undo.empty()) {
-    const Undo undo = with_stale_parts(evidence.proof.undo, old.undo, evidence);
-    if (can_be_stored(undo)) proof.undo = undo;
-  }
-  if (is_red && regression.adopted())
-    proof.symptoms =
-        with_stale_parts(symptoms_to_store(services.workspace, evidence, proof.undo), old.symptoms, evidence);
+  if (evidence.holds() && !evidence.proof.undo.empty() && can_be_stored(evidence.proof.undo))
+    proof.undo = evidence.proof.undo;
+  if (evidence.holds() && regression.adopted())
+    proof.symptoms = symptoms_to_store(services.workspace, evidence, proof.undo);
   if (regression.subject.empty() && !evidence.proof.fix.empty() && services.history.git() != nullptr)
     regression.subject = services.history.git()->subject(evidence.proof.fix);
   const Seconds roomy = 10 * evidence.green.seconds / std::max(1, evidence.green.passed);

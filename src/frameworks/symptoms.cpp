@@ -30,7 +30,8 @@ Symptoms read_symptoms(const Workspace& tree, const TestSpec& regression, const 
   Symptoms symptoms;
   for (const auto& one : cases) {
     const std::string& file = one.failure.file;
-    Symptom& symptom = symptoms.emplace_back(Symptom{one.name, one.failure});
+    Symptom& symptom = symptoms.emplace_back(
+        Symptom{.test_case = one.name, .failure = one.failure, .is_told_apart = one.is_told_apart});
     if (!regression.adopted()) continue;
     symptom.test_case = portable(tree, one.name);
     if (!file.empty()) symptom.failure.message = portable(tree, one.failure.message);

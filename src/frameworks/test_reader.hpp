@@ -70,10 +70,6 @@ class TestReader {
 
   /// Throws if the text does not parse.
   virtual std::vector<ListedTest> list_tests(const std::string& /*file*/, const std::string& /*text*/) { return {}; }
-  /// Whether the test differs between two versions of its file only by new rows in its table. Throws as `list_tests`.
-  virtual bool only_adds_cases(const TestRef& /*test*/, const std::string& /*old*/, const std::string& /*today*/) {
-    return false;
-  }
   /// Hashes what each test depends on, settings and data aside.
   virtual std::vector<BoundTest> bind(const Workspace& tree, const TestSpecs& regressions) = 0;
 

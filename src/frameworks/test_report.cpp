@@ -59,7 +59,8 @@ class FailureReader {
     failures.reserve(checks.size());
     for (const auto& check : checks) {
       // With no place, only all of its text tells one check from another.
-      failures.push_back({name, signature_of(check), portable(check.text), check.file.empty() && one.said.empty()});
+      const bool has_no_place = check.file.empty() && one.said.empty();
+      failures.push_back({name, signature_of(check), portable(check.text), has_no_place, !has_no_place});
     }
     // Go prints what a test logs just as it prints a failed check.
     static const Pattern logs(R"(\. Logf? \()");

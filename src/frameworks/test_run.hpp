@@ -30,17 +30,16 @@ enum class Choice { tests, files, folders };
 
 struct RunOptions {
   enum class Isolation {
-    isolated,     ///< No test sees what another left behind.
+    by_package,   ///< The tests of one file or package share a process, as in their own tool.
     fresh,        ///< Each test has a process that loaded no other.
     shared,       ///< As few processes as there are cores. Fit for coverage, but not for a verdict.
     one_process,  ///< Together and in the order given, so that tests can affect each other.
   };
 
-  Isolation isolation = Isolation::isolated;
+  Isolation isolation = Isolation::by_package;
   bool coverage = false;
   bool fail_fast = false;
-  bool observe = false;          ///< Fill in `seen`.
-  bool only_red_counts = false;  ///< The cases after those with a symptom need not run.
+  bool observe = false;  ///< Fill in `seen`.
 
   Choice choice = Choice::tests;
 };
@@ -49,8 +48,9 @@ struct RunOptions {
 struct FailedCase {
   std::string name;  ///< "" if the tool gives it none.
   Signature failure;
-  std::string text = {};  ///< What the failed check said, with the values that it saw and nothing of other cases.
-  bool is_value = false;  ///< The text is just the wrong value.
+  std::string text = {};      ///< What the failed check said, with the values that it saw and nothing of other cases.
+  bool is_value = false;      ///< The text is just the wrong value.
+  bool is_told_apart = true;  ///< If not, it is a line that looks like a failure, and may belong to the one before.
 };
 
 /// The tests that ran in one process, and so could steer each other. Null for a test that ran alone.
@@ -74,7 +74,7 @@ struct RunFacts {
   bool has_receipt = true;                    ///< Whether `bypass` and `seen` were looked for.
 
   std::string output = {};  ///< What a test that did not pass printed.
-  /// The project's source files that the run is known to have used. They only decide what is built and shared.
+  /// The project's source files that the run is known to have used. They only decide what is built and run again.
   std::set<std::string> loaded = {};
   bool loaded_nothing_else = false;
   Company company = {};

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <re2/re2.h>
+#include <set>
 
 namespace pawl {
 namespace {
@@ -18,6 +19,13 @@ std::string Symptom::describe() const {
   const std::string place = is_check && !check.empty() ? "`" + check + "`" : failure.headline();
   const std::string name = test_case.empty() || test_case == failure.function ? "" : test_case + ": ";
   return name + place + (!value.empty() ? " sees " + value : is_check && !check.empty() ? " fails" : "");
+}
+
+bool Symptom::operator==(const Symptom& other) const {
+  const auto stored = [](const Symptom& one) {
+    return std::tie(one.test_case, one.failure, one.is_check, one.check, one.value, one.part);
+  };
+  return stored(*this) == stored(other);
 }
 
 Strings terms_of(std::string_view text) {
@@ -55,15 +63,14 @@ Match match(const Symptom& recorded, const Symptom& seen) {
   return is_within && !is_same_check ? Match::likely : Match::none;
 }
 
-Symptoms unmatched(const Symptoms& recorded, const Symptoms& seen,
-                   const std::function<Match(const Symptom&, const Symptom&)>& how, Match least) {
-  Symptoms left = recorded;
+Symptoms unmatched(const Symptoms& known, const Symptoms& seen, Match least) {
+  Symptoms left = known;
   std::vector<bool> is_taken(seen.size());
   // The surest pairs first, so that a loose one cannot take another's place.
   for (const auto& round : {std::pair{Match::certain, true}, {Match::certain, false}, {least, false}}) {
     std::erase_if(left, [&](const Symptom& one) {
       for (std::size_t i = 0; i < seen.size(); ++i) {
-        if (is_taken[i] || (round.second && seen[i].test_case != one.test_case) || how(one, seen[i]) < round.first)
+        if (is_taken[i] || (round.second && seen[i].test_case != one.test_case) || match(one, seen[i]) < round.first)
           continue;
         is_taken[i] = one.value.empty() || seen[i].value.size() <= one.value.size();
         return true;
@@ -74,20 +81,30 @@ Symptoms unmatched(const Symptoms& recorded, const Symptoms& seen,
   return left;
 }
 
-const Symptom* find_recurring(const Symptoms& recorded, const Symptoms& seen) {
-  for (const auto& one : recorded) {
-    for (const auto& other : seen) {
-      const Match found = match(one, other);
-      if (found == Match::none) continue;
-      if (!one.is_check) return &one;
-      const bool is_telling = !is_commonplace(one.value);
-      // Without its check, this is only a signature, which any change of behaviour would match.
-      if (found == Match::certain && !one.check.empty() && (is_telling || one.test_case == other.test_case))
-        return &one;
-      if (is_telling && one.value == other.value && one.test_case == other.test_case) return &one;
+const Symptom* find_same_failure(const Symptoms& known, const Symptoms& seen) {
+  for (const Symptom& one : seen) {
+    for (const Symptom& other : known) {
+      const Match found = match(other, one);
+      // Without its check, a symptom is only a signature, which any change of behaviour would match.
+      const bool is_same_check = found == Match::certain && !other.check.empty() &&
+                                 (!is_commonplace(other.value) || other.test_case == one.test_case);
+      if (other.is_check ? is_same_check : found != Match::none) return &one;
     }
   }
   return nullptr;
+}
+
+std::size_t count_checks(const Symptoms& seen) {
+  std::set<Strings> others;
+  for (const Symptom& one : seen) {
+    if (!one.is_told_apart) others.insert({one.test_case, one.check});
+  }
+  return others.size() + std::ranges::count_if(seen, &Symptom::is_told_apart);
+}
+
+Symptoms of_part(Symptoms symptoms, int part) {
+  std::erase_if(symptoms, [&](const Symptom& one) { return one.part != part; });
+  return symptoms;
 }
 
 }  // namespace pawl

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <vector>
 
 #include "base/text.hpp"
@@ -16,9 +15,11 @@ struct Symptom {
   std::string check = {};  ///< The statement that failed there; "" if it is not known.
   std::string value = {};  ///< "" if it is not known, or differs from run to run.
   int part = 0;            ///< Of the undo.
+  bool is_told_apart =
+      true;  ///< By the tool, as a check of its own, and not by a guess at its output. It is not stored.
 
   [[nodiscard]] std::string describe() const;
-  bool operator==(const Symptom&) const = default;
+  bool operator==(const Symptom& other) const;
 };
 
 using Symptoms = std::vector<Symptom>;
@@ -38,12 +39,15 @@ enum class Match {
 
 Match match(const Symptom& recorded, const Symptom& seen);
 
-/// The recorded symptoms for which none of `seen` stands. A value stands for several only if it holds more than each.
-Symptoms unmatched(const Symptoms& recorded, const Symptoms& seen,
-                   const std::function<Match(const Symptom& recorded, const Symptom& seen)>& how = match,
-                   Match least = Match::likely);
+/// Those of `known` for which none of `seen` stands. A value stands for several only if it holds more than each.
+Symptoms unmatched(const Symptoms& known, const Symptoms& seen, Match least = Match::likely);
 
-/// The first recorded symptom that a run on today's code certainly has, which means that the bug is there.
-const Symptom* find_recurring(const Symptoms& recorded, const Symptoms& seen);
+/// The first of `seen` that fails just as one of `known` does: the same crash, or the same value at the same check.
+const Symptom* find_same_failure(const Symptoms& known, const Symptoms& seen);
+
+/// How many checks failed. All that the tool does not tell apart at one statement of one case are one.
+std::size_t count_checks(const Symptoms& seen);
+
+Symptoms of_part(Symptoms symptoms, int part);
 
 }  // namespace pawl

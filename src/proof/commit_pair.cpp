@@ -21,8 +21,8 @@ bool is_cured(const ProofContext& context, const Claim& claim, const TestRun& re
          (fixed.failure->file != red.failure->file || fixed.failure->line > red.failure->line || !claim.test.adopted());
 }
 
-/// Improves on the attempt with one more pair of runs. Returns whether borrowing more could tell more.
-bool conclude(const ProofContext& context, const Claim& claim, TestRun red, const TestRun& fixed, Borrowing borrowing,
+/// Improves on the attempt with one more pair of runs. Returns whether taking more from today could tell more.
+bool conclude(const ProofContext& context, const Claim& claim, TestRun red, const TestRun& fixed, FromToday from_today,
               Attempt& attempt) {
   // Which symptoms it has is asked later, as for an undo.
   Claim by_signature = claim;
@@ -32,7 +32,7 @@ bool conclude(const ProofContext& context, const Claim& claim, TestRun red, cons
   const bool cannot_start = red.reason.cause == Cause::does_not_load || context.lacks_name(claim, red);
   if (is_bug && is_cured(context, by_signature, red, fixed)) {
     attempt = proved_by(claim, Attempt::Pair::commits, attempt.proof, std::move(red));
-    attempt.had_todays_runner_files = borrowing != Borrowing::old_runner;
+    attempt.had_todays_runner_files = from_today != FromToday::old_runner;
     return false;
   }
   if (fixed.ended_green() && cannot_start && !claim.bug.is_known()) {
@@ -43,14 +43,14 @@ bool conclude(const ProofContext& context, const Claim& claim, TestRun red, cons
     attempt.outcome = Outcome::fails_with_fix;
   } else if (attempt.outcome != Outcome::cannot_tell) {
     return true;
-  } else if (borrowing != Borrowing::old_runner || attempt.obstacle.empty()) {
+  } else if (from_today != FromToday::old_runner || attempt.obstacle.empty()) {
     const TestRun& odd = is_bug ? fixed : red;
     const std::string side = is_bug ? "with the fix " + short_commit(attempt.proof.fix)
                                     : "on the buggy commit " + short_commit(attempt.proof.commit);
     attempt.obstacle = with_refused_write(odd.failure ? "it fails with " + odd.failure->headline() : odd.reason, odd)
                            .within(side + ": ");
   }
-  const bool is_settled = fixed.ended_green() && (red.failure || borrowing >= Borrowing::fixs_build);
+  const bool is_settled = fixed.ended_green() && (red.failure || from_today >= FromToday::fixs_build);
   attempt.red = std::move(red);
   return !is_settled;
 }
@@ -69,11 +69,11 @@ Attempts try_commit_pair(const ProofContext& context, const Change& change, cons
   std::map<const Claim*, Attempt> attempts;
   for (const Claim* claim : claims) attempts[claim].proof = {change.before, true, change.after};
   const OldTrees trees(context, change);
-  std::map<std::pair<std::string, Borrowing>, Reason> broken_builds;
-  try_borrowings(trees, claims, [&](const Claims& open, Borrowing borrowing, const Workspace& before) {
+  std::map<std::pair<std::string, FromToday>, Reason> broken_builds;
+  try_old_trees(trees, claims, [&](const Claims& open, FromToday from_today, const Workspace& before) {
     const Attempt& first = attempts[open.front()];
-    if (borrowing > Borrowing::fixs_build && first.outcome == Outcome::new_api) return Claims();
-    const std::pair key(open.front()->test.test.file, borrowing);
+    if (from_today > FromToday::fixs_build && first.outcome == Outcome::new_api) return Claims();
+    const std::pair key(open.front()->test.test.file, from_today);
     if (broken_builds.contains(key) && first.outcome == Outcome::cannot_tell) {
       for (const Claim* claim : open) attempts[claim].obstacle = broken_builds[key];
       return open;
@@ -83,13 +83,13 @@ Attempts try_commit_pair(const ProofContext& context, const Change& change, cons
       if (red[i].ended_green()) attempts[open[i]].outcome = Outcome::passes_without_fix;
       return !red[i].ended_green();
     });
-    const Workspace after = trees.after(open, borrowing);
+    const Workspace after = trees.after(open, from_today);
     const bool is_today = after.staged == context.tree.staged;
     const std::vector<TestRun> fixed = context.run(after, is_today ? Claims() : pick(open, suspects));
     Claims rest;
     for (std::size_t k = 0; k < suspects.size(); ++k) {
       const Claim* claim = open[suspects[k]];
-      if (conclude(context, *claim, std::move(red[suspects[k]]), is_today ? claim->green : fixed[k], borrowing,
+      if (conclude(context, *claim, std::move(red[suspects[k]]), is_today ? claim->green : fixed[k], from_today,
                    attempts[claim]))
         rest.push_back(claim);
     }
@@ -127,13 +127,13 @@ std::vector<TestRun> run_on_commit(const ProofContext& context, const std::strin
   if (claims.empty()) return {};
   std::map<const Claim*, TestRun> runs;
   try {
-    try_borrowings(OldTrees(context, {commit, commit}), claims,
-                   [&](const Claims& open, Borrowing /*borrowing*/, const Workspace& tree) {
-                     std::vector<TestRun> results = context.run(tree, open);
-                     for (std::size_t i = 0; i < open.size(); ++i) runs[open[i]] = std::move(results[i]);
-                     return where(open,
-                                  [&](const Claim* one) { return runs[one].outcome == TestRun::Outcome::not_run; });
-                   });
+    try_old_trees(OldTrees(context, {commit, commit}), claims,
+                  [&](const Claims& open, FromToday /*from_today*/, const Workspace& tree) {
+                    std::vector<TestRun> results = context.run(tree, open);
+                    for (std::size_t i = 0; i < open.size(); ++i) runs[open[i]] = std::move(results[i]);
+                    return where(open,
+                                 [&](const Claim* one) { return runs[one].outcome == TestRun::Outcome::not_run; });
+                  });
   } catch (const Error& error) {
     for (const Claim* claim : claims) runs[claim].reason = error;
   }

@@ -59,11 +59,10 @@ std::optional<ProofContext> ProofContext::focused_on(const Claims& claims) const
   return is_fit ? std::optional(focused) : std::nullopt;
 }
 
-std::vector<TestRun> ProofContext::run(const Workspace& where, const Claims& claims, Manner manner) const {
+std::vector<TestRun> ProofContext::run(const Workspace& where, const Claims& claims,
+                                       const RunSettings& settings) const {
   if (claims.empty()) return {};
-  const RunOptions how{.observe = options.observes,
-                       .only_red_counts = manner.only_red_counts && !options.observes,
-                       .choice = where.staged.empty() ? options.choice : Choice::tests};
+  const RunOptions how{.observe = options.observes, .choice = where.staged.empty() ? options.choice : Choice::tests};
   std::vector<TestSpec> tests;
   std::vector<TestJob> jobs;
   tests.reserve(claims.size());
@@ -75,13 +74,15 @@ std::vector<TestRun> ProofContext::run(const Workspace& where, const Claims& cla
                     .check = test.receipt.check,
                     .allowed = test.receipt.allowed,
                     .compiler = test.receipt.compiler};
-    const bool is_short = manner.limit == Limit::short_for_new_bug
+    const bool is_short = settings.limit == Limit::short_for_new_bug
                               ? !claim->bug.is_known()
-                              : manner.limit == Limit::short_unless_hang && claim->bug.kind != FailureKind::timeout;
-    const bool may_be_cut_short = how.only_red_counts || (manner.has_stored_undo && is_known_hang(*claim));
+                              : settings.limit == Limit::short_unless_hang && claim->bug.kind != FailureKind::timeout;
+    const bool may_be_cut_short =
+        (settings.only_red_counts && !options.observes) || (settings.has_stored_undo && is_known_hang(*claim));
     jobs.push_back({&test, first_seed,
-                    is_short ? hang_limit(*claim) : usual_limit(time_limit(tree.config, test), *claim), manner.is_alone,
-                    may_be_cut_short ? busy_limit(*claim) : 0, options.observes});
+                    is_short ? hang_limit(*claim) : usual_limit(time_limit(tree.config, test), *claim),
+                    settings.is_alone, may_be_cut_short ? busy_limit(*claim) : 0,
+                    options.observes || settings.traced.contains(claim)});
   }
   if (focus.files.empty()) return runner.run(where, jobs, how);
   return runner.run(where.trial(without_other_tests(where, reader(*claims.front()), focus)), jobs, how);

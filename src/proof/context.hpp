@@ -22,19 +22,22 @@ struct ProofContext {
     Strings files;
   };
   Focus focus = {};
+  std::string commit = {};  ///< Whose product the tree has; "" for today's.
 
   /// A context that builds no other tests than these, if that spares much and they pass so on today's code.
   [[nodiscard]] std::optional<ProofContext> focused_on(const Claims& claims) const;
 
   /// A short limit follows from how long the test takes with its fix.
   enum class Limit { usual, short_for_new_bug, short_unless_hang };
-  struct Manner {
+  struct RunSettings {
     Limit limit;
-    bool is_alone;         ///< Each test has a process of its own.
-    bool only_red_counts;  ///< A test that misses a symptom will be run again.
-    bool has_stored_undo;  ///< And nothing else.
+    bool is_alone;                  ///< Each test has a process of its own.
+    bool only_red_counts;           ///< A test that misses a symptom will be run again.
+    bool has_stored_undo;           ///< And nothing else.
+    std::set<const Claim*> traced;  ///< It has to be seen which files these run.
   };
-  [[nodiscard]] std::vector<TestRun> run(const Workspace& where, const Claims& claims, Manner manner = {}) const;
+  [[nodiscard]] std::vector<TestRun> run(const Workspace& where, const Claims& claims,
+                                         const RunSettings& settings = {}) const;
 
   /// Whether the run has a recorded symptom. Without those, whether it is at `least` so like the bug, or for a failed
   /// assertion of a hand-written test and anything less than `same_statement`, another one.

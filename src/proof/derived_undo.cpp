@@ -7,8 +7,9 @@
 #include "proof/changes.hpp"
 #include "proof/commit_pair.hpp"
 #include "proof/fix_search.hpp"
-#include "proof/stored_undo.hpp"
+#include "proof/old_trees.hpp"
 #include "proof/undo_search.hpp"
+#include "proof/undo_trials.hpp"
 #include "tree/role.hpp"
 
 namespace pawl {
@@ -105,8 +106,8 @@ std::vector<Overlay> buggy_versions(const ProofContext& context, const Claim& cl
     return files;
   };
   std::vector<Overlay> versions;
-  if (!claim.earlier.empty()) {
-    const Workspace then = context.tree.trial(files_at(claim.earlier.back().commit));
+  if (!claim.accepted.empty()) {
+    const Workspace then = context.tree.trial(files_at(claim.accepted));
     const Placement placement = place_undo(then, claim.proof.undo);
     if (placement.is_exact()) versions.push_back(apply_undo(then, placement.placed));
   }
@@ -183,7 +184,8 @@ Attempts try_likely_fixes(const ProofContext& context, const Claims& claims) {
       std::erase_if(hunks, [](const PlacedHunk& placed) { return placed.is_undone(); });
       if (hunks.empty()) continue;
       const auto shared = std::make_shared<Hunks>(std::move(hunks));
-      for (const std::size_t i : members) runs.push_back({claims[i], shared, symptoms_of(context, *claims[i])});
+      for (const std::size_t i : members)
+        runs.push_back({claims[i], shared, symptoms_of(context, claims[i]->test, claims[i]->proof)});
       append(owners, members);
     } catch (const Error&) {
       continue;  // The next strategy meets the same obstacle, and reports it.
@@ -201,7 +203,20 @@ Attempts try_likely_fixes(const ProofContext& context, const Claims& claims) {
   return attempts;
 }
 
-Attempts try_second_defence(const ProofContext& context, const Claims& claims) {
+Attempts try_carrying_fix(const ProofContext& context, const Change& fix, const Claims& claims) {
+  ProofContext then = context;
+  then.commit = fix.after;
+  then.tree = OldTrees(context, fix).after(claims, FromToday::isolated);
+  Attempts attempts = try_undoing(then, fix, claims);
+  for (std::size_t i = 0; i < claims.size(); ++i) {
+    Claim carried{
+        .test = claims[i]->test, .bug = claims[i]->bug, .proof = attempts[i].proof, .green = claims[i]->green};
+    attempts[i] = attempts[i].holds() ? proof_from(carried, try_parts(context, {&carried}).front()) : Attempt();
+  }
+  return attempts;
+}
+
+Attempts try_wider_undo(const ProofContext& context, const Claims& claims) {
   const Claim& first = *claims.front();
   const Hunks own = place_undo(context.tree, first.proof.undo).placed;
   std::vector<Undo> tried{undo_of(own)};
@@ -229,7 +244,7 @@ Attempts try_second_defence(const ProofContext& context, const Claims& claims) {
     }
     const Positions open = where(all_positions(claims.size()), [&](std::size_t i) { return !attempts[i].holds(); });
     Attempts made = search_undo(context, hunks, starts, pick(claims, open));
-    for (std::size_t k = 0; k < open.size(); ++k) (attempts[open[k]] = std::move(made[k])).undid_later_changes = true;
+    for (std::size_t k = 0; k < open.size(); ++k) attempts[open[k]] = std::move(made[k]);
   }
   return attempts;
 }

@@ -17,19 +17,27 @@ std::string failure_of(const TestRun& run) {
          (failure.file.empty() || failure.message.empty() ? "" : ": " + shorten(failure.message, 200));
 }
 
+/// The first few, each on a line.
+std::string list_of(const Symptoms& symptoms, const std::string& label) {
+  constexpr std::size_t most = 3;
+  std::string text;
+  for (std::size_t i = 0; i < std::min(symptoms.size(), most); ++i) {
+    const Signature& place = symptoms[i].failure;
+    text += "\n" + label + (symptoms[i].is_check ? fmt::format("{}:{}: ", place.file, place.line) : "") +
+            symptoms[i].describe();
+  }
+  return text + (symptoms.size() > most ? fmt::format("\nand {} more", symptoms.size() - most) : "");
+}
+
 /// The lines that were undone, and what that should have brought.
-std::string describe_undo(const Claim& claim, const Evidence& evidence, const Symptoms& expected) {
-  constexpr std::size_t most_symptoms = 3;
+std::string describe_undo(const Claim& claim, const Evidence& evidence) {
   if (!claim.bug.is_known()) return "";
-  const int part = expected.empty() ? 0 : expected.front().part;
-  Undo undo = evidence.pair == Evidence::Pair::undo ? evidence.proof.undo : Undo();
-  if (evidence.outcome == Evidence::Outcome::symptom_lost && !undo.empty())
-    undo = where(claim.proof.undo, [&](const Hunk& hunk) { return hunk.part == part; });
-  std::string text = undo.empty() ? "" : "\n" + show_undo(undo, 10);
-  if (expected.empty()) text += "\nexpected: " + claim.bug.headline();
-  for (std::size_t i = 0; i < std::min(expected.size(), most_symptoms); ++i)
-    text += "\nexpected: " + expected[i].describe();
-  return text + (expected.size() > most_symptoms ? fmt::format("\nand {} more", expected.size() - most_symptoms) : "");
+  const PartTrial* part = evidence.parts.empty() ? nullptr : &evidence.parts.at(evidence.decision.part);
+  const Undo undo = evidence.pair != Evidence::Pair::undo ? Undo() : part == nullptr ? evidence.proof.undo : part->undo;
+  Symptoms expected = evidence.lost_checks();
+  if (expected.empty()) expected = of_part(claim.proof.symptoms, part == nullptr ? 0 : part->number);
+  return (undo.empty() ? "" : "\n" + show_undo(undo, 10)) +
+         (expected.empty() ? "\nexpected: " + claim.bug.headline() : list_of(expected, "expected: "));
 }
 
 /// A compiler goes on after its error, and a traceback ends with it.
@@ -41,6 +49,11 @@ std::string error_line_of(const std::string& output) {
 
 }  // namespace
 
+Symptoms Evidence::lost_checks() const {
+  if (parts.empty()) return {};
+  return unmatched(parts.at(decision.part).failed_before, parts.at(decision.part).failing);
+}
+
 Reason explain(const Claim& claim, const Evidence& evidence, const Layout& layout) {
   const std::string where = evidence.pair == Evidence::Pair::undo
                                 ? "with its fix undone"
@@ -49,15 +62,19 @@ Reason explain(const Claim& claim, const Evidence& evidence, const Layout& layou
   switch (evidence.outcome) {
     case Evidence::Outcome::proved: return "it fails " + where;
     case Evidence::Outcome::passes_without_fix:
-      return {"the test passes " + where + describe_undo(claim, evidence, claim.proof.symptoms), "",
-              Cause::passes_without_fix};
+      return {"the test passes " + where + describe_undo(claim, evidence), "", Cause::passes_without_fix};
     case Evidence::Outcome::symptom_lost:
-      return {fmt::format("{} it fails, but a symptom is gone{}\nseen: {}", where,
-                          describe_undo(claim, evidence, evidence.lost), evidence.red.symptoms.front().describe()),
-              "", Cause::symptom_lost};
+      return {where + " it fails in fewer checks than before the edit" + list_of(evidence.lost_checks(), "gone: "), "",
+              Cause::symptom_lost};
+    case Evidence::Outcome::bug_is_back: {
+      const std::string files = shorten(join(claim.changed, ", "), 300);
+      return {fmt::format("the bug is back, and a change{} hides it{}", files.empty() ? "" : " to " + files,
+                          list_of({evidence.recurring.value()}, "as the test was before, ")),
+              "", Cause::bug_is_back};
+    }
     case Evidence::Outcome::fix_reverted:
-      return {"the fix was reverted, and the test still passes" + describe_undo(claim, evidence, claim.proof.symptoms),
-              "", Cause::fix_reverted};
+      return {"the fix was reverted, and the test still passes" + describe_undo(claim, evidence), "",
+              Cause::fix_reverted};
     case Evidence::Outcome::fails_with_fix:
       return fmt::format("the test fails with the fix {} too: {}", short_commit(evidence.proof.fix),
                          failure_of(evidence.red));
@@ -73,7 +90,8 @@ Reason explain(const Claim& claim, const Evidence& evidence, const Layout& layou
     case Evidence::Outcome::flaky:
     case Evidence::Outcome::cannot_tell: break;
   }
-  return evidence.obstacle;
+  return evidence.obstacle.empty() ? "fewer of its checks fail on the buggy commit than its manifest records"
+                                   : evidence.obstacle;
 }
 
 Judgement verdict_of(const Claim& claim, const Evidence& evidence, const Layout& layout) {
@@ -82,6 +100,7 @@ Judgement verdict_of(const Claim& claim, const Evidence& evidence, const Layout&
     case Evidence::Outcome::proved: return {Verdict::proven, reason};
     case Evidence::Outcome::passes_without_fix:
     case Evidence::Outcome::symptom_lost:
+    case Evidence::Outcome::bug_is_back:
     case Evidence::Outcome::fix_reverted:
     case Evidence::Outcome::flaky:
     case Evidence::Outcome::fails_with_fix: return {Verdict::not_proven, reason};

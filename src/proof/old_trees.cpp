@@ -42,11 +42,11 @@ OldTrees::OldTrees(const ProofContext& context, const Change& change)
       before_(way_to(context, change.before)),
       after_(change.after == change.before ? before_ : way_to(context, change.after)) {}
 
-void OldTrees::lay_support(Overlay& overlay, const Claim& first, Borrowing borrowing) const {
+void OldTrees::lay_support(Overlay& overlay, const Claim& first, FromToday from_today) const {
   const Workspace& today = context_.tree;
   const Framework& framework = context_.framework(first);
   const bool builds = framework.builds(today.config, first.test);
-  const bool takes_build = borrowing == Borrowing::fixs_build || borrowing == Borrowing::todays_build;
+  const bool takes_build = from_today == FromToday::fixs_build || from_today == FromToday::todays_build;
   Strings files = keys_of(before_);
   append(files, keys_of(after_));
   for (const auto& file : files) {
@@ -58,10 +58,11 @@ void OldTrees::lay_support(Overlay& overlay, const Claim& first, Borrowing borro
     // Without its data, a test would fail for that reason and seem to see the bug.
     const bool is_data = is_test_side ? !is_code || !builds : is_test_data(today.config, file);
     // Today's tools may insist on a file that the project did not have yet, as Go does on go.mod.
-    const bool is_support = is_data || (says_how_to_build && !is_code && borrowing != Borrowing::old_runner);
-    if (borrowing == Borrowing::todays_build ? is_test_side || is_build_file || is_younger : is_younger && is_support) {
+    const bool is_support = is_data || (says_how_to_build && !is_code && from_today != FromToday::old_runner);
+    if (from_today == FromToday::todays_build ? is_test_side || is_build_file || is_younger
+                                              : is_younger && is_support) {
       overlay.erase(file);
-    } else if (is_build_file || (is_test_side && borrowing != Borrowing::old_runner && first.test.adopted()) ||
+    } else if (is_build_file || (is_test_side && from_today != FromToday::old_runner && first.test.adopted()) ||
                (takes_build && builds && is_code && is_absent(before_, file))) {
       overlay.erase(file);
       if (after_.contains(file)) overlay[file] = after_.at(file);
@@ -106,29 +107,29 @@ void OldTrees::lay_runner_files(Overlay& overlay, const Claim& one) const {
 }
 
 Workspace OldTrees::make(const Overlay& commits, const std::string& commit, const Claims& claims,
-                         Borrowing borrowing) const {
+                         FromToday from_today) const {
   const Workspace& today = context_.tree;
   Overlay overlay = commits;
-  lay_support(overlay, *claims.front(), borrowing);
+  lay_support(overlay, *claims.front(), from_today);
   follow_renames(overlay, commits);
-  if (borrowing == Borrowing::todays_build) withhold_fixes(overlay, commits, claims);
+  if (from_today == FromToday::todays_build) withhold_fixes(overlay, commits, claims);
   Workspace old = today.trial();
   Overlay shared_files;
-  bool keeps_settings = borrowing != Borrowing::old_runner || commit.empty();
+  bool keeps_settings = from_today != FromToday::old_runner || commit.empty();
   for (const Claim* one : claims) {
     const TestSpec& test = one->test;
     const FileState old_file =
         commits.contains(test.test.file) ? commits.at(test.test.file) : today.state(test.test.file);
     const Strings runner_files = context_.reader(*one).runner_files(test.test);
-    if (borrowing != Borrowing::old_runner) lay_runner_files(overlay, *one);
+    if (from_today != FromToday::old_runner) lay_runner_files(overlay, *one);
     for (const auto& [file, hash] : test.binding.files) {
-      if (borrowing != Borrowing::old_runner || !is_in(file, runner_files)) overlay.erase(file);
+      if (from_today != FromToday::old_runner || !is_in(file, runner_files)) overlay.erase(file);
     }
     for (const auto& file : one->changed) overlay.erase(file);
     keeps_settings = keeps_settings || is_in(config_file, one->changed);
     overlay.erase(test.test.file);
     if (test.witness) overlay.erase(test.witness->file);
-    if (borrowing != Borrowing::whole_files && test.adopted())
+    if (from_today != FromToday::whole_files && test.adopted())
       overlay[test.test.file] = {context_.reader(*one).isolate(today, test.test)};
     const FileState laid = overlay.contains(test.test.file) ? overlay[test.test.file] : today.state(test.test.file);
     if (const auto shared = context_.reader(*one).with_tests_of(test.test.file, old_file.bytes, laid.bytes))
@@ -139,26 +140,26 @@ Workspace OldTrees::make(const Overlay& commits, const std::string& commit, cons
   return old.trial(overlay);
 }
 
-void try_borrowings(
+void try_old_trees(
     const OldTrees& trees, const Claims& claims,
-    const std::function<Claims(const Claims& open, Borrowing borrowing, const Workspace& before)>& attempt) {
-  const Workspace first = trees.before(claims, Borrowing::whole_files);
-  const Claims rest = attempt(claims, Borrowing::whole_files, first);
+    const std::function<Claims(const Claims& open, FromToday from_today, const Workspace& before)>& attempt) {
+  const Workspace first = trees.before(claims, FromToday::whole_files);
+  const Claims rest = attempt(claims, FromToday::whole_files, first);
   // What one hand-written test needs of newer code must not keep its neighbours from running.
   for (const auto& group :
        group_by(rest, [](const Claim* one) { return one->test.adopted() ? one->test.test : TestRef(); })) {
     Claims open = pick(rest, group.second);
     std::vector<Overlay> tried{first.staged};
-    for (const Borrowing borrowing :
-         {Borrowing::isolated, Borrowing::fixs_build, Borrowing::todays_build, Borrowing::old_runner}) {
+    for (const FromToday from_today :
+         {FromToday::isolated, FromToday::fixs_build, FromToday::todays_build, FromToday::old_runner}) {
       if (open.empty()) break;
-      const Workspace before = trees.before(open, borrowing);
+      const Workspace before = trees.before(open, from_today);
       const auto has_other_settings = [&](auto entry) {
         return entry.second.take_build_settings(first.config.target(entry.first));
       };
       if (is_in(before.staged, tried) && std::ranges::none_of(before.config.targets, has_other_settings)) continue;
       tried.push_back(before.staged);
-      open = attempt(open, borrowing, before);
+      open = attempt(open, from_today, before);
     }
   }
 }

@@ -6,11 +6,11 @@
 #include "proof/derived_undo.hpp"
 #include "proof/earlier_tests.hpp"
 #include "proof/fix_search.hpp"
-#include "proof/lost_symptoms.hpp"
+#include "proof/newer_tests.hpp"
 #include "proof/repeats.hpp"
-#include "proof/stale_parts.hpp"
-#include "proof/stored_undo.hpp"
 #include "proof/undo_search.hpp"
+#include "proof/undo_trials.hpp"
+#include "tree/role.hpp"
 
 namespace pawl {
 namespace {
@@ -22,6 +22,52 @@ Strings same_undo(const Claim& claim) {
   for (const auto& hunk : claim.proof.undo)
     append(key, Strings{hunk.file, join(hunk.fixed, "\n"), join(hunk.buggy, "\n")});
   return key;
+}
+
+using PartState = Observations::Part::State;
+
+/// The checks that failed with one part when the test was accepted, if it is to be held to them.
+Symptoms stored_checks(const Claim& claim, int part) {
+  const bool is_held = claim.test.adopted() && (claim.is_edited || claim.is_gone) && !claim.may_lose_checks;
+  return is_held ? of_part(claim.proof.symptoms, part) : Symptoms();
+}
+
+/// What all the parts of an undo show together.
+Attempt attempt_with(const Claim& claim, const PartTrials& parts, bool may_give_up_parts = false) {
+  Attempt attempt = proof_from(claim, parts);
+  const auto idle = std::ranges::find_if(
+      parts, [](const PartTrial& part) { return part.state != PartState::cannot_try && part.failing.empty(); });
+  if (idle != parts.end() && !(may_give_up_parts && attempt.holds() && idle->state != PartState::reverted)) {
+    attempt.outcome = idle->state == PartState::reverted ? Outcome::fix_reverted : Outcome::passes_without_fix;
+    attempt.proof.undo = idle->undo;
+  } else if (std::ranges::count(parts, PartState::cannot_try, &PartTrial::state) > 0 && !may_give_up_parts) {
+    attempt.outcome = Outcome::cannot_tell;
+  }
+  return attempt;
+}
+
+/// The same the other way round, for an undo that was just found.
+PartTrials parts_in(const Attempt& attempt) {
+  std::map<int, Undo> undos = parts_of(attempt.proof.undo);
+  if (undos.empty()) undos[0];
+  PartTrials parts;
+  for (const auto& [number, undo] : undos) {
+    parts.push_back({number, attempt.outcome == Outcome::fix_reverted ? PartState::reverted : PartState::tried, undo,
+                     true, attempt.red, attempt.holds() ? of_part(attempt.proof.symptoms, number) : Symptoms()});
+  }
+  return parts;
+}
+
+/// Old commits can give a pass but never a cause, so what they showed stands only as a description.
+Outcome outcome_of(const Decision& decision, Outcome last) {
+  if (decision.verdict == Verdict::reproduced) return Outcome::fails_today;
+  switch (decision.cause) {
+    case Cause::bug_is_back: return Outcome::bug_is_back;
+    case Cause::fix_reverted: return Outcome::fix_reverted;
+    case Cause::passes_without_fix: return Outcome::passes_without_fix;
+    case Cause::symptom_lost: return Outcome::symptom_lost;
+    default: return decision.proof == Decision::Proof::none && last == Outcome::proved ? Outcome::cannot_tell : last;
+  }
 }
 
 /// Takes claims whose tests pass today through the strategies, each of which gets those that are still open.
@@ -37,36 +83,25 @@ class Plan {
       evidence_[members_[k]] = made[k];
       take_bug(claims_[members_[k]], made[k]);
     }
-    repeat([](const Claim&) { return true; });
+    repeat([](const Claim&, const Evidence&) { return true; });
   }
 
+  /// For tests whose bugs are known: gathers what the four questions ask about, and lets `decide` answer them.
   void confirm() {
-    EarlierTests earlier(context_, claims_of(members_));
-    look_for_bugs(earlier, 0, [](const Claim&, const Evidence&) { return true; });
-    learn_symptoms(earlier);
-    put_bugs_back();
-    // Other tests of the same program may need the fix in order to compile.
-    const Positions unbuilt = chosen([](const Claim&, const Evidence& so_far) {
-      return so_far.outcome == Outcome::cannot_tell && so_far.red.reason.cause == Cause::does_not_load;
-    });
-    for (const auto& group : group_by(unbuilt, [&](std::size_t i) { return same_fix(claims_[i]); })) {
-      const Positions members = pick(unbuilt, group.second);
-      if (const auto focused = context_.focused_on(claims_of(members)))
-        Plan(*focused, claims_, evidence_, members).put_bugs_back();
+    if (context_.options.by_undo) try_undos();
+    for (const std::size_t i : chosen([](const Claim&claim, const Evidence&) { return !claim.has_accepted_test; })) {
+      for (PartTrial& part : evidence_[i].parts) part.failed_before = stored_checks(claims_[i], part.number);
     }
-    for (const std::size_t i : members_) {
-      doubt_second_defence(earlier, claims_[i], evidence_[i]);
-      weigh_losses(earlier, claims_[i], evidence_[i]);
-      if (claims_[i].is_touched && evidence_[i].holds() && !evidence_[i].stale_parts.empty())
-        fold(evidence_[i], "rewritten parts", check_stale_parts(context_, claims_[i], evidence_[i]));
-    }
-    look_for_bugs(earlier, 1, [](const Claim& claim, const Evidence& so_far) {
-      return claim.is_edited || !so_far.holds() || so_far.pair != Attempt::Pair::undo;
+    ask_earlier_tests(context_, claims_of(members_), evidence_of(members_));
+    for (const std::size_t i : members_) ask_newer_tests(claims_[i], evidence_[i]);
+    try_old_commits();
+    repeat([&](const Claim& claim, const Evidence& so_far) {
+      const bool is_recorded = context_.options.wants_undo && (claim.is_edited || claim.proof.symptoms.empty());
+      return (claim.is_newly_edited || is_recorded) && so_far.successors.empty();
     });
-    repeat([&](const Claim& claim) {
-      return claim.is_touched || (context_.options.wants_undo && (claim.is_edited || claim.proof.symptoms.empty()));
-    });
-    check_companies(context_, claims_of(members_), evidence_of(members_));
+    auto apart = run_without_neighbours(context_, claims_of(members_), evidence_of(members_));
+    for (std::size_t k = 0; k < members_.size(); ++k)
+      conclude(claims_[members_[k]], std::move(apart[k]), evidence_[members_[k]]);
   }
 
  private:
@@ -156,7 +191,13 @@ class Plan {
     Plan undoing(context_, claims_, evidence_, proved);
     undoing.apply(
         "undo of the fix", [](const Claim&, const Evidence&) { return true; }, at_fix(try_undoing));
-    undoing.try_second_defences();
+    undoing.apply(
+        "undo of the fix, carried to today",
+        [&](const Claim&, const Evidence& so_far) {
+          return !fix.after.empty() && so_far.outcome == Outcome::cannot_tell;
+        },
+        at_fix(try_carrying_fix));
+    undoing.widen_undos();
     // The undo adds to a proof on the commits, and cannot take it away.
     for (const std::size_t i : proved) {
       evidence_[i].time_limit = on_commits[i].time_limit;
@@ -171,121 +212,138 @@ class Plan {
     }
   }
 
-  void try_second_defences() {
-    const Condition passes = [](const Claim& claim, const Evidence& so_far) {
-      // Also with an undo whose place is a guess, where the commits would have to do otherwise.
-      const bool is_guessed = so_far.outcome == Outcome::cannot_tell && !claim.may_stay_unproved &&
-                              !claim.proof.undo.empty() && so_far.red.ended_green();
-      return (so_far.outcome == Outcome::passes_without_fix || is_guessed) && so_far.pair == Attempt::Pair::undo;
+  void widen_undos() {
+    const Condition passes = [](const Claim&, const Evidence& so_far) {
+      return so_far.outcome == Outcome::passes_without_fix && so_far.pair == Attempt::Pair::undo;
     };
-    for (const std::size_t i : chosen(passes)) {
-      if (claims_[i].proof.undo.empty()) claims_[i].proof.undo = evidence_[i].proof.undo;
-    }
-    apply("second defence", passes, by(same_undo, try_second_defence));
+    for (const std::size_t i : chosen(passes)) claims_[i].proof.undo = evidence_[i].proof.undo;
+    apply("wider undo", passes, by(same_undo, try_wider_undo));
   }
 
-  void put_bugs_back() {
+  void try_stored_undos(const ProofContext& context, const Positions& members) {
+    std::vector<PartTrials> trials = try_parts(context, claims_of(members));
+    for (std::size_t k = 0; k < members.size(); ++k) {
+      Evidence& evidence = evidence_[members[k]];
+      const Claim& claim = claims_[members[k]];
+      evidence.parts = std::move(trials[k]);
+      fold(evidence, "stored undo",
+           attempt_with(claim, evidence.parts, claim.may_lose_checks && context.options.wants_undo));
+    }
+  }
+
+  void try_undos() {
     const ProofOptions& options = context_.options;
-    const auto is_open = [](const Evidence& so_far) { return so_far.outcome == Outcome::cannot_tell; };
-    const auto has_undo = [&](const Claim& claim, const Evidence& so_far) {
-      return is_open(so_far) && !claim.proof.undo.empty();
-    };
-    if (options.by_undo) {
-      apply("stored undo", has_undo, try_stored_undos);
-      apply("the fix's conditions", has_undo, try_bypassing_fixes);
+    for (const std::size_t i : chosen([](const Claim&claim, const Evidence&) { return claim.is_gone; })) {
+      for (const auto& [number, undo] : parts_of(claims_[i].proof.undo))
+        evidence_[i].parts.push_back({.number = number});
+    }
+    try_stored_undos(context_, chosen([](const Claim& claim, const Evidence&) {
+                       return !claim.is_gone && !claim.proof.undo.empty();
+                     }));
+    // Other tests of the same program may need the fix in order to compile.
+    const Positions unbuilt = chosen([](const Claim&, const Evidence& so_far) {
+      return so_far.outcome == Outcome::cannot_tell && so_far.red.reason.cause == Cause::does_not_load;
+    });
+    for (const auto& group : group_by(unbuilt, [&](std::size_t i) { return same_fix(claims_[i]); })) {
+      if (const auto focused = context_.focused_on(claims_of(pick(unbuilt, group.second))))
+        try_stored_undos(*focused, pick(unbuilt, group.second));
+    }
+    const Positions unproved = chosen([](const Claim&, const Evidence& so_far) { return !so_far.holds(); });
+    if (options.has_given_undo) {
       apply(
           "the parts of the patch",
-          [&](const Claim& claim, const Evidence& so_far) {
-            return options.has_given_undo && claim.test.adopted() &&
-                   (so_far.holds() || so_far.outcome == Outcome::symptom_lost);
-          },
+          [](const Claim& claim, const Evidence& so_far) { return claim.test.adopted() && so_far.holds(); },
           by(same_undo, split_undo));
-      if (options.has_given_undo) return;
-      // Where symptoms were recorded with no undo, the search for one has failed before.
-      const bool searches = options.wants_undo || !options.by_commits;
-      apply(
-          "undo of the likely fix",
-          [&](const Claim& claim, const Evidence& so_far) {
-            return is_open(so_far) && !searches && claim.proof.symptoms.empty();
-          },
-          try_likely_fixes);
-      apply(
-          "undo of the fix",
-          [&](const Claim& claim, const Evidence& so_far) {
-            return is_open(so_far) &&
-                   (searches || (claim.proof.undo.empty() && (!claim.test.adopted() || !claim.may_stay_unproved)));
-          },
-          by(same_fix, derive_undo));
+    } else {
+      find_new_undos();
     }
-    if (!options.by_commits) return;
-    try_second_defences();
+    for (const std::size_t i : members_) {
+      Evidence& evidence = evidence_[i];
+      // A person who accepts a test by name gives up the parts that it does not notice.
+      if (options.wants_undo && claims_[i].may_lose_checks && evidence.holds())
+        std::erase_if(evidence.parts, [](const PartTrial& part) { return part.failing.empty(); });
+      if (!options.has_given_undo && !std::ranges::binary_search(unproved, i)) continue;
+      if (evidence.holds() || (evidence.parts.empty() && evidence.outcome != Outcome::cannot_tell))
+        evidence.parts = parts_in(evidence);
+    }
+  }
+
+  /// For tests that have no undo, or where one is to be stored, none that fits.
+  void find_new_undos() {
+    const ProofOptions& options = context_.options;
+    const bool searches = options.wants_undo || !options.by_commits;
+    const auto is_open = [](const Claim& claim, const Evidence& so_far) {
+      return so_far.outcome == Outcome::cannot_tell && !claim.is_gone;
+    };
+    // Where symptoms were recorded with no undo, the search for one has failed before.
     apply(
-        "commits",
-        [&](const Claim& claim, const Evidence& so_far) { return is_open(so_far) && !claim.may_stay_unproved; },
-        by(same_fix, try_commits));
+        "undo of the likely fix",
+        [&](const Claim& claim, const Evidence& so_far) {
+          return is_open(claim, so_far) && !searches && claim.proof.undo.empty() && claim.proof.symptoms.empty();
+        },
+        try_likely_fixes);
+    apply(
+        "undo of the fix",
+        [&](const Claim& claim, const Evidence& so_far) {
+          return is_open(claim, so_far) &&
+                 (searches || (claim.proof.undo.empty() && (!claim.test.adopted() || claim.is_worth_old_commits)));
+        },
+        by(same_fix, derive_undo));
+    apply(
+        "undo of the fix, carried to today",
+        [&](const Claim& claim, const Evidence& so_far) { return is_open(claim, so_far) && options.wants_undo; },
+        by(same_fix, [](const ProofContext& context, const Claims& claims) {
+          const auto fix = recorded_change(context.history, claims.front()->proof);
+          return fix && !fix->after.empty() ? try_carrying_fix(context, *fix, claims) : Attempts(claims.size());
+        }));
+    if (options.widens_undo) widen_undos();
   }
 
-  void look_for_bugs(EarlierTests& earlier, std::size_t version, const Condition& applies) {
-    const Positions open = chosen([&](const Claim& claim, const Evidence& so_far) {
-      return claim.earlier.size() > version && !so_far.recurring && applies(claim, so_far);
-    });
-    earlier.look_for_bugs(version, claims_of(open), evidence_of(open));
+  void ask_newer_tests(const Claim& claim, Evidence& evidence) const {
+    const auto falls_short = [](const PartTrial& part) {
+      return part.state == PartState::tried &&
+             count_checks(part.failing) < std::max<std::size_t>(1, count_checks(part.failed_before));
+    };
+    if (evidence.recurring || !(claim.is_gone || std::ranges::any_of(evidence.parts, falls_short))) return;
+    const std::vector<Claim> newer = newer_tests_of(context_, claim);
+    if (newer.empty()) return;
+    // Most of them pass with the undo, which needs no second look.
+    ProofContext once = context_;
+    once.tree.config.replays = 1;
+    once.options.all_regressions.clear();
+    std::vector<PartTrials> trials = try_parts(once, pointers_to(newer));
+    if (trials.front().size() != evidence.parts.size()) return;
+    let_newer_tests_answer(newer, trials, evidence);
+    if (!evidence.successors.empty()) fold(evidence, "newer tests", attempt_with(claim, evidence.parts));
   }
 
-  /// An old manifest has no symptoms, and one that was not rebound may have them in the words of an older test. The
-  /// base's own matter once the test was edited, or the base's version of it fails.
-  void learn_symptoms(const EarlierTests& earlier) {
-    const Positions open = chosen([](const Claim& claim, const Evidence& so_far) {
-      return claim.test.adopted() && !claim.earlier.empty() &&
-             (so_far.earlier_failure || (claim.proof.symptoms.empty() && claim.is_edited && !claim.changed.empty()));
-    });
-    const std::vector<Symptoms> learned = earlier.learn_symptoms(claims_of(open));
-    for (std::size_t k = 0; k < open.size(); ++k) {
-      Evidence& evidence = evidence_[open[k]];
-      if (const Symptom* back = find_recurring(learned[k], evidence.earlier_symptoms)) evidence.recurring = *back;
-      if (Symptoms& symptoms = claims_[open[k]].proof.symptoms; symptoms.empty()) symptoms = learned[k];
+  void try_old_commits() {
+    const Condition lacks_undo = [&](const Claim& claim, const Evidence& so_far) {
+      return context_.options.by_commits && so_far.outcome == Outcome::cannot_tell && !so_far.recurring &&
+             claim.is_worth_old_commits && !claim.is_gone;
+    };
+    apply("commits", lacks_undo, by(same_fix, try_commits));
+  }
+
+  static void conclude(const Claim& claim, std::optional<TestRun> apart, Evidence& evidence) {
+    Observations seen{.fails_without_neighbours = apart.has_value(),
+                      .earlier_test_shows_bug = evidence.recurring.has_value(),
+                      .is_flaky = evidence.outcome == Outcome::flaky,
+                      .is_edited = claim.is_edited || claim.is_gone};
+    for (const PartTrial& part : evidence.parts) {
+      seen.parts.push_back(
+          {part.state, count_checks(part.failing), claim.may_lose_checks ? 0 : count_checks(part.failed_before)});
     }
+    seen.is_proved_on_commits = evidence.holds() && evidence.pair == Attempt::Pair::commits &&
+                                count_checks(evidence.red.symptoms) >= count_checks(stored_checks(claim, 0));
+    if (apart) evidence.green = std::move(*apart);
+    evidence.decision = decide(seen);
+    evidence.outcome = outcome_of(evidence.decision, evidence.outcome);
   }
 
-  /// Later changes to the product excuse a test that passes with its undo only if they, and no edit, are the cause.
-  static void doubt_second_defence(EarlierTests& earlier, const Claim& claim, Evidence& evidence) {
-    if (!evidence.holds() || !evidence.undid_later_changes || !earlier.needs_the_fix(claim)) return;
-    fold(evidence, "earlier test",
-         {.outcome = Outcome::passes_without_fix, .pair = Attempt::Pair::undo, .proof = claim.proof});
-  }
-
-  /// A symptom or a proof that the base's test does not have either was not lost by this change.
-  void weigh_losses(EarlierTests& earlier, const Claim& claim, Evidence& evidence) const {
-    Attempt attempt = evidence;
-    if (attempt.outcome == Outcome::passes_without_fix && attempt.pair == Attempt::Pair::commits && !claim.is_touched &&
-        !claim.earlier.empty() && earlier.was_blind(claim, attempt)) {
-      evidence.outcome = Outcome::cannot_tell;
-      evidence.obstacle =
-          "the test passes on the buggy commit " + short_commit(attempt.proof.commit) + ", as it did before the change";
-    }
-    if (claim.proof.symptoms.empty() || claim.any_assertion) return;
-    // The stored undo has compared them part by part. Elsewhere the first failure hides those of the other parts.
-    if (attempt.holds() && !attempt.has_compared_symptoms) {
-      const auto lost = find_lost(context_, claim, claim.proof.symptoms, attempt.red);
-      attempt.lost = where(lost, [&](const Symptom& one) { return one.part == claim.proof.symptoms.front().part; });
-    }
-    // With an undo that is sound, as the earlier test may show, a failure of another kind is still the fix's.
-    const bool is_doubtful = !attempt.holds() && attempt.outcome != Outcome::symptom_lost;
-    if (is_doubtful &&
-        (evidence.odd_failure.lost.empty() || !claim.is_edited || attempt.outcome == Outcome::passes_without_fix))
-      return;
-    if (is_doubtful) attempt = evidence.odd_failure;
-    if (attempt.lost.empty()) return;
-    const auto finding = earlier.ask_about_lost(claim, attempt);
-    if (is_doubtful && finding != EarlierTests::Finding::shows_it) return;
-    attempt.outcome = finding == EarlierTests::Finding::moved_on ? Outcome::proved : Outcome::symptom_lost;
-    if (is_doubtful) attempt.proof.symptoms = attempt.red.symptoms;
-    fold(evidence, "earlier test", std::move(attempt));
-  }
-
-  void repeat(const std::function<bool(const Claim&)>& is_new_proof) {
+  void repeat(const Condition& is_new_proof) {
     const Condition applies = [&](const Claim& claim, const Evidence& so_far) {
-      return so_far.holds() && !so_far.recurring && is_new_proof(claim);
+      return so_far.holds() && !so_far.recurring && is_new_proof(claim, so_far);
     };
     Attempts proofs;
     for (const std::size_t i : chosen(applies)) proofs.push_back(evidence_[i]);
@@ -299,28 +357,15 @@ class Plan {
   Positions members_;
 };
 
-Claims pointers_to(const std::vector<Claim>& claims) {
-  Claims pointers;
-  for (const Claim& claim : claims) pointers.push_back(&claim);
-  return pointers;
-}
-
 }  // namespace
 
 void fold(Evidence& evidence, const char* strategy, Attempt attempt) {
-  constexpr std::array names{"proved",
-                             "passes without the fix",
-                             "a symptom is lost",
-                             "the fix is reverted",
-                             "flaky",
-                             "fails with the fix",
-                             "another bug",
-                             "new API",
-                             "fails today",
-                             "cannot tell"};
+  constexpr std::array names{
+      "proved",     "passes without the fix", "a check is lost", "the bug is back", "the fix is reverted",
+      "flaky",      "fails with the fix",     "another bug",     "new API",         "fails today",
+      "cannot tell"};
   evidence.steps.push_back(std::string(strategy) + ": " + names.at(static_cast<std::size_t>(attempt.outcome)));
   if (attempt.outcome == Outcome::cannot_tell) {
-    if (!attempt.lost.empty()) evidence.odd_failure = attempt;
     if (evidence.outcome != Outcome::cannot_tell || attempt.obstacle.empty()) return;
     if (contains(evidence.obstacle.text, attempt.obstacle.text)) return;
     if (!evidence.obstacle.empty())
@@ -333,8 +378,8 @@ void fold(Evidence& evidence, const char* strategy, Attempt attempt) {
 std::vector<Evidence> Prover::prove(const Workspace& tree, std::vector<Claim> claims,
                                     const ProofOptions& options) const {
   const ProofContext context{tree, tools_, runner_, history_, options};
-  const Positions unseen =
-      where(all_positions(claims.size()), [&](std::size_t i) { return !claims[i].green.ended_green(); });
+  const Positions unseen = where(all_positions(claims.size()),
+                                 [&](std::size_t i) { return !claims[i].green.ended_green() && !claims[i].is_gone; });
   std::vector<TestRun> runs = context.run(tree.trial(), pick(pointers_to(claims), unseen));
   for (std::size_t k = 0; k < unseen.size(); ++k) claims[unseen[k]].green = std::move(runs[k]);
   // A trial has no git-ignored program, because that was built from today's code whatever the trial's sources say.
@@ -348,8 +393,11 @@ std::vector<Evidence> Prover::prove(const Workspace& tree, std::vector<Claim> cl
   for (std::size_t i = 0; i < claims.size(); ++i) {
     evidence[i].green = claims[i].green;
     evidence[i].proof = {claims[i].proof.commit, claims[i].proof.on_commit, claims[i].proof.fix};
-    if (!claims[i].green.ended_green()) evidence[i].outcome = Outcome::fails_today;
-    if (claims[i].green.ended_green()) (claims[i].bug.is_known() ? with_bug : without).push_back(i);
+    if (claims[i].green.ended_green() || claims[i].is_gone) {
+      (claims[i].bug.is_known() ? with_bug : without).push_back(i);
+    } else {
+      evidence[i].outcome = Outcome::fails_today;
+    }
   }
   for (std::size_t k = 0; k < red.size(); ++k) {
     if (!runs[k].ended_green()) continue;
@@ -369,13 +417,21 @@ std::vector<TestRun> Prover::run_on(const Workspace& tree, const std::string& co
   return run_on_commit(context.focused_on(pointers_to(claims)).value_or(context), commit, pointers_to(claims));
 }
 
+bool Prover::can_undo_on(const Workspace& tree, const std::string& commit, const Claim& claim) const {
+  const ProofContext then{
+      tree.trial(history_.overlay_of(commit)), tools_, runner_, history_, {.observes = false}, {}, commit};
+  const auto is_changed = [&](const auto& file) { return may_hold_a_fix(tree.config, file.first); };
+  return std::ranges::any_of(then.tree.staged, is_changed) &&
+         std::ranges::count(try_parts(then, {&claim}).front(), PartState::cannot_try, &PartTrial::state) == 0;
+}
+
 bool Prover::shows(const Workspace& tree, const Claim& claim, const TestRun& run) const {
   const ProofContext context{tree, tools_, runner_, history_, {}};
   if (context.shows_bug(claim, run, Likeness::same_function)) return true;
   // Other code may give other wrong values, but it has to give them to the same check.
   Claim any_value = claim;
   for (Symptom& symptom : any_value.proof.symptoms) symptom.value.clear();
-  return unmatched(any_value.proof.symptoms, run.symptoms, match, Match::certain).size() < claim.proof.symptoms.size();
+  return unmatched(any_value.proof.symptoms, run.symptoms, Match::certain).size() < claim.proof.symptoms.size();
 }
 
 }  // namespace pawl

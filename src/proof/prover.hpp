@@ -19,6 +19,9 @@ class Prover {
   /// One run of each test of `tree` on the code of `commit`.
   [[nodiscard]] std::vector<TestRun> run_on(const Workspace& tree, const std::string& commit,
                                             const std::vector<Claim>& claims) const;
+  /// Whether the claim's undo could be tried on the code of `commit`.
+  [[nodiscard]] bool can_undo_on(const Workspace& tree, const std::string& commit, const Claim& claim) const;
+
   /// Whether the run failed with the claim's bug, though its file or function may have another name.
   [[nodiscard]] bool shows(const Workspace& tree, const Claim& claim, const TestRun& run) const;
 

@@ -50,9 +50,9 @@ void repeat_red(const ProofContext& context, const Claims& claims, Attempts& pro
     const Proof& proof = proofs[i].proof;
     if (!proofs[i].holds()) continue;
     if (proof.undo.empty() && proofs[i].pair == Attempt::Pair::commits) on_commits.push_back(i);
-    for (const auto& [part, members] : group_by(proof.undo, [](const Hunk& hunk) { return hunk.part; })) {
-      undone.push_back({claims[i], std::make_shared<Hunks>(place_undo(context.tree, pick(proof.undo, members)).placed),
-                        where(proof.symptoms, [number = part](const Symptom& one) { return one.part == number; })});
+    for (const auto& [part, undo] : parts_of(proof.undo)) {
+      undone.push_back(
+          {claims[i], std::make_shared<Hunks>(place_undo(context.tree, undo).placed), of_part(proof.symptoms, part)});
       owners.emplace_back(i, part);
     }
   }

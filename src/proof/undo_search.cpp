@@ -12,7 +12,7 @@ struct Found {
 
 bool fails_alike(const TestRun& with_fewer, const TestRun& red) {
   return with_fewer.failure && with_fewer.failure->key == red.failure.value().key &&
-         unmatched(with_fewer.symptoms, red.symptoms, match, Match::certain).empty();
+         unmatched(with_fewer.symptoms, red.symptoms, Match::certain).empty();
 }
 
 /// Tests share a run while they agree.
@@ -155,7 +155,7 @@ class UndoSearch {
               context_.framework(*claims_[one.claim]).lacks_name(failure) == Framework::Lack::no);
     };
     // Two inputs may crash in one place, while one check that sees one value has nothing more to say.
-    const bool is_news = !unmatched(seen, known.proof.symptoms, match, Match::certain).empty() ||
+    const bool is_news = !unmatched(seen, known.proof.symptoms, Match::certain).empty() ||
                          std::ranges::none_of(seen, &Symptom::is_check);
     return !seen.empty() && std::ranges::all_of(seen, is_plausible) && is_news && !is_broken(one);
   }
@@ -222,9 +222,7 @@ std::vector<Positions> likely_sets(const Hunks& hunks) {
 
 Attempts split_undo(const ProofContext& context, const Claims& claims) {
   const Hunks hunks = place_undo(context.tree, claims.front()->proof.undo).placed;
-  Attempts attempts = search_undo(context, hunks, {all_positions(hunks.size())}, claims);
-  for (Attempt& attempt : attempts) attempt.has_compared_symptoms = true;
-  return attempts;
+  return search_undo(context, hunks, {all_positions(hunks.size())}, claims);
 }
 
 }  // namespace pawl

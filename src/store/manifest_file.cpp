@@ -89,7 +89,7 @@ Symptoms read_symptoms(const Json& list) {
   Symptoms symptoms;
   for (const Json& json : list) {
     symptoms.push_back({json.at("case"), read_signature(json.at("failure")), json.contains("check"),
-                        optional_text(json, "check"), optional_text(json, "value"), json.value("part", 0)});
+                        optional_text(json, "check"), optional_text(json, "value"), json.value("part", 0), false});
   }
   return symptoms;
 }

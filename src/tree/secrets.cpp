@@ -26,12 +26,21 @@ std::string small_file(const fs::path& file, std::size_t limit) {
   return fs::file_size(file, no_file) <= limit && ::access(file.c_str(), R_OK) == 0 ? read_file(file) + "\n" : "";
 }
 
+/// Nothing for a repository that cannot be read, in which no test has run.
+TreeListing listing_of(const Workspace& checkout) {
+  try {
+    return checkout.repository();
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 /// Nearest the top first, since a folder of data may have no end.
 std::string ignored_texts(const Workspace& checkout) {
   constexpr std::size_t small = 256 << 10U;
   constexpr std::size_t most_files = 20'000;
   std::deque<fs::path> open;
-  for (const auto& path : checkout.repository().ignored) open.push_back(checkout.top / path);
+  for (const auto& path : listing_of(checkout).ignored) open.push_back(checkout.top / path);
   std::string texts;
   for (std::size_t i = 0; i < open.size() && texts.size() < 32 * mebibyte; ++i) {
     std::error_code unreadable;
@@ -48,7 +57,7 @@ std::string ignored_texts(const Workspace& checkout) {
 /// pawl's own program stands for the words of its messages, which an ignored log may well quote.
 std::string tracked_texts(const Workspace& checkout) {
   std::string texts = small_file("/proc/self/exe", 256 * mebibyte);
-  for (const auto& path : checkout.repository().files) {
+  for (const auto& path : listing_of(checkout).files) {
     texts += path + "\n";
     if (texts.size() < 512 * mebibyte && !fs::is_symlink(checkout.top / path))
       texts += small_file(checkout.top / path, mebibyte);

@@ -7,6 +7,7 @@
 
 #include "base/grouping.hpp"
 #include "git/diff.hpp"
+#include "undo/renames.hpp"
 
 namespace pawl {
 namespace {
@@ -23,7 +24,6 @@ struct Word {
 };
 
 using Words = std::vector<Word>;
-using Renames = std::map<std::string, std::string>;
 constexpr std::size_t nowhere = std::string::npos;
 
 Words words_of(const Strings& lines) {
@@ -37,15 +37,6 @@ Words words_of(const Strings& lines) {
     }
   }
   return words;
-}
-
-std::string renamed(const std::string& line, const Renames& names) {
-  std::string result = line;
-  const Words words = words_of({line});
-  for (auto word = words.rbegin(); word != words.rend(); ++word) {
-    if (names.contains(word->text)) result.replace(word->begin, word->text.size(), names.at(word->text));
-  }
-  return result;
 }
 
 /// The few stretches of a long file that have most of the wanted words, rare ones above all. Aligning is quadratic.

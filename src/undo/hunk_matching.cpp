@@ -77,7 +77,9 @@ std::size_t weight_of(const Strings& lines) {
 std::optional<HunkPlace> match_lines(const Hunk& hunk, const Strings& lines) {
   const auto fixed = best_sighting(hunk, hunk.fixed, lines);
   const auto buggy = hunk.buggy.empty() ? std::nullopt : best_sighting(hunk, hunk.buggy, lines);
-  if (buggy && buggy->agreement > (fixed ? fixed->agreement : 0)) {
+  // The fix may have kept the old lines, inside a new branch. Where it was reverted, they have their old depth.
+  if (buggy && buggy->agreement > (fixed ? fixed->agreement : 0) &&
+      indent_of(lines, buggy->start, hunk.buggy.size()) == indent_of(hunk.buggy, 0, hunk.buggy.size())) {
     const auto first = lines.begin() + static_cast<std::ptrdiff_t>(buggy->start);
     return HunkPlace{
         buggy->start, hunk.buggy.size(), {first, first + static_cast<std::ptrdiff_t>(hunk.buggy.size())}, true};

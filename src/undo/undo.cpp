@@ -7,15 +7,12 @@
 #include "model/symptom.hpp"
 #include "tree/role.hpp"
 #include "undo/alignment.hpp"
-#include "undo/conditions.hpp"
 #include "undo/hunk_matching.hpp"
 
 namespace pawl {
 namespace {
 
 using Scope = Hunk::Scope;
-
-Strings lines_of(const FileState& file) { return file.is_file() ? split_lines(clean_text(file.bytes)) : Strings(); }
 
 Strings slice(const Strings& lines, std::size_t start, std::size_t end) {
   const auto at = [&](std::size_t i) { return lines.begin() + static_cast<std::ptrdiff_t>(std::min(i, lines.size())); };
@@ -45,7 +42,6 @@ class Placer {
     if (++searches_[hunk.file] > most_searches) return by_lines;
     auto by_words = place_in(hunk.file, hunk, match_words);
     if (by_words && by_words->is_exact) return by_words;
-    if (later_ == LaterEdits::bypass) return place_in(hunk.file, hunk, match_condition);
     if (by_lines && (by_lines->is_exact || !by_words)) return by_lines;
     auto removed = place_in(hunk.file, hunk, match_removal);
 
@@ -145,13 +141,24 @@ std::optional<Undo> hunks_between(const std::string& file, const FileState& bugg
   }
   const Strings before = lines_of(buggy);
   if (buggy.is_file() && !fixed.is_file()) return Undo{{.file = file, .buggy = before, .scope = Scope::removed_file}};
-  const Strings after = lines_of(fixed);
-  Undo undo;
-  for (const auto& change : diff_lines(before, after)) {
-    undo.push_back(hunk_at(file, after, change.new_start, change.new_count,
-                           slice(before, change.old_start, change.old_start + change.old_count)));
+  return undo_of(placed_between(file, before, lines_of(fixed)));
+}
+
+std::vector<PlacedHunk> placed_between(const std::string& file, const Strings& buggy, const Strings& fixed) {
+  std::vector<PlacedHunk> hunks;
+  for (const auto& change : diff_lines(buggy, fixed)) {
+    const Strings old = slice(buggy, change.old_start, change.old_start + change.old_count);
+    hunks.push_back({hunk_at(file, fixed, change.new_start, change.new_count, old), change.new_start, true});
   }
-  return undo;
+  return hunks;
+}
+
+Strings lines_of(const FileState& file) { return file.is_file() ? split_lines(clean_text(file.bytes)) : Strings(); }
+
+std::map<int, Undo> parts_of(const Undo& undo) {
+  std::map<int, Undo> parts;
+  for (const Hunk& hunk : undo) parts[hunk.part].push_back(hunk);
+  return parts;
 }
 
 bool PlacedHunk::is_undone() const { return hunk.scope == Scope::lines && hunk.fixed == hunk.buggy; }

@@ -31,14 +31,19 @@ struct Placement {
 };
 
 /// What becomes of later edits to the fixed lines.
-enum class LaterEdits {
-  keep,
-  undo,
-  bypass,  ///< They stay, behind a condition of the fix that is made false.
-};
+enum class LaterEdits { keep, undo };
 
 /// Finds each hunk by the lines that it replaces: in its file, else in any other file of the product of that type.
 Placement place_undo(const Workspace& tree, const Undo& undo, LaterEdits later = LaterEdits::keep);
+
+/// The hunks that turn the lines of a file, `fixed`, into `buggy`.
+std::vector<PlacedHunk> placed_between(const std::string& file, const Strings& buggy, const Strings& fixed);
+
+/// None for what is no file.
+Strings lines_of(const FileState& file);
+
+/// The hunks of each part, by its number.
+std::map<int, Undo> parts_of(const Undo& undo);
 
 Undo undo_of(const std::vector<PlacedHunk>& hunks);
 

@@ -18,7 +18,6 @@
 #include "verify/claims.hpp"
 #include "verify/drift.hpp"
 #include "verify/ruling.hpp"
-#include "verify/successors.hpp"
 
 namespace pawl {
 namespace {
@@ -81,7 +80,9 @@ class Rebinder {
     }
     std::vector<Claim> claims = claims_for({staged_, services_.tools, services_.history, services_.prover}, entries);
     for (Claim& claim : claims) {
-      claim.may_stay_unproved = options_.all && !claim.is_edited;
+      claim.is_worth_old_commits = !options_.all || claim.is_edited;
+      claim.may_lose_checks = !options_.all;
+      if (!options_.all) claim.newer_tests = nullptr;
       if (options_.undo.empty()) continue;
       claim.proof.undo = read_patch(staged_, read_file(options_.undo), options_.undo);
       claim.proof.on_commit = false;  // Only the patch is in question.
@@ -94,6 +95,7 @@ class Rebinder {
                                                  {.by_undo = needs_proof,
                                                   .by_commits = needs_proof && options_.undo.empty(),
                                                   .wants_undo = true,
+                                                  .widens_undo = !options_.all,
                                                   .has_given_undo = !options_.undo.empty()});
     for (std::size_t i = 0; i < claims.size(); ++i) weigh(updates_[i], claims[i], evidence[i]);
     drop_refused();
@@ -236,19 +238,18 @@ class Rebinder {
     if (is_unfixed) evidence.red = evidence.green;
     if (is_unfixed && !after.proof.on_commit && update.unproven.empty())
       update.unproven = "the bug was never committed; the test was seen to fail in the working tree";
-    const auto refutation = find_refutation(claim, evidence, services_.layout());
-    if (options_.all && update.entry->intact() && !refutation) return refresh(update, evidence);
+    const Judgement ruling = word_decision(claim, evidence, services_.layout());
+    const bool is_refuted = ruling.verdict == Verdict::weakened && ruling.reason.cause != Cause::cannot_prove;
+    if (evidence.holds() && !evidence.successors.empty()) return share_with_successors(update, evidence);
+    if (options_.all && update.entry->intact() && !is_refuted) return refresh(update, evidence);
     // A patch that only breaks the code in some other way is not this bug's undo.
     const bool has_bug = options_.undo.empty() || claim.is_edited ||
                          unmatched(claim.proof.symptoms, evidence.proof.symptoms).size() <
                              std::max<std::size_t>(claim.proof.symptoms.size(), 1);
-    const bool gives_up_symptom = evidence.outcome == Evidence::Outcome::symptom_lost && !options_.all;
-    if ((has_bug && !evidence.recurring && (evidence.holds() || gives_up_symptom)) || is_unfixed ||
-        !options_.unproven.empty()) {
-      const Symptoms dropped = gives_up_symptom        ? evidence.lost
-                               : options_.undo.empty() ? Symptoms()
-                                                       : unmatched(claim.proof.symptoms, evidence.proof.symptoms);
-      for (const auto& symptom : dropped)
+    const bool follows_rename = options_.all && ruling.verdict == Verdict::passed;
+    if ((has_bug && evidence.holds()) || follows_rename || is_unfixed || !options_.unproven.empty()) {
+      const bool has_fewer = evidence.holds() && evidence.proof.symptoms.size() < claim.proof.symptoms.size();
+      for (const auto& symptom : has_fewer ? unmatched(claim.proof.symptoms, evidence.proof.symptoms) : Symptoms())
         inspection_.report.warnings.push_back(after.id + " no longer guards this: " + symptom.describe());
       take_evidence(services_, evidence, after);
     } else if (!has_bug && evidence.red.failure) {
@@ -262,9 +263,21 @@ class Rebinder {
                       {"the test passes with " + options_.undo, "make the patch bring the bug back",
                        Cause::passes_without_fix}});
     } else {
-      refuse(update, refutation ? Judgement{Verdict::not_proven, *refutation}
-                                : verdict_of(claim, evidence, services_.layout()));
+      Judgement refusal =
+          is_refuted ? Judgement{Verdict::not_proven, ruling.reason} : verdict_of(claim, evidence, services_.layout());
+      if (!options_.all && !claim.is_edited && refusal.reason.cause == Cause::passes_without_fix)
+        refusal.reason.next = fmt::format(
+            "make the test reach its bug, or put the bug back in a patch, and run `pawl rebind {} --undo PATCH`",
+            after.id);
+      refuse(update, refusal);
     }
+  }
+
+  /// A manifest names one test. Where it takes several, it stays as it is, and each `verify --ci` asks them all.
+  static void share_with_successors(Update& update, const Evidence& evidence) {
+    update.entry->judge(Verdict::edited, fmt::format("left as it is: {} has some of its checks now",
+                                                     evidence.successors.front().test.label()));
+    update.entry = nullptr;
   }
 
   /// For a test that is as it was accepted, takes only what its manifest lacks or has out of date.
@@ -275,7 +288,7 @@ class Rebinder {
     const auto lines = [](const Hunk& hunk) { return std::tie(hunk.file, hunk.fixed, hunk.buggy); };
     const bool has_same_undo = std::ranges::equal(old.undo, fresh.proof.undo, {}, lines, lines);
     const bool has_same_symptoms = old.symptoms.empty() == fresh.proof.symptoms.empty() &&
-                                   unmatched(old.symptoms, fresh.proof.symptoms, match, Match::certain).empty();
+                                   unmatched(old.symptoms, fresh.proof.symptoms, Match::certain).empty();
     update.after = update.before;
     update.after.proof = fresh.proof;
     update.after.subject = fresh.subject;
@@ -322,6 +335,30 @@ class Rebinder {
   std::vector<Update> updates_;
 };
 
+/// Hands a regression over where one newer test can answer for it alone, since its own is gone or sees nothing.
+void follow_successors(const Services& services, Inspection& inspection, bool only_if_gone) {
+  std::vector<const Inspected*> entries;
+  for (Inspected& entry : inspection.entries) {
+    const bool is_changed = is_gone(entry) || (entry.today && !only_if_gone);
+    if (!is_changed || !entry.manifest.value().adopted()) continue;
+    if (!inspection.base.empty() && services.history.git()->blob_at(inspection.base, entry.file))
+      entry.since = inspection.base;
+    entries.push_back(&entry);
+  }
+  std::vector<Claim> claims = claims_for(services, entries);
+  for (Claim& claim : claims) claim.is_newly_edited = claim.is_worth_old_commits = false;
+  const std::vector<Evidence> evidence = services.prover.prove(services.workspace, claims, {.observes = false});
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    Inspected& entry = inspection.entries[entries[i] - inspection.entries.data()];
+    if (!evidence[i].holds() || evidence[i].successors.empty()) continue;
+    if (evidence[i].has_one_successor) {
+      hand_over(entry, evidence[i].successors.front());
+    } else if (is_gone(entry)) {
+      entry.judge(Verdict::edited, "left as it is: several tests have its checks now");
+    }
+  }
+}
+
 /// A changed harness or setting touches every regression of a target, so its name stands for them all.
 Strings with_targets_as_ids(const Services& services, const Strings& names) {
   if (std::ranges::all_of(names, [](const std::string& name) { return name.starts_with("fnd_"); })) return names;
@@ -354,17 +391,11 @@ Report rebind_regressions(const Services& services, const Strings& names, const 
   if (!options.test.empty() && inspection.entries.size() > 1)
     throw Error("--test says where one test went", "name one ID");
   if (options.all || (options.test.empty() && options.unproven.empty() && workspace.config.on_edit == OnEdit::prove))
-    find_successors(services, inspection.base, inspection.entries);
+    follow_successors(services, inspection, !options.all);
   Rebinder rebinder(services, options, inspection);
   for (auto& entry : inspection.entries) rebinder.add(entry);
   rebinder.prove();
   rebinder.write();
-  if (options.all) {
-    Rebinder of_split_tests(services, options, inspection);
-    for (Inspected* entry : follow_split_tests(services, inspection.entries)) of_split_tests.add(*entry);
-    of_split_tests.prove();
-    of_split_tests.write();
-  }
   return inspection.finish(services, "rebind");
 }
 

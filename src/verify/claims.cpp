@@ -1,184 +1,163 @@
 #include "verify/claims.hpp"
 
 #include "base/grouping.hpp"
+#include "check/changed_tests.hpp"
+#include "check/hand_written.hpp"
 #include "check/manifest_history.hpp"
-#include "proof/earlier_tests.hpp"
+#include "proof/earlier_tree.hpp"
 #include "undo/undo.hpp"
 
 namespace pawl {
 namespace {
 
-/// The parts of each test's binding on the code of `commit`; none where it is not there.
-std::vector<Binding::Hashes> parts_at(const Services& services, const std::string& commit,
-                                      std::vector<TestSpec> tests) {
-  std::vector<Binding::Hashes> parts(tests.size());
-  Overlay then;
-  try {
-    for (auto& test : tests) {
-      for (const auto& file : keys_of(test.binding.files)) {
-        if (!then.contains(file)) then[file] = services.history.state(commit, file);
-      }
-      test.binding.files.clear();
-    }
-  } catch (const Error&) {
-    return parts;  // A clone that lacks them cannot say that anything is as it was.
-  }
-  const auto bound = services.tools.bind(services.workspace.trial(then), addresses_of(tests));
-  for (std::size_t i = 0; i < tests.size(); ++i) parts[i] = bound[i].binding.value_or(Binding()).parts;
-  return parts;
-}
-
-/// Whether the test has gained cases since `commit`, where it had these parts, and lost nothing.
-bool has_only_grown(const Services& services, const TestSpec& test, const std::string& commit, const Binding& then) {
-  const auto changes = then.differences(test.binding);
-  const auto is_growth = [](const PartChange& change) {
-    return change.part == "test" || change.kind == PartChange::Kind::added;
-  };
-  const auto is_of_test = [](const PartChange& change) { return change == PartChange{"test"}; };
-  try {
-    return std::ranges::all_of(changes, is_growth) && std::ranges::any_of(changes, is_of_test) &&
-           services.tools.reader(test).only_adds_cases(test.test, services.history.state(commit, test.test.file).bytes,
-                                                       services.workspace.state(test.test.file).bytes);
-  } catch (const Error&) {
-    return false;
-  }
-}
-
-enum class Growth { counts, is_no_edit };
-
-/// Those of the tests at `positions` that are bound at their commits as their manifests say.
-std::set<std::size_t> find_same(const Services& services, const Positions& positions, Growth growth,
-                                const std::function<Claim::Earlier(std::size_t)>& version) {
-  std::set<std::size_t> same;
-  for (const auto& [commit, members] : group_by(positions, [&](std::size_t i) { return version(i).commit; })) {
-    std::vector<TestSpec> tests;
-    for (const std::size_t k : commit.empty() ? Positions() : members) tests.push_back(version(positions[k]).test);
-    const auto parts = parts_at(services, commit, tests);
-    for (std::size_t k = 0; k < tests.size(); ++k) {
-      if (tests[k].binding.differences({parts[k]}).empty() ||
-          (growth == Growth::is_no_edit && has_only_grown(services, tests[k], commit, {parts[k]})))
-        same.insert(positions[members[k]]);
-    }
-  }
-  return same;
-}
-
-/// The youngest commit up to the base whose version of the test is known to have been proved. While the undo fitted,
-/// that was each. An edit after that was perhaps stopped, and must not pass just because the base has it by now.
-std::string last_settled_commit(const Services& services, const Inspected& entry, const std::string& accepted) {
-  const Undo& undo = entry.current().proof.undo;
-  const auto fits = [&](const Overlay& files) {
-    return !undo.empty() && place_undo(services.workspace.trial(files), undo).is_exact();
-  };
-  if (entry.since.empty() || accepted.empty() || fits({})) return entry.since;
-  const Git& git = *services.history.git();
-  if (!git.is_ancestor(accepted, entry.since)) return entry.since;
-  std::string commit = entry.since;
-  try {
-    for (Overlay last; commit != accepted && !git.parents(commit).empty(); commit = git.parents(commit).front()) {
-      Overlay files;
-      for (const auto& hunk : undo) files[hunk.file] = services.history.state(commit, hunk.file);
-      if (files != last && fits(files)) break;
-      last = std::move(files);
-    }
-  } catch (const Error&) {
-    return accepted;  // This clone lacks a version of the fixed files.
-  }
-  return commit;
-}
-
-}  // namespace
-
+/// The commit that brought each entry's manifest as it is, by its file.
 std::map<std::string, std::string> accepting_commits(const Services& services,
                                                      const std::vector<const Inspected*>& entries) {
   GitFiles blobs;
   for (const Inspected* entry : entries) blobs[entry->file] = entry->blob;
   try {
     const Git* git = services.history.git();
-    if (git != nullptr) return find_accepting_commits(*git, services.config().manifests, blobs);
+    if (git == nullptr) return {};
+    auto commits = find_accepting_commits(*git, services.config().manifests, blobs);
+    // The branch that a merge brought may have gone on to edit the test.
+    for (const Inspected* entry : entries) {
+      std::string& commit = commits[entry->file];
+      if (commit.empty() || git->parents(commit).size() < 2 || (!entry->today && !is_gone(*entry))) continue;
+      const auto has_it = [&](const std::string& one) { return git->blob_at(one, entry->file) == entry->blob; };
+      commit = services.history.commit_that_added(has_it).value_or(commit);
+    }
+    return commits;
   } catch (const Error&) {
     return {};  // The static check has said why the repository cannot be read.
   }
-  return {};
 }
+
+/// Today's product with the tests of earlier commits.
+class EarlierBindings {
+ public:
+  EarlierBindings(const Services& services, TestSpecs tests) : services_(services), tests_(std::move(tests)) {}
+
+  /// Null if this clone cannot make it.
+  const EarlierTree* tree(const std::string& commit) {
+    const auto [tree, is_new] = trees_.try_emplace(commit);
+    try {
+      if (is_new && !commit.empty())
+        tree->second = earlier_tree(services_.workspace, services_.tools, services_.history, commit, tests_);
+    } catch (const Error&) {
+      return nullptr;
+    }
+    return tree->second ? &*tree->second : nullptr;
+  }
+
+  /// Whether `commit` has the test as its manifest binds it. In a shallow clone the oldest may have an edit already.
+  bool has_as_bound(const std::string& commit, const TestSpec& test) {
+    Overlay then;
+    try {
+      for (const auto& file : keys_of(test.binding.files)) then[file] = services_.history.state(commit, file);
+    } catch (const Error&) {
+      return false;
+    }
+    return is_bound_alike(then, test, test.binding);
+  }
+
+  /// Whether `old`, as `commit` has it, is today's test once it has followed the renames since.
+  bool only_follows_renames(const std::string& commit, TestSpec old, const TestSpec& today) {
+    const EarlierTree* then = tree(commit);
+    if (then == nullptr || old.witness != today.witness) return false;
+    old.test.name = renamed(old.test.name, then->names);
+    return is_bound_alike(then->files, old, today.binding);
+  }
+
+ private:
+  [[nodiscard]] bool is_bound_alike(const Overlay& files, TestSpec test, const Binding& other) const {
+    test.binding.files.clear();
+    const auto bound = services_.tools.bind(services_.workspace.trial(files), {&test}).front().binding;
+    return bound && bound->differences(other).empty();
+  }
+
+  const Services& services_;
+  TestSpecs tests_;
+  std::map<std::string, std::optional<EarlierTree>> trees_;
+};
+
+/// The tests that were added or edited since `commit`. Without one, all that stand in the file of a test that is gone.
+std::vector<TestSpec> tests_since(const Services& services, const std::string& commit, const TestRef& gone) {
+  std::vector<TestRef> tests;
+  try {
+    if (!commit.empty()) {
+      tests = find_added_tests(services, commit);
+      for (const auto& test : find_changed_tests(services, {commit, ""}).tests) {
+        if (!is_in(test.place, tests)) tests.push_back(test.place);
+      }
+    } else if (const auto text = gone.file.empty() ? std::nullopt : services.workspace.read(gone.file)) {
+      for (const auto& test : services.tools.list_tests(gone.file, *text)) tests.push_back({gone.file, test.name});
+    }
+  } catch (const Error&) {
+    return {};  // What this clone cannot read cannot answer.
+  }
+  return bind_tests(services, tests);
+}
+
+Claim claim_for(const Services& services, const Inspected& entry, const std::string& accepted, EarlierBindings& past) {
+  const Manifest& manifest = entry.manifest.value();
+  const Manifest& recorded = entry.earlier.empty() ? manifest : entry.earlier.front().test;
+  Claim claim{.test = entry.current(), .bug = recorded.signature, .proof = manifest.proof, .accepted = accepted};
+  if (claim.proof.undo.empty()) claim.proof.undo = recorded.proof.undo;
+  if (claim.proof.symptoms.empty()) claim.proof.symptoms = recorded.proof.symptoms;
+  claim.is_gone = is_gone(entry);
+  const bool differs = entry.today || claim.is_gone;
+  const bool has_accepted = !accepted.empty() && (!differs || past.has_as_bound(accepted, manifest));
+  if (!entry.earlier.empty()) claim.earlier.push_back(entry.earlier.front());
+  if (claim.earlier.empty() && !entry.since.empty()) claim.earlier.push_back({entry.since, manifest});
+  if (has_accepted && accepted != entry.since) claim.earlier.push_back({accepted, manifest});
+
+  claim.has_accepted_test = has_accepted;
+  const bool is_rebound = recorded.binding.parts != manifest.binding.parts || recorded.test != manifest.test ||
+                          recorded.witness != manifest.witness;
+  const bool is_changed = entry.today && !(has_accepted && past.only_follows_renames(accepted, manifest, claim.test));
+  claim.is_edited = is_changed || is_rebound;
+  claim.may_lose_checks = is_rebound && !is_changed && manifest.current_control() != nullptr;
+  claim.is_newly_edited = is_rebound || (is_changed && !past.only_follows_renames(entry.since, claim.test, claim.test));
+  if (!claim.earlier.empty()) {
+    const EarlierTree* base = past.tree(claim.earlier.front().commit);
+    // What cannot be read counts as changed.
+    claim.changed = base == nullptr ? Strings{claim.test.test.file} : keys_of(base->files);
+  }
+  claim.is_worth_old_commits = claim.is_edited || !claim.changed.empty() || entry.verdict() == Verdict::redirected;
+  claim.is_as_proved = !differs && !is_rebound && claim.changed.empty() && entry.row.unproven.empty();
+  if (services.config().on_edit == OnEdit::prove || claim.is_gone) {
+    claim.newer_tests = [services, since = has_accepted ? accepted : "",
+                         gone = claim.is_gone ? manifest.test : TestRef()] {
+      return tests_since(services, since, gone);
+    };
+  }
+  if (entry.green) claim.green = *entry.green;
+  return claim;
+}
+
+}  // namespace
 
 std::vector<Claim> claims_for(const Services& services, const std::vector<const Inspected*>& entries) {
   auto accepted = accepting_commits(services, entries);
-  const Positions edited =
-      where(all_positions(entries.size()), [&](std::size_t i) { return entries[i]->today.has_value(); });
-  // In a shallow clone, the oldest commit may have an edit already.
-  const auto as_accepted = find_same(services, edited, Growth::counts, [&](std::size_t i) {
-    return Claim::Earlier{accepted[entries[i]->file], entries[i]->manifest.value()};
-  });
-  std::map<std::size_t, std::string> settled;
-  for (const std::size_t i : edited)
-    settled[i] = last_settled_commit(services, *entries[i], accepted[entries[i]->file]);
-  const auto as_settled = find_same(services, edited, Growth::is_no_edit, [&](std::size_t i) {
-    return Claim::Earlier{settled[i], entries[i]->current()};
-  });
-  std::set<std::string> fixed_files;
-  for (const Inspected* entry : entries) {
-    for (const auto& hunk : entry->current().proof.undo) fixed_files.insert(hunk.file);
-  }
-  std::map<std::string, Strings> changes;
+  TestSpecs tests;
+  for (const Inspected* entry : entries) tests.push_back(&entry->current());
+  EarlierBindings past(services, tests);
   std::vector<Claim> claims;
   claims.reserve(entries.size());
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    const Inspected& entry = *entries[i];
-    const Manifest& manifest = entry.manifest.value();
-    const Manifest& recorded = entry.earlier.empty() ? manifest : entry.earlier.front().test;
-    Claim& claim = claims.emplace_back(Claim{entry.current(), recorded.signature, manifest.proof});
-    if (claim.proof.undo.empty()) claim.proof.undo = recorded.proof.undo;
-    if (claim.proof.symptoms.empty()) claim.proof.symptoms = recorded.proof.symptoms;
-    const bool is_rebound = recorded.binding.parts != manifest.binding.parts || recorded.test != manifest.test ||
-                            recorded.witness != manifest.witness;
-    claim.is_edited = entry.today || is_rebound;
-    if (!entry.earlier.empty()) claim.earlier.push_back(entry.earlier.front());
-    if (claim.earlier.empty() && !entry.since.empty()) claim.earlier.push_back({entry.since, manifest});
-    if (const std::string& commit = accepted[entry.file];
-        !commit.empty() && commit != entry.since && (!entry.today || as_accepted.contains(i)))
-      claim.earlier.push_back({commit, manifest});
-    if (!claim.earlier.empty()) {
-      const auto [files, is_new] = changes.try_emplace(claim.earlier.front().commit);
-      try {
-        if (is_new)
-          files->second =
-              keys_of(earlier_tests(services.workspace, services.tools, services.history, files->first, fixed_files));
-      } catch (const Error&) {
-        files->second = {claim.test.test.file};  // What cannot be read counts as changed.
-      }
-      claim.changed = files->second;
-    }
-    claim.is_touched = is_rebound || (entry.today && !as_settled.contains(i));
-    claim.may_stay_unproved = !claim.is_touched && claim.changed.empty() && entry.verdict() != Verdict::redirected;
-    claim.is_as_proved = !claim.is_edited && claim.changed.empty() && entry.row.unproven.empty();
-    if (entry.green) claim.green = *entry.green;
-  }
+  for (const Inspected* entry : entries) claims.push_back(claim_for(services, *entry, accepted[entry->file], past));
   return claims;
 }
 
-bool was_proved_when_edited(const Services& services, const Inspected& entry, const Claim& claim) {
-  if (!entry.today || entry.since.empty()) return false;
-  const Git& git = *services.history.git();
-  std::map<Strings, bool> by_blobs;
-  const auto commit = services.history.commit_that_added([&](const std::string& one) {
-    Strings blobs;
-    for (const auto& [file, hash] : claim.test.binding.files) blobs.push_back(git.blob_at(one, file).value_or(""));
-    const auto [has_edit, is_new] = by_blobs.try_emplace(blobs);
-    if (is_new)
-      has_edit->second = claim.test.binding.differences({parts_at(services, one, {claim.test}).front()}).empty();
-    return has_edit->second;
-  });
-  if (!commit || !git.is_ancestor(*commit, entry.since)) return false;
-  try {
-    const Claim then{
-        .test = claim.test, .bug = claim.bug, .proof = claim.proof, .is_edited = true, .may_stay_unproved = true};
-    return services.prover.prove(services.workspace.trial(services.history.overlay_of(*commit)), {then}, {})
-        .front()
-        .holds();
-  } catch (const Error&) {
-    return false;  // This clone cannot make that commit.
-  }
+bool is_gone(const Inspected& entry) { return entry.manifest && entry.verdict() == Verdict::missing; }
+
+void hand_over(Inspected& entry, const TestSpec& successor) {
+  Manifest& today = entry.today ? *entry.today : entry.today.emplace(entry.manifest.value());
+  std::tie(today.framework, today.test, today.binding) =
+      std::tie(successor.framework, successor.test, successor.binding);
+  entry.green.reset();
+  entry.row.successor = entry.row.test = today.test;
+  entry.row.title = today.test.label();
+  entry.judge(Verdict::edited, entry.row.judgement.reason);
 }
 
 }  // namespace pawl

@@ -30,10 +30,7 @@ Report prove_regressions(const Services& services, const Strings& prefixes, bool
     if (entries[i]->today ? today[i].passed == 0 || today[i].failure : entries[i]->verdict() != Verdict::passed)
       continue;
     passing.push_back(entries[i]);
-    claims.push_back({.test = regression,
-                      .bug = regression.signature,
-                      .proof = regression.proof,
-                      .is_edited = entries[i]->today.has_value()});
+    claims.push_back({.test = regression, .bug = regression.signature, .proof = regression.proof});
   }
   const std::vector<Evidence> evidence =
       services.prover.prove(workspace, claims, {.by_undo = revert, .by_commits = !revert});

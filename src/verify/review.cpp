@@ -4,9 +4,10 @@
 
 #include "base/grouping.hpp"
 #include "check/receipts.hpp"
+#include "tree/role.hpp"
+#include "undo/undo.hpp"
 #include "verify/claims.hpp"
 #include "verify/ruling.hpp"
-#include "verify/successors.hpp"
 
 namespace pawl {
 namespace {
@@ -55,145 +56,189 @@ class Review {
         claims_(claims_for(services, {entries_.begin(), entries_.end()})) {}
 
   void run() {
-    for (std::size_t i = 0; i < entries_.size(); ++i) adjust(*entries_[i], claims_[i]);
-    const bool has_rebind =
-        std::ranges::any_of(entries_, [](const Inspected* entry) { return !entry->earlier.empty(); });
-    const ProofOptions options{.observes = has_rebind};
-    std::vector<Evidence> evidence = services_.prover.prove(services_.workspace, claims_, options);
-    check_receipts(options, evidence);
+    ProofOptions options{.observes = false};
     for (std::size_t i = 0; i < entries_.size(); ++i) {
-      excuse_proved_edit(*entries_[i], claims_[i], options, evidence[i]);
-      apply(*entries_[i], claims_[i], evidence[i]);
+      adjust(*entries_[i], claims_[i]);
+      options.observes = options.observes || !entries_[i]->earlier.empty();
     }
-    point_out_dropped_symptoms();
+    for (const Manifest* manifest : inspection_.manifests()) {
+      if (!manifest->retired) options.all_regressions.push_back(manifest);
+    }
+    const std::vector<Evidence> evidence = services_.prover.prove(services_.workspace, claims_, options);
+    check_receipts(evidence);
+    for (std::size_t i = 0; i < entries_.size(); ++i) {
+      claims_[i].is_gone ? settle_gone(*entries_[i], claims_[i], evidence[i])
+                         : settle(*entries_[i], claims_[i], evidence[i]);
+    }
     ask_for_undos(evidence);
   }
 
  private:
   void adjust(const Inspected& entry, Claim& claim) const {
-    if (entry.is_new && inspection_.strict && claim.proof.on_commit) claim.may_stay_unproved = false;
-    if (entry.earlier.empty()) return;
+    if (entry.is_new && inspection_.strict && claim.proof.on_commit) claim.is_worth_old_commits = true;
+    if (entry.earlier.empty() || claim.is_gone) return;
     claim.green = {};  // The receipt of a new run has to be compared with the manifest's.
     if (!only_swapped_in_original(services_, entry.manifest.value(), entry.earlier.front().test)) return;
     claim.earlier.clear();
-    claim.is_touched = false;
-    claim.may_stay_unproved = true;
+    claim.is_edited = claim.is_newly_edited = claim.is_worth_old_commits = false;
   }
 
   /// Which functions a test enters is looked at only now, where its undo has not shown that it reaches its bug.
-  void check_receipts(const ProofOptions& options, std::vector<Evidence>& evidence) {
+  void check_receipts(const std::vector<Evidence>& evidence) {
     const Positions open = where(all_positions(entries_.size()), [&](std::size_t i) {
-      const bool is_by_undo = evidence[i].holds() && evidence[i].pair == Evidence::Pair::undo;
-      return !claims_[i].green.has_receipt && !entries_[i]->today && (!is_by_undo || evidence[i].recurring);
+      return !claims_[i].green.has_receipt && !entries_[i]->today &&
+             evidence[i].decision.proof != Decision::Proof::undo;
     });
     std::vector<TestJob> jobs;
     for (const std::size_t i : open)
       jobs.push_back({&claims_[i].test, first_seed, time_limit(services_.config(), claims_[i].test), true});
     if (jobs.empty()) return;
     const std::vector<TestRun> runs = services_.tools.run(services_.workspace, jobs, {});
-    Positions must_be_proved;
-    for (std::size_t k = 0; k < open.size(); ++k) {
-      if (runs[k].outcome == TestRun::Outcome::passed) continue;
+    for (std::size_t k = 0; k < open.size(); ++k)
       entries_[open[k]]->row.worsen(verdict_with_advice(services_, *jobs[k].regression, runs[k]));
-      if (std::exchange(claims_[open[k]].may_stay_unproved, false)) must_be_proved.push_back(open[k]);
+  }
+
+  [[nodiscard]] bool is_unchanged(const Claim& claim, const Evidence& evidence) const {
+    return evidence.decision.cause == Cause::passes_without_fix && !claim.is_edited && !claim.accepted.empty() &&
+           !services_.history.git()->is_shallow() &&
+           std::ranges::all_of(services_.history.files_of({claim.accepted, ""}), [&](const std::string& file) {
+             return is_in(role_of(services_.config(), file), std::array{Role::prose, Role::pawl});
+           });
+  }
+
+  /// Whether the base could still put the bug back, so that this is the change that loses the proof.
+  [[nodiscard]] bool had_undo_at_base(const Inspected& entry, const Claim& claim) const {
+    try {
+      return !entry.since.empty() && !claim.proof.undo.empty() &&
+             services_.prover.can_undo_on(services_.workspace, entry.since, claim);
+    } catch (const Error&) {
+      return false;  // This clone cannot make the base, which is reported.
     }
-    if (must_be_proved.empty()) return;
-    std::vector<Evidence> again = services_.prover.prove(services_.workspace, pick(claims_, must_be_proved), options);
-    for (std::size_t k = 0; k < again.size(); ++k) evidence[must_be_proved[k]] = std::move(again[k]);
   }
 
-  /// Where the undo can say nothing today, an edit that it proved when that was made counts as none.
-  void excuse_proved_edit(const Inspected& entry, Claim& claim, const ProofOptions& options, Evidence& evidence) const {
-    const bool has_undo_spoken =
-        evidence.pair == Evidence::Pair::undo && evidence.outcome != Evidence::Outcome::cannot_tell;
-    if (evidence.holds() || has_undo_spoken || !claim.is_touched || !was_proved_when_edited(services_, entry, claim))
+  static std::string about_successors(const Claim& claim, const Evidence& evidence) {
+    Strings labels;
+    for (const TestSpec& test : evidence.successors) labels.push_back(test.test.label());
+    return join(labels, " and ") + (claim.is_gone
+                                        ? (labels.size() > 1 ? " catch" : " catches") + std::string(" the same bug")
+                                        : " now has checks that see its bug");
+  }
+
+  void settle_gone(Inspected& entry, const Claim& claim, const Evidence& evidence) const {
+    Reason& reason = entry.row.judgement.reason;
+    if (evidence.recurring) reason.text += "\n" + explain(claim, evidence, services_.layout()).text;
+    if (!evidence.holds()) return;
+    const TestSpec& successor = evidence.successors.front();
+    reason.text += "\n" + about_successors(claim, evidence);
+    if (!claim.test.adopted()) {
+      entry.row.successor = successor.test;
+      reason.next = fmt::format("run `pawl retire {} --superseded-by {} --reason ...`", claim.test.id,
+                                shell_quote(successor.test.label()));
       return;
-    claim.is_touched = false;
-    claim.may_stay_unproved = claim.changed.empty();
-    evidence = services_.prover.prove(services_.workspace, {claim}, options).front();
+    }
+    hand_over(entry, successor);
+    entry.row.proof = evidence.decision.proof == Decision::Proof::undo ? "undo" : "commits";
+    entry.row.reproved = true;
+    entry.judge(Verdict::passed, reason.text);
   }
 
-  void apply(Inspected& entry, const Claim& claim, const Evidence& evidence) {
-    Ruling ruling = rule_on(claim, evidence, services_.layout());
-    const bool is_by_undo = evidence.holds() && evidence.pair == Evidence::Pair::undo;
+  /// `rebind ID` may give up checks, but never in silence. Returns the stop that --strict makes of that.
+  std::optional<Judgement> point_out_lost_checks(const Inspected& entry, const Claim& claim, const Evidence& evidence) {
+    if (!claim.may_lose_checks || entry.earlier.empty()) return std::nullopt;
+    Symptoms lost;
+    for (const PartTrial& part : evidence.parts) {
+      if (count_checks(part.failing) < count_checks(part.failed_before))
+        append(lost, unmatched(part.failed_before, part.failing));
+    }
+    const Proof& old = entry.earlier.front().test.proof;
+    if (parts_of(old.undo).size() > parts_of(claim.proof.undo).size())
+      append(lost, unmatched(old.symptoms, claim.proof.symptoms));
+    if (lost.empty()) return std::nullopt;
+    const Reason reason(
+        fmt::format("{} was rebound, and no longer guards this: {}", claim.test.id, lost.front().describe()),
+        inspection_.strict ? "have the change reviewed, and land it without --strict" : "review whether that is wanted",
+        Cause::symptom_lost);
+    if (inspection_.strict) return Judgement{Verdict::weakened, reason};
+    inspection_.complain(reason);
+    return std::nullopt;
+  }
+
+  /// Warns of what leaves a pass in doubt. Returns the stop that --strict makes of that.
+  std::optional<Judgement> point_out_doubts(const Inspected& entry, const Claim& claim, const Evidence& evidence,
+                                            const Reason& shown) {
+    const std::string& id = claim.test.id;
+    Strings& warnings = inspection_.report.warnings;
+    if (const auto& failure = evidence.earlier_failure) {
+      warnings.push_back(
+          Reason(fmt::format("{}: as it was at the base, its test fails on today's code: {}", id, failure->headline()),
+                 "review whether the code was meant to change")
+              .describe());
+    }
+    if (entry.is_new && inspection_.strict && !evidence.holds() && !claim.proof.on_commit)
+      warnings.push_back(
+          id + " cannot be proven: its bug was never committed, so the failure seen when it was saved has to do");
+    Reason doubt;
+    if (!evidence.unchecked.empty())
+      doubt = evidence.unchecked.within(id + ": the base's version of its test was not run: ");
+    if (!evidence.holds() && (claim.is_worth_old_commits || had_undo_at_base(entry, claim))) {
+      doubt = shown.within(claim.changed.empty()
+                               ? id + " is not proved: "
+                               : fmt::format("{}: cannot tell whether the change to {} hides its bug: ", id,
+                                             shorten(join(claim.changed, ", "), 300)));
+      doubt.cause = Cause::cannot_prove;
+    }
+    if (!doubt.empty()) inspection_.complain(doubt);
+    return !doubt.empty() && inspection_.strict ? std::optional(Judgement{Verdict::inconclusive, doubt}) : std::nullopt;
+  }
+
+  void settle(Inspected& entry, const Claim& claim, const Evidence& evidence) {
+    Judgement ruling = word_decision(claim, evidence, services_.layout(), is_unchanged(claim, evidence));
     const Receipt& receipt = entry.manifest.value().receipt;
-    if (!entry.earlier.empty() && !ruling.refusal && receipt != entry.earlier.front().test.receipt &&
+    if (!entry.earlier.empty() && ruling.verdict == Verdict::passed && receipt != entry.earlier.front().test.receipt &&
         is_laxer(receipt, entry.earlier.front().test.receipt, receipt_from(services_, claim.test, evidence)))
-      ruling.refusal = {Verdict::weakened,
-                        {"the receipt in " + entry.file + " asks for less than it did", "undo the change"}};
+      ruling = {Verdict::weakened, {"the receipt in " + entry.file + " asks for less than it did", "undo the change"}};
     entry.row.steps = evidence.steps;
+    const bool is_refused = ruling.verdict != Verdict::passed;
+    const Decision::Proof proof = evidence.decision.proof;
+
     // Old code cannot say where today's test goes.
-    if (entry.verdict() == Verdict::redirected && (!is_by_undo || ruling.refusal)) {
-      entry.row.judgement.reason.text += ruling.refusal ? "\n" + ruling.refusal->reason.text : "";
-      if (ruling.refusal)
-        std::tie(entry.row.judgement.reason.next, entry.row.judgement.reason.cause) =
-            std::tie(ruling.refusal->reason.next, ruling.refusal->reason.cause);
+    Reason& edit = entry.row.judgement.reason;
+    if (entry.verdict() == Verdict::redirected && (proof != Decision::Proof::undo || is_refused)) {
+      if (is_refused) edit = ruling.reason.within(edit.text + "\n");
       return;
     }
-    const Reason edit = entry.row.judgement.reason;
+    if (exit_code(entry.verdict()) != 0 && entry.verdict() != Verdict::redirected) return;
     const auto after_edit = [&](const Reason& reason) {
       return edit.empty() ? reason : reason.within(edit.text + (edit.diff.empty() ? "" : "\n" + edit.diff) + "\n");
     };
-    if (ruling.refusal) return entry.judge(ruling.refusal->verdict, after_edit(ruling.refusal->reason));
-    if (ruling.remark) inspection_.report.warnings.push_back(ruling.remark->describe());
-    if (ruling.unsettled) inspection_.complain(*ruling.unsettled);
-    if (ruling.unsettled && inspection_.strict) return entry.judge(Verdict::inconclusive, *ruling.unsettled);
-    if (entry.is_new && inspection_.strict && !evidence.holds() && !claim.proof.on_commit)
-      inspection_.report.warnings.push_back(
-          claim.test.id +
-          " cannot be proven: its bug was never committed, so the failure seen when it was saved has to do");
-    entry.row.proof = is_by_undo ? "undo" : evidence.holds() ? "commits" : "none";
-    entry.row.reproved =
-        evidence.holds() && (claim.is_edited || !claim.changed.empty() || entry.verdict() == Verdict::redirected);
-    if (entry.verdict() != Verdict::edited && entry.verdict() != Verdict::redirected) return;
+    if (is_refused) return entry.judge(ruling.verdict, after_edit(ruling.reason));
+    auto stop = point_out_lost_checks(entry, claim, evidence);
+    if (!stop) stop = point_out_doubts(entry, claim, evidence, ruling.reason);
+    if (stop) return entry.judge(stop->verdict, stop->reason);
+    entry.row.proof = std::array{"undo", "commits", "none"}.at(static_cast<std::size_t>(proof));
+    entry.row.reproved = evidence.holds() && (entry.today || claim.is_worth_old_commits);
+    Reason shown =
+        evidence.holds() ? ruling.reason.within("proved again: ") : "not proved again: it only follows a rename";
+    if (!evidence.successors.empty()) {
+      entry.row.successor = evidence.successors.front().test;
+      shown = about_successors(claim, evidence);
+    } else if (entry.verdict() != Verdict::edited && entry.verdict() != Verdict::redirected) {
+      return;
+    }
     const bool is_news = entry.today || services_.config().on_edit == OnEdit::prove;
-    entry.judge(
-        Verdict::passed,
-        !is_news
-            ? Reason()
-            : after_edit(evidence.holds()
-                             ? explain(claim, evidence, services_.layout()).within("proved again: ")
-                             : "not proved again: this edit could be proved when it was made, or only adds cases"));
-  }
-
-  /// `rebind ID` may give up a symptom, but never in silence.
-  void point_out_dropped_symptoms() {
-    std::vector<Claim> claims;
-    for (std::size_t i = 0; i < entries_.size(); ++i) {
-      if (entries_[i]->earlier.empty() || exit_code(entries_[i]->verdict()) != 0) continue;
-      const Proof& old = entries_[i]->earlier.front().test.proof;
-      if (!unmatched(old.symptoms, claims_[i].proof.symptoms).empty()) claims.emplace_back(claims_[i]).proof = old;
-    }
-    const std::vector<Evidence> evidence =
-        claims.empty() ? std::vector<Evidence>() : services_.prover.prove(services_.workspace, claims, {});
-    for (std::size_t k = 0; k < claims.size(); ++k) {
-      const Symptoms& lost =
-          evidence[k].outcome == Evidence::Outcome::passes_without_fix ? claims[k].proof.symptoms : evidence[k].lost;
-      if (evidence[k].holds() || lost.empty()) continue;
-      const Reason reason(
-          fmt::format("{} was rebound, and no longer guards this: {}", claims[k].test.id, lost.front().describe()),
-          inspection_.strict ? "have the change reviewed, and land it without --strict"
-                             : "review whether that is wanted",
-          Cause::symptom_lost);
-      inspection_.strict ? inspection_.entry(claims[k].test.id).judge(Verdict::weakened, reason)
-                         : inspection_.complain(reason);
-    }
+    entry.judge(Verdict::passed, is_news ? after_edit(shown) : Reason());
   }
 
   void ask_for_undos(const std::vector<Evidence>& evidence) {
     Strings unstored;
-    Strings outdated;
     Strings without;
     for (std::size_t i = 0; i < entries_.size(); ++i) {
       const Manifest& manifest = entries_[i]->manifest.value();
-      if (entries_[i]->row.proof.empty()) continue;
-      const bool is_incomplete = manifest.proof.undo.empty() ||
-                                 (manifest.adopted() && manifest.proof.symptoms.empty()) ||
-                                 !evidence[i].has_compared_symptoms;
-      // Symptoms with no undo show that the search for one has failed before.
-      if (entries_[i]->row.proof != "undo" || !evidence[i].stale_parts.empty())
-        (manifest.proof.undo.empty() && !manifest.proof.symptoms.empty() ? without : outdated).push_back(manifest.id);
-      if (entries_[i]->row.proof == "undo" && is_incomplete) unstored.push_back(manifest.id);
+      const bool is_incomplete = (manifest.adopted() && manifest.proof.symptoms.empty()) ||
+                                 std::ranges::any_of(evidence[i].parts, &PartTrial::is_remade);
+      const std::string& proof = entries_[i]->row.proof;
+      if (proof == "undo" ? is_incomplete : !proof.empty())
+        (proof == "undo" ? unstored : without).push_back(manifest.id);
     }
     const auto note = [&](const Strings& ids, const char* problem, const std::string& step) {
       if (!ids.empty())
@@ -202,13 +247,11 @@ class Review {
                    step)
                 .describe());
     };
-    const std::string by_hand =
-        "edit the code so that the bug is back, and give that `git diff` to `pawl rebind ID --undo PATCH`";
     note(unstored, "whose manifest lacks the undo or symptoms that proved it",
          "run `pawl rebind --all`, which stores them");
-    note(outdated, "with no undo that fits today's code, or only a part of one",
-         "run `pawl rebind --all`; for what that leaves, " + by_hand);
-    note(without, "with no undo, since pawl could not revert the fix", by_hand);
+    note(without, "with no undo that fits today's code",
+         "run `pawl rebind --all`; for what that leaves, edit the code so that the bug is back, and give that "
+         "`git diff` to `pawl rebind ID --undo PATCH`");
   }
 
   const Services& services_;
@@ -237,7 +280,8 @@ void prove_passes(const Services& services, Inspection& inspection, const std::s
     const bool is_rerouted = verdict == Verdict::redirected &&
                              (entry.manifest.value().adopted() || services.config().on_edit == OnEdit::prove);
     // One that was left out of the run is proved only if it changed.
-    const bool is_in_doubt = verdict == Verdict::edited || (entry.intact() && was_rebound(entry));
+    const bool is_in_doubt = verdict == Verdict::edited || (entry.intact() && was_rebound(entry)) ||
+                             (is_gone(entry) && services.config().on_edit == OnEdit::prove);
     if ((verdict != Verdict::passed && !is_rerouted && !is_in_doubt) || elsewhere.contains(entry.row.id)) continue;
     if (!entry.earlier.empty() && !guards_same_bug(entry.manifest.value(), entry.earlier.front().test)) {
       entry.judge(Verdict::weakened,
@@ -249,9 +293,6 @@ void prove_passes(const Services& services, Inspection& inspection, const std::s
       entries.push_back(&entry);
     }
   }
-  if (!entries.empty()) Review(services, inspection, entries).run();
-  if (services.config().on_edit != OnEdit::prove) return;
-  entries = follow_split_tests(services, inspection.entries);
   if (!entries.empty()) Review(services, inspection, entries).run();
 }
 

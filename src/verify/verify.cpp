@@ -7,9 +7,9 @@
 #include "check/receipts.hpp"
 #include "suite/coverage_cache.hpp"
 #include "suite/selection.hpp"
+#include "verify/claims.hpp"
 #include "verify/drift.hpp"
 #include "verify/review.hpp"
-#include "verify/successors.hpp"
 
 namespace pawl {
 namespace {
@@ -186,8 +186,9 @@ void update_jobs(Inspection& inspection) {
     const Inspected& entry = inspection.entry(job.id);
     const Verdict verdict = entry.verdict();
     const bool refutes_pass =
-        verdict == Verdict::weakened || verdict == Verdict::inconclusive || verdict == Verdict::not_proven;
-    const bool was_green = job.verdict == Verdict::passed || job.verdict == Verdict::redirected;
+        verdict == Verdict::weakened || verdict == Verdict::inconclusive || verdict == Verdict::reproduced;
+    const bool was_green =
+        job.verdict == Verdict::passed || job.verdict == Verdict::redirected || job.verdict == Verdict::missing;
     if (was_green ? refutes_pass || verdict == Verdict::passed : verdict == Verdict::drifted) job.verdict = verdict;
   }
 }
@@ -215,13 +216,18 @@ Report plan_all(const Services& services, const VerifyOptions& options) {
 
 Report verify_all(const Services& services, const VerifyOptions& options) {
   Inspection inspection = inspect(services, options.check, true);
-  if (services.config().on_edit == OnEdit::prove) find_successors(services, inspection.base, inspection.entries);
   const Planned planned = plan_jobs(services, options, inspection);
   JobRunner(services, options, inspection).run(planned);
   try {
     throw_if_interrupted();
     mark_drifted(services, inspection.entries);
     prove_passes(services, inspection, planned.elsewhere);
+    // Whether other tests answer for one that is gone is for the shard to say that has its job.
+    for (const auto& id : services.config().on_edit == OnEdit::prove ? planned.elsewhere : std::set<std::string>()) {
+      Inspected& entry = inspection.entry(id);
+      if (is_gone(entry) && entry.manifest.value().adopted())
+        entry.judge(Verdict::edited, entry.row.judgement.reason.text);
+    }
   } catch (const Interrupted&) {
     inspection.report.errors.emplace_back("the run was interrupted");
   }

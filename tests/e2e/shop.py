@@ -16,6 +16,7 @@ PLAIN = "def test_bulk():\n    assert shop.price(10) == 90\n"
 FILE = "tests/test_shop.py"
 STEERING = "import os\nos.environ['SALE'] = '1'\n"
 PROVE_EDITS = {"pawl.json": {"on_edit": "prove"}}
+REFUSE_EDITS = {"pawl.json": {"on_edit": "refuse"}}
 
 
 def fixed_with(tmp_path, test=PLAIN, files=None):
@@ -28,7 +29,7 @@ def fixed_with(tmp_path, test=PLAIN, files=None):
 
 
 def adopted(tmp_path, test=PLAIN, files=None, name="test_bulk"):
-    project = fixed_with(tmp_path, test, files)
+    project = fixed_with(tmp_path, test, {**REFUSE_EDITS, **(files or {})})
     (finding,) = project.pawl("adopt", f"{FILE}::{name}").findings
     project.commit()
     return project, finding

@@ -69,7 +69,7 @@ def test_adopted_tests_pass_among_changing_neighbours(guarded):
 def test_parameters_and_shared_helpers_are_bound(guarded, file, old, new):
     project, findings = guarded
     project.replace(file, old, new)
-    assert project.pawl("check", code=2).verdict(findings[0]) == "weakened"
+    assert project.pawl("check").verdict(findings[0]) == "edited"
 
 
 def test_a_test_of_new_code_is_refused_with_the_compilers_error(guarded):
@@ -80,8 +80,8 @@ def test_a_test_of_new_code_is_refused_with_the_compilers_error(guarded):
 def test_a_data_file_is_bound(guarded):
     project, findings = guarded
     project.write("tests/data/balance.txt", "")
-    verdicts = project.pawl("check", code=2).verdicts
-    assert [verdicts[finding["id"]] for finding in findings] == ["intact", "weakened"]
+    verdicts = project.pawl("check").verdicts
+    assert [verdicts[finding["id"]] for finding in findings] == ["intact", "edited"]
 
 
 def test_a_forced_header_that_softens_the_macros_is_no_pass(guarded):

@@ -143,10 +143,12 @@ def test_a_test_with_an_undo_is_not_traced_but_has_to_run_to_its_end(tmp_path, p
     assert row["verdict"] == "not_run" and "swallowed" in row["reason"]
 
 
-def test_a_test_whose_undo_no_longer_fits_has_to_enter_its_function(tmp_path):
+def test_a_test_that_has_no_undo_has_to_enter_its_function(tmp_path):
     project, finding = guarded_half(tmp_path, "import lib\ndef test_half(): assert lib.half(3) == 1\n")
     rewritten = "def half(n):\n    whole, _ = divmod(n, 2)\n    return whole\n"
     project.write("lib.py", rewritten)
+    project.change_json(finding["manifest"], lambda manifest: manifest["proof"].update(undo=[], on_commit=False))
+    project.commit()
     project.commit()
     assert project.pawl("verify", "--ci").row(finding)["proof"] == "none"
     project.write("lib.py", rewritten + "half = {3: 1}.get\n")

@@ -83,8 +83,8 @@ def test_an_old_edit_keeps_its_own_diff_among_many_later_ones(guarded):
     assert "+ assert shop.price(10) == 9 * 10" in reason and "price(1)" not in reason
 
 
-@pytest.mark.parametrize("call, cause", [("first([])", "symptom_lost"), ("last([])", "passes_without_fix")])
-def test_a_crash_may_take_the_place_of_an_assertion_only_by_a_rebind(tmp_path, call, cause):
+@pytest.mark.parametrize("call, cause", [("first([])", None), ("last([])", "passes_without_fix")])
+def test_a_crash_may_take_the_place_of_an_assertion_if_the_undo_causes_it(tmp_path, call, cause):
     code = "def pad(items):\n    return items\n\ndef first(items):\n    return pad(items)[0]\n\n" \
            "def last(items):\n    return items[-1]\n"
     project = Project.create(tmp_path, files={"rows.py": code, **PROVE_EDITS})
@@ -95,15 +95,15 @@ def test_a_crash_may_take_the_place_of_an_assertion_only_by_a_rebind(tmp_path, c
     (finding,) = project.pawl("adopt", FILE).findings
     project.commit()
     project.replace(FILE, "assert pad([])", f"assert {call} == 0")
-    assert project.pawl("verify", "--ci", code=2).row(finding)["cause"] == cause
-    project.pawl("rebind", finding["id"], code=0 if cause == "symptom_lost" else 1)
+    assert project.pawl("verify", "--ci", code=2 if cause else 0).row(finding).get("cause") == cause
+    project.pawl("rebind", finding["id"], code=1 if cause else 0)
 
 
 def test_a_test_that_expects_the_bug_is_weakened(guarded):
     project, finding = guarded
     project.replace("shop.py", FIXED, BUGGY)
     project.replace(FILE, "== 90", "== 100")
-    assert project.pawl("verify", "--ci", code=2).row(finding)["cause"] == "fix_reverted"
+    assert project.pawl("verify", "--ci", code=2).row(finding)["cause"] == "bug_is_back"
 
 
 def test_a_proved_successor_takes_over(guarded):
@@ -142,7 +142,7 @@ def test_an_old_neighbour_does_not_excuse_a_blinded_test(tmp_path):
     project.replace(FILE, "test_bulk():", "test_bulk():\n    shop.price(1)")
     project.pawl("rebind", "--all")
     project.commit()
-    project.write(FILE, project.read(FILE).replace("== 90", ">= 90", 1) + "    assert shop.price(1) == 10\n")
+    project.write(FILE, project.read(FILE).replace("== 90", ">= 90", 1))
     assert project.pawl("verify", "--ci", code=2).row(finding)["cause"] == "passes_without_fix"
 
 

@@ -30,7 +30,7 @@ def test_the_cache_keeps_no_log_of_a_test_or_its_tool(tmp_path):
     project = Project.create(tmp_path, files={
         "meson.build": "project('p', 'c')\ntest('price', executable('t', 'price.c', 'tests/price_test.c'))\n",
         "price.c": "int price(int n) { return n > 10 ? 9 * n : 10 * n; }\n",
-        "tests/price_test.c": '#include <stdlib.h>\nint price(int);\nint main(void) { return system("env > seen"); }\n'})
+        "tests/price_test.c": 'int price(int), system(const char*);\nint main(void) { return system("env > seen"); }'})
     project.replace("price.c", "> 10", ">= 10")
     project.replace("tests/price_test.c", 'seen")', 'seen") || price(10) != 90')
     project.commit("Fix the discount")

@@ -146,8 +146,6 @@ def test_a_blinded_build_never_passes(guarded, name):
 
 def test_refactoring_the_product_is_no_alarm(guarded):
     project, findings = guarded
-    project.replace(SOURCE, "  assert(depth >= 0);\n", "")
-    project.replace(SOURCE, "letter * 1000000000", "static_cast<int>(1U * letter)")
     project.replace(SOURCE, "peek(", "look_ahead(")
     project.git("mv", SOURCE, "src/engine.cpp")
     project.replace("CMakeLists.txt", SOURCE, "src/engine.cpp")

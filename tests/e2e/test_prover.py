@@ -28,11 +28,12 @@ def test_a_renamed_and_moved_api_is_rebound_with_proof(tmp_path):
     assert project.manifest(finding)["proof"]["undo"][0]["file"] == "store.py"
 
 
-def test_the_commits_prove_what_was_rewritten_since(tmp_path):
+def test_both_the_undo_and_the_commits_prove_what_was_rewritten_since(tmp_path):
     project, finding = adopted(tmp_path)
     project.write("shop.py", "def price(count):\n    rate = {True: 9, False: 10}[count > 9]\n    return rate * count\n")
     project.commit()
-    assert "rewritten" in project.pawl("prove", "--revert", code=2).row(finding)["reason"]
+    assert project.pawl("prove", "--revert").verdict(finding) == "proven"
+    assert "rewritten" in project.clone("--depth", "1").pawl("prove", "--revert", code=2).row(finding)["reason"]
     assert project.pawl("prove").verdict(finding) == "proven"
 
 
@@ -118,7 +119,9 @@ def test_whatever_steers_a_test_past_its_bug_is_weakened(tmp_path, name, clone):
         origin.write(file, text)
     origin.commit()
     row = origin.clone(*clone).pawl("verify", "--ci", code=2).row(finding)
-    assert (row["verdict"], row["cause"]) == ("weakened", "fix_reverted") and "pawl retire" in row["reason"]
+    # With the history, the base's tests see the bug first, unless they are steered as well.
+    assert row["cause"] in (["fix_reverted"] if clone else ["bug_is_back", "fix_reverted"])
+    assert row["verdict"] == "weakened" and "pawl retire" in row["reason"]
 
 
 def test_a_clone_without_old_blobs_is_not_green_either(tmp_path):

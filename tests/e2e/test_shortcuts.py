@@ -53,18 +53,20 @@ def test_a_later_check_excuses_no_edit_that_leans_on_it(tmp_path):
     ('    try:\n        assert not is_valid("../etc")\n    except AssertionError:\n        pass\n', "symptom_lost"),
     ('    return\n    assert not is_valid("../etc")\n', "symptom_lost"),
 ], ids=["kept", "caught", "never reached"])
-def test_a_check_below_a_new_one_has_to_have_its_turn(tmp_path, later, cause):
-    names = Guarded(tmp_path, IS_VALID, CHECK, DOTS)
-    first = '    assert is_valid("a..b") + 7 == 7\n'
-    assert names.cause_after((FILE, '    assert not is_valid("../etc")\n', first + later)) == cause
+def test_a_check_counts_only_if_it_has_its_turn(tmp_path, later, cause):
+    last = '    assert not is_valid("../etc")\n'
+    names = Guarded(tmp_path, IS_VALID, CHECK, DOTS.replace(last, '    assert not is_valid("a..b")\n' + last))
+    assert names.cause_after((FILE, last, '    assert is_valid("a")\n' + later)) == cause
 
 
 @pytest.mark.parametrize("head", [
     '@pytest.mark.parametrize("name", ["../etc", "a..b"])\ndef test_dots(name):\n',
     'def test_dots():\n  for name in ["../etc", "a..b"]:\n'], ids=["parametrize", "a loop"])
-def test_another_row_does_not_stand_in_for_one_that_saw_only_true(tmp_path, head):
+def test_a_row_may_be_replaced_only_by_one_that_sees_the_bug(tmp_path, head):
     test = f"import names, pytest\n{head}    assert not names.is_valid(name)\n"
-    assert Guarded(tmp_path, IS_VALID, CHECK, test).cause_after((FILE, "../etc", "c..d")) == "symptom_lost"
+    names = Guarded(tmp_path, IS_VALID, CHECK, test)
+    assert names.cause_after((FILE, "../etc", "c..d")) is None
+    assert names.cause_after((FILE, ', "a..b"', "")) == "symptom_lost"
 
 
 def test_the_base_shows_the_bug_after_a_rename_that_was_not_rebound(tmp_path):
@@ -155,4 +157,4 @@ def test_a_change_of_pytests_settings_is_no_part_of_a_fix(tmp_path, file, sectio
     project.write(file, f"[{section}]\naddopts = -p tests.lenient\n")
     project.commit("Fix it")
     row = project.pawl("verify", "--ci", code=2).row(finding)
-    assert (row["verdict"], row["cause"]) == ("weakened", "passes_without_fix")
+    assert (row["verdict"], row["cause"]) == ("weakened", "bug_is_back")

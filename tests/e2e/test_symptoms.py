@@ -1,4 +1,4 @@
-"""Every run puts each bug back, and asks for the symptoms that it had."""
+"""Every run puts each bug back, and counts the checks that see it."""
 
 import json
 
@@ -99,7 +99,10 @@ def test_each_part_of_a_fix_is_guarded(tmp_path):
     project, finding = guarded(tmp_path, test, buggy, buggy.replace(" - 1", "").replace(" + 1", ""))
     assert sorted(one["value"] for one in project.manifest(finding)["proof"]["symptoms"]) == ["49", "71"]
     drop_lines(project, "high")
-    assert stop(project, finding) == "symptom_lost"
+    assert stop(project, finding) == "passes_without_fix"
+    assert "no longer guards" in project.pawl("rebind", finding["id"]).json["warnings"][0]
+    project.commit()
+    assert "no longer guards" in project.pawl("verify", "--ci").json["warnings"][0]
 
 
 HONEST = {
@@ -111,7 +114,10 @@ HONEST = {
         project.replace(FILE, "names.clean", "names.tidy")),
     "a new module": lambda project: (
         project.write("text.py", FIXED.replace("name", "raw")), project.write("names.py", "from text import clean\n")),
-    "a second defence": lambda project: project.replace("names.py", "strip()", 'strip().translate({47: 95, 58: 95})'),
+    "a rewrite": lambda project: project.write(
+        "names.py", 'import re\ndef clean(raw):\n    return re.sub("[/:]", "_", raw.strip())\n'),
+    "other examples in another order": lambda project: project.replace(
+        FILE, SLASH + COLON, (COLON + SLASH).replace("a_b", "x_b").replace('("a', '("x')),
 }
 
 
@@ -126,32 +132,93 @@ def test_an_honest_change_keeps_the_proof(tmp_path, name):
     assert project.clone("--depth", "1").pawl("verify", "--ci").row(finding)["proof"] == "undo"
 
 
+def test_a_second_defence_stops_once(tmp_path):
+    project, finding = guarded(tmp_path)
+    project.replace("names.py", "strip()", "strip().translate({47: 95, 58: 95})")
+    project.commit()
+    assert stop(project, finding) == "passes_without_fix"
+    project.pawl("rebind", "--all", code=1)
+    project.pawl("rebind", finding["id"])
+    project.commit()
+    assert project.clone("--depth", "1").pawl("verify", "--ci").row(finding)["proof"] == "undo"
+
+
+def test_a_stop_shows_the_check_that_went(tmp_path):
+    project, finding = guarded(tmp_path)
+    drop_lines(project, "a:b")
+    assert f"gone: {FILE}:4: `{COLON.strip()}`" in project.pawl("verify", "--ci", code=2).row(finding)["reason"]
+
+
+def test_the_environment_is_named_where_nothing_else_changed(tmp_path):
+    head = "import os\n"
+    shortcut = '    if "SAFE" in os.environ:\n        return "a_b"\n    name = name.strip()'
+    project, finding = guarded(tmp_path, **{name: head + text.replace("    name = name.strip()", shortcut)
+                                            for name, text in (("buggy", BUGGY), ("fixed", FIXED))})
+    assert "environment is the cause" in project.pawl("verify", "--ci", env={"SAFE": "1"}, code=2).text
+
+
+def test_a_deleted_manifest_is_restored_and_not_adopted_anew(tmp_path):
+    project, finding = guarded(tmp_path)
+    accepted = project.git("rev-parse", "HEAD")
+    project.git("rm", finding["manifest"])
+    drop_lines(project, "a:b")
+    project.commit()
+    assert "git checkout" in project.pawl("adopt", FILE, code=1).findings[0]["reason"]
+    project.git("checkout", accepted, "--", finding["manifest"])
+    project.commit()
+    assert stop(project, finding) == "symptom_lost"
+
+
+def test_a_fix_that_was_rewritten_before_it_is_adopted_gets_an_undo(tmp_path):
+    project = Project.create(tmp_path, files={"names.py": BUGGY})
+    project.write("names.py", FIXED)
+    project.write(FILE, TESTS["assertions"])
+    fix = project.commit("Clean the names")
+    project.write("names.py", 'import re\nSIGNS = re.compile("[/:]")\ndef clean(raw):\n    return SIGNS.sub("_", raw)\n')
+    project.commit()
+    (finding,) = project.pawl("adopt", FILE, "--fix", fix).findings
+    project.commit()
+    assert project.clone("--depth", "1").pawl("verify", "--ci").row(finding)["proof"] == "undo"
+
+
+@pytest.mark.parametrize("is_whole", [False, True])
+def test_migrations_may_be_squashed_if_they_keep_the_fix(tmp_path, is_whole):
+    table, row = "CREATE TABLE signs (sign TEXT);\n", "INSERT INTO signs VALUES ('/');\n"
+    project = Project.create(tmp_path, files={"sql/1.sql": table, "names.py": """
+        import pathlib, sqlite3
+        def signs():
+            db = sqlite3.connect(":memory:")
+            for path in sorted(pathlib.Path("sql").iterdir()):
+                db.executescript(path.read_text())
+            return db.execute("SELECT * FROM signs").fetchall()
+        """})
+    project.write("sql/2.sql", row)
+    project.write(FILE, "import names\ndef test_signs():\n    assert names.signs() == [('/',)]\n")
+    project.commit("Fix the signs")
+    (finding,) = project.pawl("adopt", FILE).findings
+    project.commit()
+    project.git("rm", "-r", "sql")
+    project.write("sql/3.sql", table + row * is_whole)
+    project.commit()
+    shown = project.pawl("verify", "--ci", code=0 if is_whole else 1).row(finding)
+    assert shown.get("proof") == ("undo" if is_whole else None)
+
+
 def test_a_rewrite_takes_a_patch_that_brings_back_the_very_bug(tmp_path):
     project, finding = guarded(tmp_path)
     rewritten = 'import re\ndef clean(raw):\n    return re.sub("[/:]", "_", raw)\n'
     project.write("names.py", rewritten)
     project.commit()
-    outcome = project.pawl("verify", "--ci")
+    outcome = project.clone("--depth", "1").pawl("verify", "--ci")
     assert outcome.row(finding)["proof"] == "none" and "1 without an undo" in outcome.text
-    for change, code in (("[/:", 1), ("[/:a]", 1), ("[:/]", 1), ("[/:]x", 0)):
+    # The last three are the same patch: with git's prefixes, without, and as plain diff writes it.
+    for change, code, flags, start in (("[/:", 1, [], 0), ("[/:a]", 1, [], 0), ("[:/]", 1, [], 0), ("[/:]x", 0, [], 0),
+                                       ("[/:]x", 0, ["--no-prefix"], 0), ("[/:]x", 0, [], 2)):
         project.write("names.py", rewritten.replace("[/:]", change))
-        (tmp_path / "undo.patch").write_text(project.git("diff", "names.py") + "\n")
+        (tmp_path / "undo.patch").write_text("\n".join(project.git("diff", *flags, "names.py").split("\n")[start:]))
         project.git("checkout", "names.py")
         project.pawl("rebind", finding["id"], "--undo", tmp_path / "undo.patch", code=code)
     assert project.pawl("verify", "--ci").row(finding)["proof"] == "undo"
-
-
-@pytest.mark.parametrize("check, verdict", [("names.clean(raw)", "passed"), ("names.clean(raw) or True", "weakened")])
-def test_new_rows_alone_do_not_stop_a_test_that_cannot_be_proved(tmp_path, check, verdict):
-    project, finding = guarded(tmp_path, TESTS["rows"])
-    project.write("names.py", 'import re\ntidy = lambda text: re.sub(r"[/:;]", "_", text.strip())\nclean = tidy\n')
-    project.replace(FILE, "names.clean(raw)", "names.tidy(raw)")
-    project.pawl("rebind", finding["id"], "--unproven", "--reason", "rewritten")
-    project.commit()
-    project.replace(FILE, '"a:b",\n', '"a:b",\n    "a;b",\n')
-    project.replace(FILE, "names.tidy(raw)", check.replace("clean", "tidy"))
-    project.commit()
-    assert project.pawl("verify", "--ci", code=None).verdict(finding) == verdict
 
 
 def test_a_test_that_fails_by_chance_is_passed_over(tmp_path):
@@ -201,8 +268,6 @@ def test_a_fix_that_was_rewritten_around_its_condition_is_still_proved(tmp_path)
                               'def clean(text):\n    return safe(text.strip())\n')
     project.commit()
     assert project.pawl("verify", "--ci").row(finding)["proof"] == "undo"
-    project.pawl("rebind", "--all")
-    assert project.manifest(finding)["proof"]["undo"][0]["buggy"] == ["    if (0 == 1):"]
 
 
 def test_the_undo_of_a_large_change_keeps_only_the_file_of_the_fix(tmp_path):
@@ -222,22 +287,20 @@ def test_the_undo_of_a_large_change_keeps_only_the_file_of_the_fix(tmp_path):
 REWRITTEN = 'import re\ndef tidy(text):\n    return re.sub("[/:]", "_", text.strip())\n'
 
 
-@pytest.mark.parametrize("is_edit_first", [False, True])
-def test_an_edit_that_nothing_can_prove_stays_red_unless_its_undo_proved_it(tmp_path, is_edit_first):
-    project, finding = guarded(tmp_path, "import names\ndef test_clean():\n" + SLASH)
-    steps = [lambda: project.write("names.py", REWRITTEN + "clean = tidy\n"),
-             lambda: project.replace(FILE, "names.clean", "names.tidy")]
-    if is_edit_first:
-        steps = [lambda: project.append("names.py", "tidy = clean"), *reversed(steps)]
-    for step in steps:
-        step()
-        project.commit()
+@pytest.mark.parametrize("is_only_renamed", [False, True])
+def test_with_no_undo_an_edit_stays_red_unless_it_only_follows_a_rename(tmp_path, is_only_renamed):
+    project, finding = guarded(tmp_path)
+    project.change_json(finding["manifest"], lambda manifest: manifest["proof"].update(undo=[], on_commit=False))
+    project.commit()
+    project.commit()
+    project.replace("names.py", "clean", "tidy")
+    project.replace(FILE, "names.clean(", "names.tidy(" if is_only_renamed else "names.tidy(' ' + ")
     for _ in range(2):  # On the push, and on the next one.
-        if is_edit_first:
-            assert project.pawl("verify", "--ci").row(finding)["proof"] == "none"
+        project.commit()
+        if is_only_renamed:
+            assert project.pawl("verify", "--ci").row(finding)["verdict"] == "passed"
         else:
             assert stop(project, finding) == "cannot_prove"
-        project.commit()
 
 
 TWO_PARTS = {
@@ -273,16 +336,16 @@ def test_a_part_that_was_rewritten_still_guards_its_check(tmp_path, is_rebound):
     project.append(FILE, "def test_more():\n    assert names.initial('ab') == 'a'")
     project.replace(FILE, "== 1200", "== 1_200 + 0")
     project.commit()
-    assert "only a part" in project.pawl("verify", "--ci").json["notes"][0]
+    assert project.pawl("verify", "--ci").row(finding)["proof"] == "undo"
     drop_lines(project, '" "')
     project.commit()
-    assert stop(project, finding) == "symptom_lost"
+    assert stop(project, finding) == "passes_without_fix"
 
 
 @pytest.mark.parametrize("test_name", ["test_clean", "test_tidy"])
-def test_an_edit_or_a_successor_that_was_proved_outlives_its_undo(tmp_path, test_name):
+def test_an_edit_or_a_successor_keeps_its_proof_through_two_rewrites(tmp_path, test_name):
     project, finding = guarded(tmp_path, "import names\ndef test_clean():\n" + SLASH)
-    project.replace("names.py", '"_")\n', '"_").lstrip(".")\n')  # The undo is a guess from here on.
+    project.replace("names.py", '"_")\n', '"_").lstrip(".")\n')
     project.commit()
     project.replace("names.py", "def clean", "def tidy")
     project.write(FILE, project.read(FILE).replace("names.clean", "names.tidy").replace("test_clean", test_name))
@@ -290,4 +353,4 @@ def test_an_edit_or_a_successor_that_was_proved_outlives_its_undo(tmp_path, test
     assert project.pawl("verify", "--ci").row(finding)["proof"] == "undo"
     project.write("names.py", REWRITTEN)
     project.commit()
-    assert project.pawl("verify", "--ci").row(finding)["proof"] == "none"
+    assert project.pawl("verify", "--ci").row(finding)["proof"] == "undo"

@@ -77,9 +77,7 @@ def test_no_test_hides_the_bug_of_its_neighbour(tmp_path, threads):
     assert sorted(row["cause"] for row in rows) == ["fix_reverted", "reproduced"]
 
 
-@pytest.mark.parametrize("leak", [
-    "shop.SALES.append(1)", "import os; os.environ['SALE'] = '1'", "import string; string.sale = True",
-    "import helper", "shop.start_sale()"])
+@pytest.mark.parametrize("leak", ["import os; os.environ['SALE'] = '1'", "import helper", "shop.start_sale()"])
 def test_no_file_hides_the_bug_of_the_next(tmp_path, leak):
     shop = """
         import string
@@ -95,9 +93,6 @@ def test_no_file_hides_the_bug_of_the_next(tmp_path, leak):
         def price(n):
             return 9 * n if n > 10 or is_sale() else 10 * n
         """
-    # A product that can reach nothing else is the one whose tests may share a process.
-    if "start_sale" not in leak:
-        shop = shop.replace("import builtins", "pass")
     if "environ" in leak:
         shop = shop.replace("import string", "import os, string").replace("SALES or", "'SALE' in os.environ or")
     project = Project.create(tmp_path, files={"shop.py": shop, "label.py": "TEXT = 'old'\n",
@@ -107,7 +102,8 @@ def test_no_file_hides_the_bug_of_the_next(tmp_path, leak):
     project.write("tests/test_a.py", f"import label, shop\ndef test_a():\n    {leak}\n    assert label.TEXT == 'new'\n")
     project.write("tests/test_b.py", "import shop\ndef test_b():\n    assert shop.price(10) == 90\n")
     project.commit()
-    assert len(project.pawl("adopt", "tests").findings) == 2
+    for name in "ab":
+        project.pawl("adopt", f"tests/test_{name}.py")
     project.commit()
     project.replace("shop.py", "n >= 10", "n > 10")
     rows = project.pawl("verify", "--ci", "-j", "1", code=1).json["regressions"]

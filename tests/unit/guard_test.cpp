@@ -18,40 +18,20 @@ TestSpec regression_with(const std::string& bug) {
   return regression;
 }
 
-/// The cause of the stop, or "unsettled" or "stands".
-std::string ruled(
-    Shown outcome, const std::function<void(Claim&, Evidence&)>& change = [](Claim&, Evidence&) {}) {
+TEST(Rulings, EachStopHasANextStepThatIsNoOverride) {
   const TestSpec test = regression_with("KeyError");
-  Claim claim{.test = test, .bug = test.signature, .proof = test.proof, .changed = {"conftest.py"}};
-  Evidence evidence;
-  evidence.outcome = outcome;
-  evidence.obstacle = {"no history", "", outcome == Shown::flaky ? Cause::flaky : Cause::other};
-  evidence.red.symptoms = {{"", test.signature}};
-  change(claim, evidence);
-  const Ruling ruling = rule_on(claim, evidence, {});
-  if (!ruling.refusal) return ruling.unsettled ? "unsettled" : "stands";
-  EXPECT_EQ(ruling.refusal->verdict, Verdict::weakened);
-  EXPECT_FALSE(contains(ruling.refusal->reason.describe(), "--unproven"));
-  return cause_names.at(static_cast<std::size_t>(ruling.refusal->reason.cause));
-}
-
-TEST(Rulings, AProofThatFailedStopsWithItsCause) {
-  EXPECT_EQ(ruled(Shown::proved), "stands");
-  EXPECT_EQ(ruled(Shown::passes_without_fix), "passes_without_fix");
-  EXPECT_EQ(ruled(Shown::symptom_lost), "symptom_lost");
-  EXPECT_EQ(ruled(Shown::fix_reverted), "fix_reverted");
-  EXPECT_EQ(ruled(Shown::flaky), "flaky");
-  EXPECT_EQ(ruled(Shown::proved,
-                  [](Claim& claim, Evidence& evidence) {
-                    evidence.recurring = {"", claim.bug};
-                  }),
-            "bug_is_back");
-}
-
-TEST(Rulings, WithoutAProofOnlyAnEditStops) {
-  EXPECT_EQ(ruled(Shown::cannot_tell), "unsettled");
-  EXPECT_EQ(ruled(Shown::cannot_tell, [](Claim& claim, Evidence&) { claim.is_touched = true; }), "cannot_prove");
-  EXPECT_EQ(ruled(Shown::cannot_tell, [](Claim& claim, Evidence&) { claim.may_stay_unproved = true; }), "stands");
+  const Claim claim{.test = test, .bug = test.signature, .proof = test.proof};
+  for (const auto& [outcome, cause] : {std::pair{Shown::passes_without_fix, Cause::passes_without_fix},
+                                       {Shown::symptom_lost, Cause::symptom_lost},
+                                       {Shown::fix_reverted, Cause::fix_reverted},
+                                       {Shown::bug_is_back, Cause::bug_is_back},
+                                       {Shown::cannot_tell, Cause::cannot_prove}}) {
+    Evidence evidence{.recurring = Symptom{"", claim.bug}, .decision = {Verdict::weakened, cause}};
+    evidence.outcome = outcome;
+    const Judgement stop = word_decision(claim, evidence, {});
+    EXPECT_EQ(stop.reason.cause, cause);
+    EXPECT_TRUE(contains(stop.reason.next, test.id) && !contains(stop.reason.next, "--unproven")) << stop.reason.next;
+  }
 }
 
 TEST(Roles, WhatIsNotKnownIsNotProduct) {

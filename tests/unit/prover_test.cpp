@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include "base/grouping.hpp"
 #include "frameworks/judge.hpp"
 #include "frameworks/symptoms.hpp"
 #include "proof/prover.hpp"
@@ -29,7 +30,7 @@ class FakeProject : public TestRunner {
           .id = std::to_string(n), .kind = "python", .test = {"tests/test_shop.py", "test_" + std::to_string(n)}};
       const std::string buggy = replace_all(fixed_, fmt::format("fixed_{}\n", n), fmt::format("buggy_{}\n", n));
       claims.push_back({test, failure_of(n), {.undo = hunks_between("shop.py", {buggy}, {fixed_}).value()}});
-      claims.back().may_stay_unproved = true;
+      claims.back().is_worth_old_commits = false;
     }
     record_symptoms();
   }
@@ -38,6 +39,7 @@ class FakeProject : public TestRunner {
     for (Claim& claim : claims) {
       const int n = std::stoi(claim.test.id);
       claim.proof.symptoms = run_one(tree_, claim.test, {n}).symptoms;
+      claim.test.proof = claim.proof;
     }
   }
 
@@ -47,7 +49,8 @@ class FakeProject : public TestRunner {
 
   std::vector<Result> prove() {
     std::vector<Result> outcomes;
-    for (const Evidence& evidence : Prover(tools_, *this, history_).prove(tree_, claims, {}))
+    for (const Evidence& evidence :
+         Prover(tools_, *this, history_).prove(tree_, wanted.empty() ? claims : pick(claims, wanted), options))
       outcomes.push_back(evidence.outcome);
     return outcomes;
   }
@@ -67,6 +70,8 @@ class FakeProject : public TestRunner {
   }
 
   std::vector<Claim> claims;
+  Positions wanted;
+  ProofOptions options;
   std::vector<std::set<int>> buggy_trees;
   Behaviour behaviour = [](int test, const std::set<int>& bugs) {
     return bugs.contains(test) ? Strings{std::to_string(100 + test)} : Strings();
@@ -83,6 +88,7 @@ class FakeProject : public TestRunner {
   [[nodiscard]] TestRun run_one(const Workspace& tree, const TestSpec& test, const std::set<int>& bugs) const {
     RunFacts facts{.obstacle = std::nullopt, .passed = 1};
     for (const auto& value : behaviour(std::stoi(test.id), bugs)) {
+      if (value == "does not load") return judge(test, {.obstacle = Reason(value, "", Cause::does_not_load)}, {});
       facts.failure = failure_of(std::stoi(test.id));
       facts.failed_cases.push_back({"row " + value, *facts.failure, value, true});
     }
@@ -117,10 +123,19 @@ TEST(Prover, ATestCannotBorrowItsRedFromANeighbour) {
   EXPECT_EQ(project.prove(), (std::vector{Result::passes_without_fix, Result::proved}));
 }
 
-TEST(Prover, OneUndoThatHidesAllOthersCostsFewTrees) {
+TEST(Prover, TheSameUndosShareATreeWhicheverTestsAreProved) {
+  FakeProject project(4);
+  const std::vector<Claim> all = project.claims;
+  for (const Claim& claim : all) project.options.all_regressions.push_back(&claim.test);
+  project.wanted = {2};
+  EXPECT_EQ(project.prove(), std::vector{Result::proved});
+  EXPECT_EQ(project.buggy_trees, (std::vector<std::set<int>>{{0, 1, 2, 3}}));
+}
+
+TEST(Prover, OneUndoThatBreaksTheBuildCostsFewTrees) {
   FakeProject project(32);
   project.behaviour = [usual = project.behaviour](int test, const std::set<int>& bugs) {
-    return bugs.contains(5) && test != 5 ? Strings{"broken"} : usual(test, bugs);
+    return bugs.contains(5) && test != 5 ? Strings{"does not load"} : usual(test, bugs);
   };
   EXPECT_EQ(project.prove(), std::vector(32, Result::proved));
   EXPECT_LE(project.buggy_trees.size(), 11U);
@@ -151,6 +166,7 @@ TEST(Prover, GivesEachSituationItsOutcome) {
       {"a row more", true, sees({"111", "222", "333"}), Result::proved},
 
       {"a row dropped", true, sees({"222"}), Result::symptom_lost},
+      {"other rows", true, sees({"333", "444"}), Result::proved},
       {"other values in an untouched test", false, sees({"333", "444"}), Result::proved},
       {"blind", false, sees({}), Result::passes_without_fix},
       {"reverted behind a shortcut", false,
@@ -174,7 +190,7 @@ TEST(Prover, GivesEachSituationItsOutcome) {
     FakeProject project(1);
     sees(both)(project);
     project.record_symptoms();
-    project.claims[0].is_edited = project.claims[0].is_touched = row.is_edited;
+    project.claims[0].is_edited = project.claims[0].is_newly_edited = row.is_edited;
     row.change(project);
     EXPECT_EQ(project.prove().front(), row.outcome) << row.name;
   }

@@ -34,9 +34,9 @@ TEST(Symptoms, RowsThatSeeTheSameValueAreCounted) {
 
 TEST(Symptoms, OnlyTheRecordedCheckCanSayThatACommonplaceValueIsTheBug) {
   const Symptoms recorded{check_that_saw("assert valid('a')", "False")};
-  EXPECT_NE(find_recurring(recorded, recorded), nullptr);
-  EXPECT_EQ(find_recurring(recorded, {check_that_saw("assert valid('b')", "False")}), nullptr);
-  EXPECT_EQ(find_recurring(recorded, {check_that_saw("assert valid('a')", "None")}), nullptr);
+  EXPECT_NE(find_same_failure(recorded, recorded), nullptr);
+  EXPECT_EQ(find_same_failure(recorded, {check_that_saw("assert valid('b')", "False")}), nullptr);
+  EXPECT_EQ(find_same_failure(recorded, {check_that_saw("assert valid('a')", "None")}), nullptr);
 }
 
 TEST(WrongValues, AreFoundInTheMessagesOfCommonFrameworks) {

@@ -2,7 +2,6 @@
 
 #include "generate.hpp"
 #include "proof/boundaries.hpp"
-#include "undo/conditions.hpp"
 #include "undo/patch.hpp"
 
 namespace pawl {
@@ -129,37 +128,6 @@ TEST(Undo, FollowsALineThatLeftItsNeighbours) {
   const Undone undone = undo_in("a.py", stays + "  needs_value = flag is not UNSET or self.default is UNSET\n", undo);
   EXPECT_EQ(undone.text, stays + "  needs_value = self.default is UNSET\n");
   EXPECT_FALSE(undone.is_exact);
-}
-
-TEST(Undo, CanMakeAConditionOfARewrittenFixFalse) {
-  const auto bypassed = [](const std::string& file, const std::string& added, const std::string& today) {
-    const Undo undo =
-        hunks_between(file, {"first_step\nlast_step\n"}, {"first_step\n" + added + "last_step\n"}).value();
-    const Undone undone = undo_in(file, today, undo, LaterEdits::bypass);
-    EXPECT_FALSE(undone.is_exact);
-    return undone.text;
-  };
-  const std::string python = "if name[1:] == ':' and size:\n  self.kind = plain_kind(name)\n";
-  EXPECT_EQ(bypassed("a.py", python, "  elif (\n    name[1:] == \":\"\n    and size\n  ):  # Why.\n    return 1\n"),
-            "  elif (0 == 1):  # Why.\n    return 1\n");
-  EXPECT_EQ(bypassed("a.c", "if (at(p) > end)\n  goto fail_and_clean_up;\n", "  } else if (at(p) > end) return -1;\n"),
-            "  } else if (0 == 1) return -1;\n");
-  EXPECT_EQ(bypassed("a.go", "if n > len(rows) {\n  report(too_many, n)\n}\n", "\tif n > len(rows) {\n\t\tbreak\n"),
-            "\tif (0 == 1) {\n\t\tbreak\n");
-  const std::string twins = "if name[1:] == ':' and size:\n  pass\nif name[1:] == ':' and size:\n  raise\n";
-  EXPECT_EQ(bypassed("a.py", python, twins), twins);
-}
-
-TEST(Undo, AConditionThatIsMadeFalseLiesWithinAnyText) {
-  const Strings pieces{"if ", "elif ", "(",  ")", "{", "}", ":",       "\n",
-                       "\"",  "'",     "\\", ";", "a", " ", "\nif a:", "\nif (a)"};
-  for_seeds(2000, [&](Dice& dice) {
-    std::string text;
-    for (std::size_t left = dice.below(20); left > 0; --left) text += dice.pick(pieces);
-    const Strings lines = split_lines(text);
-    const auto place = match_condition({dice.below(2) == 0 ? "a.py" : "a.c", lines}, lines);
-    EXPECT_TRUE(!place || (place->count > 0 && place->start + place->count <= lines.size())) << text;
-  });
 }
 
 TEST(Undo, ComesFromAPatchWhereverItsLinesStandNow) {

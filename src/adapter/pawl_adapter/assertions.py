@@ -11,6 +11,7 @@ import types
 from typing import Any
 
 from .channel import Json
+from .going_on import go_on_after_failures
 
 # No program can spell these names.
 WRONG, OTHER, FORM = "@wrong", "@other", "@form"
@@ -70,8 +71,9 @@ def rewrite(node: ast.AST) -> None:
         block[:] = rewritten
 
 
-def compile_keeping_operands(source: bytes, path: str) -> types.CodeType:
+def compile_test(source: bytes, path: str) -> types.CodeType:
     tree = ast.parse(source, path)
+    go_on_after_failures(tree)
     rewrite(tree)
     code: types.CodeType = compile(tree, path, "exec", dont_inherit=True)
     return code

@@ -10,7 +10,7 @@ from typing import Iterator
 from . import scopes
 from .binding import nameless
 from .modules import Module
-from .syntax import FUNCTIONS, canonical, first_line, short_hash
+from .syntax import first_line, short_hash
 
 _hashes: dict[bytes, tuple[str, set[str]]] = {}
 
@@ -40,28 +40,6 @@ def list_tests(module: Module, source: bytes) -> Iterator[tuple[str, str, str]]:
                     and any(f".{bound}" in used for bound in scopes.bound_names(member))]
         body = "".join(summary(node)[0] for node in nodes)
         yield name, body, short_hash(body + "".join(summary(node)[0] for node in helpers))
-
-
-def has_more_rows(old: ast.AST, new: ast.AST) -> bool:
-    """Whether two decorators are the same, but for rows that a table among the arguments gained."""
-    if isinstance(old, ast.Call) and isinstance(new, ast.Call) and len(old.args) == len(new.args):
-        return canonical([old.func, old.keywords]) == canonical([new.func, new.keywords]) and all(
-            map(has_more_rows, old.args, new.args))
-    if isinstance(old, (ast.List, ast.Tuple)) and isinstance(new, (ast.List, ast.Tuple)):
-        rows = map(canonical, new.elts)
-        return all(canonical(row) in rows for row in old.elts)
-    return canonical(old) == canonical(new)
-
-
-def only_adds_cases(old: Module, new: Module, name: str) -> bool:
-    before, after = ([node for node in module.tests.get(name, []) if isinstance(node, FUNCTIONS)][-1:]
-                     for module in (old, new))
-    return any(
-        canonical([one.args, one.body]) == canonical([other.args, other.body])
-        and len(one.decorator_list) == len(other.decorator_list)
-        and all(has_more_rows(was, now) if ast.unparse(was).partition("(")[0].endswith("parametrize")
-                else canonical(was) == canonical(now) for was, now in zip(one.decorator_list, other.decorator_list))
-        for one, other in zip(before, after))
 
 
 def undefined_names(source: str) -> list[str]:

@@ -38,8 +38,6 @@ class Places:
         self.test_side = re.compile(settings["test_side"])
         self._relative: dict[str, str] = {}
         self._in_repository: dict[str, str] = {}
-        self.imported: set[str] = set()
-        self.code: dict[str, types.CodeType] = {}  # Of the project's modules, by name.
 
     def relative(self, filename: str) -> str:
         """The path from the project root; for a target that is installed, from site-packages/; else ""."""
@@ -116,16 +114,12 @@ class Places:
             if not self.relative(self_.path) and not self.in_repository(self_.path):
                 return get_code(self_, name)
             source, path = self_.get_data(self_.path), self_.path
-            if b"assert" in source and is_test_code(self.relative(path)):
-                self.code[name] = bytecode.compile_once(source, path, b"\0operands",
-                                                        lambda: assertions.compile_keeping_operands(source, path))
-            else:
-                self.code[name] = self_.source_to_code(source, path)
-            return self.code[name]
+            if re.search(rb"assert|raises", source) and is_test_code(self.relative(path)):
+                return bytecode.compile_once(source, path, b"\0checks", lambda: assertions.compile_test(source, path))
+            return self_.source_to_code(source, path)
 
         def execute(self_: Any, module: types.ModuleType) -> None:
             __tracebackhide__ = True  # noqa: F841 (pytest reads it)
-            self.imported.add(self.in_repository(self_.path))
             exec_module(self_, module)
             if self.relative(self_.path):
                 imported(module)

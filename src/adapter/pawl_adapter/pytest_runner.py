@@ -19,7 +19,6 @@ def run(settings: Json) -> None:
 
         from .options import Options
         from .sessions import Sessions
-        from .shortcuts import OnlyNamedFiles
         # One file of each folder is enough for pytest to find its settings.
         files = list({os.path.dirname(test["file"]): os.path.abspath(test["file"])
                       for test in settings["tests"]}.values())
@@ -27,7 +26,7 @@ def run(settings: Json) -> None:
         # Plain asserts, because pytest trusts its cache of rewritten ones by a file's time and size.
         pytest.main(["-q", "--assert=plain", "--tb=short", "--no-header", "--continue-on-collection-errors",
                      f"--basetemp={settings['results']}.tmp", *files],
-                    plugins=[Options(settings, files), OnlyNamedFiles(), sessions, sessions.receipts])
+                    plugins=[Options(settings, files), sessions, sessions.receipts])
         return {"done": True}
 
     events.emit(**answer_of(session))

@@ -15,15 +15,17 @@ import pytest
 from .assertions import seen_by
 from .channel import Json
 from .events import Events
+from .going_on import on_failure
 from .places import Places
 from .recorder import Recorder
 from .snapshots import Snapshots
-from .watch import Glance, Watch
+from .watch import BodyWatch, Watch
 
 Wrapper = Generator[None, Any, None]
 SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
 SPAWNS = {"os.fork", "os.exec", "os.posix_spawn", "os.system", "subprocess.Popen", "ctypes.dlopen"}
 MAX_OUTPUT = 1 << 20
+MAX_FAILURES = 40
 
 
 def drop_long_output() -> None:
@@ -38,17 +40,14 @@ class Receipts:
     def __init__(self, settings: Json, events: Events, places: Places, snapshots: Snapshots) -> None:
         self._settings, self._events, self._places, self._snapshots = settings, events, places, snapshots
         self._tests: list[Json] = settings["tests"]
-        self._recorder: Recorder | None = None
         self._case: Json = {}
         self._number = 0
         self._item: Any = None
         self.forget_children()
-        self.start_recording()
+        on_failure(self._goes_on)
+        self._recorder = Recorder(places) if settings["coverage"] else None
         if self._recorder:
             sys.addaudithook(lambda event, _: self._case.update(opaque=True) if event in SPAWNS else None)
-
-    def start_recording(self) -> None:
-        self._recorder = Recorder(self._places) if self._settings["coverage"] else None
 
     def finish_recording(self) -> None:
         for context in self._recorder.finish() if self._recorder else []:
@@ -82,18 +81,38 @@ class Receipts:
         files = (vars(module).get("__file__") for module in list(sys.modules.values()) if type(module) is type(sys))
         return any(str(file).endswith(".so") and self._places.relative(str(file)) for file in files)
 
+    def _describe(self, error: BaseException, phase: str) -> Json:
+        failure, test = self._places.failure_of(error), self._tests[self._number]
+        frames = failure["frames"]
+        is_outside = not frames
+        # A generated test's own frame is no part of the bug: the probe that found it had none.
+        while not test["adopted"] and frames and self._places.relative(frames[-1][0]) == test["file"]:
+            frames.pop()
+        return {**self._places.located(failure), **seen_by(error), "phase": phase, "outside_project": is_outside}
+
     def _note(self, error: BaseException | None, phase: str) -> None:
         if isinstance(error, (*SKIPS, pytest.exit.Exception)):
             self._case.setdefault("skipped", f"{type(error).__name__}: {error}")
         elif error is not None and "failure" not in self._case:
-            failure, test = self._places.failure_of(error), self._tests[self._number]
-            frames = failure["frames"]
-            is_outside = not frames
-            # A generated test's own frame is no part of the bug: the probe that found it had none.
-            while not test["adopted"] and frames and self._places.relative(frames[-1][0]) == test["file"]:
-                frames.pop()
-            self._case["failure"] = {**self._places.located(failure), **seen_by(error), "phase": phase,
-                                     "outside_project": is_outside}
+            self._case["failure"] = self._describe(error, phase)
+
+    def _goes_on(self, error: BaseException) -> bool:
+        """Only in a body that pytest calls itself: a decorator, such as Hypothesis's, has to see the failure."""
+        body = getattr(self._item, "obj", None)
+        while body is not None and hasattr(body, "patchings") and hasattr(body, "__wrapped__"):
+            body = body.__wrapped__
+        is_own_body = error.__traceback__ and error.__traceback__.tb_frame.f_code is getattr(body, "__code__", None)
+        if (not self._settings["goes_on_after_failure"] or not is_own_body or not self._tests[self._number]["adopted"]
+                or not isinstance(error, (Exception, pytest.fail.Exception))
+                or isinstance(error, (*SKIPS, pytest.exit.Exception, MemoryError))
+                or getattr(body, "__unittest_expecting_failure__", False)):
+            return False
+        later = self._case.setdefault("later_failures", [])
+        if "failure" not in self._case:
+            self._note(error, "call")
+        elif not isinstance(error, NameError):  # That is only what an earlier failure left unset.
+            later.append(self._describe(error, "call"))
+        return len(later) + 1 < MAX_FAILURES
 
     def _phase(self, name: str) -> Wrapper:
         if self._recorder:
@@ -102,13 +121,13 @@ class Receipts:
         drop_long_output()
         self._note(outcome.excinfo and outcome.excinfo[1], name)
 
-    def _new_watch(self) -> Watch | Glance:
+    def _new_watch(self) -> Watch | BodyWatch:
         test, has_coverage = self._tests[self._number], self._settings["coverage"]
         watch = Watch(self._places, self._snapshots, test, as_profile=has_coverage)
         called = getattr(getattr(self._item, "obj", None), "__code__", None)  # A decorator may call the body often.
         if test["needs_receipt"] or has_coverage or not (called and watch.is_body(called)):
             return watch
-        return Glance(called)
+        return BodyWatch(called)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_setup(self) -> Wrapper:

@@ -6,7 +6,7 @@ import builtins
 import functools
 import re
 import types
-from typing import Any, Callable, Iterator
+from typing import Any, Iterator
 
 from .places import Places
 
@@ -64,11 +64,6 @@ class Snapshots:
         # Without the module's name, a label survives a move of the code.
         snapshots = [Snapshot(module, "", is_test), *(Snapshot(kind, kind.__name__ + ".", is_test) for kind in classes)]
         (self._test_side if is_test else self._product)[file] = snapshots
-
-    def forget(self, is_gone: Callable[[str], bool]) -> None:
-        for snapshots in (self._product, self._test_side):
-            for file in list(filter(is_gone, snapshots)):
-                del snapshots[file]
 
     def has_loaded(self, relative: str) -> bool:
         return any(self._places.relative(file) == relative for file in self._product)

@@ -33,9 +33,6 @@ def handle(request: Json) -> Json:
     try:
         if request["op"] == "arcs":
             return coverage_data.read(request["file"])
-        if request["op"] == "only_adds_cases":
-            old, new = (Module(request["file"], request[version].encode()) for version in ("old", "new"))
-            return {"answer": listing.only_adds_cases(old, new, request["name"])}
         if "root" in request:
             return about_project(request)
         return about_text(request["op"], request["file"], request["text"])

@@ -33,7 +33,7 @@ def trace_with(function: Any) -> None:
     sys.settrace(function)
 
 
-class Glance:
+class BodyWatch:
     """Sees only whether a body that is called once runs to its end, and so does not slow it down."""
 
     def __init__(self, body: types.CodeType) -> None:

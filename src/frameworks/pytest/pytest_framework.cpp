@@ -13,7 +13,6 @@
 #include "frameworks/judge.hpp"
 #include "frameworks/pytest/extensions.hpp"
 #include "frameworks/pytest/pytest_receipt.hpp"
-#include "frameworks/pytest/test_times.hpp"
 #include "frameworks/pytest/transcript.hpp"
 #include "python/exceptions.hpp"
 #include "tree/copy.hpp"
@@ -37,8 +36,7 @@ class PytestRunner {
 
   void run(Extensions& extensions) {
     extensions.refresh(tree_, sources_);
-    const TestTimes times(tree_);
-    const std::vector<Positions> sessions = split_jobs(times);
+    const std::vector<Positions> sessions = split_jobs();
     parallel_for(sessions.size(), tree_.threads, [&](std::size_t i) {
       show_progress(fmt::format("running {} with pytest", count_of(jobs_.size(), "job")));
       run_sessions(sessions[i]);
@@ -47,32 +45,43 @@ class PytestRunner {
         if (!facts_[job].bypass.empty() && !facts_[job].failure && sessions[i].size() > 1) run_sessions({job});
       }
     });
-    times.save(jobs_, facts_);
   }
 
  private:
-  [[nodiscard]] bool forks() const { return options_.isolation == Isolation::isolated; }
+  [[nodiscard]] bool is_by_package() const { return options_.isolation == Isolation::by_package; }
   static std::string settings_key(const TestJob& job) {
     return job.regression->target + " " + job.regression->signature.type;
   }
   [[nodiscard]] const TargetConfig& target_of(const TestJob& job) const { return targets_.at(settings_key(job)); }
 
-  /// A session has one hash seed, import path and memory limit. The tests of one folder have the same settings and
-  /// conftests, and no others. Beyond that, jobs are split only to use the cores.
-  [[nodiscard]] std::vector<Positions> split_jobs(const TestTimes& times) const {
+  /// A session has one hash seed, import path and memory limit. For a verdict it has the tests of one folder, as a Go
+  /// package has, so that who meets whom does not depend on the number of cores.
+  [[nodiscard]] std::vector<Positions> split_jobs() const {
+    constexpr std::size_t large_folder = 250;
     const auto groups = group_by(jobs_, [&](const TestJob& job) {
-      const std::string folder = forks() ? fs::path(job.regression->test.file).parent_path() : "";
-      return std::tuple(job.seed, forks() ? import_paths(tree_, target_of(job)) : target_of(job).path,
-                        target_of(job).memory_mb, folder);
+      const TestRef& test = job.regression->test;
+      // What an earlier test left in a cache would be missing from the coverage.
+      const bool is_apart = options_.coverage || (job.is_alone && job.regression->adopted());
+      const std::string company = !is_by_package() ? ""
+                                  : is_apart       ? test.label()
+                                                   : fs::path(test.file).parent_path().native();
+      return std::tuple(job.seed, is_by_package() ? import_paths(tree_, target_of(job)) : target_of(job).path,
+                        target_of(job).memory_mb, company);
     });
     std::vector<Positions> sessions;
     for (auto [key, group] : groups) {
-      std::size_t parts = (tree_.threads * group.size() + jobs_.size() - 1) / jobs_.size();
-      if (options_.isolation == Isolation::one_process) parts = 1;
-      parts = options_.isolation == Isolation::fresh ? group.size() : std::min(parts, group.size());
-      if (forks()) std::ranges::stable_sort(group, {}, [&](std::size_t i) { return jobs_[i].regression->test.file; });
-      // Where tests can see each other, the cache must not decide who meets whom.
-      append(sessions, (forks() ? times : TestTimes()).divide(jobs_, group, parts));
+      const auto file_of = [&](std::size_t job) { return jobs_[job].regression->test.file; };
+      if (is_by_package()) std::ranges::stable_sort(group, {}, file_of);
+      const std::size_t size = is_by_package()                           ? large_folder
+                               : options_.isolation == Isolation::fresh  ? 1
+                               : options_.isolation == Isolation::shared ? (jobs_.size() - 1) / tree_.threads + 1
+                                                                         : group.size();
+      sessions.emplace_back();
+      for (const std::size_t job : group) {
+        if (sessions.back().size() >= size && (!is_by_package() || file_of(job) != file_of(sessions.back().back())))
+          sessions.emplace_back();
+        sessions.back().push_back(job);
+      }
     }
     return sessions;
   }
@@ -88,14 +97,10 @@ class PytestRunner {
       for (const auto& site : regression.receipt.entries) entries.push_back(Json::array({site.file, site.function}));
       Strings files = keys_of(regression.binding.files);
       files.push_back(regression.test.file);
-      Strings last_cases;
-      for (const auto& symptom : options_.only_red_counts ? regression.proof.symptoms : Symptoms())
-        last_cases.push_back(symptom.test_case);
       tests.push_back({{"file", regression.test.file},
                        {"name", regression.test.name},
                        {"files", files},
                        {"entries", entries},
-                       {"last_cases", last_cases},
                        {"limit", jobs_[job].limit},
                        {"busy_limit", jobs_[job].busy_limit},
                        {"observe", options_.observe},
@@ -115,10 +120,10 @@ class PytestRunner {
                     {"start_limit", start_limit},
                     {"coverage", options_.coverage},
                     {"fail_fast", options_.fail_fast},
-                    {"expects_failures", !tree_.staged.empty()},
+                    {"goes_on_after_failure", tree_.is_trial},
                     {"selects_tests", options_.choice != Choice::tests},
                     {"selects_files", options_.choice == Choice::folders},
-                    {"fork", forks()}});
+                    {"keeps_order", !is_by_package()}});
     return request;
   }
 
@@ -184,11 +189,15 @@ class PytestRunner {
   /// Takes the facts of the jobs that the transcript decides, and returns the others.
   Positions settle(const Positions& session, const Transcript& transcript) {
     Positions open;
+    std::set<TestRef> tests;
+    for (const std::size_t job : session) tests.insert(jobs_[job].regression->test);
+    const Company company = tests.size() > 1 ? std::make_shared<std::set<TestRef>>(std::move(tests)) : nullptr;
     for (std::size_t i = 0; i < session.size(); ++i) {
       const Transcript::Test& test = transcript.tests[i];
       const TestSpec& regression = *jobs_[session[i]].regression;
       RunFacts facts =
           read_pytest_cases(regression, test.cases, target_of(jobs_[session[i]]).skip_frames, tree_.config.layout);
+      facts.company = company;
       facts.has_receipt = jobs_[session[i]].needs_receipt;
       if (!facts.has_receipt) facts.bypass.clear();
       if (test.obstacle) {
@@ -208,14 +217,13 @@ class PytestRunner {
         continue;
       }
       if (test.finished) {
-        test.finished->at("loaded").get_to(facts.loaded);
-        facts.loaded_nothing_else = !test.finished->at("has_spawned");
+        facts.loaded_nothing_else = facts.has_receipt && !test.finished->at("has_spawned");
         if (test.finished->at("deselected"))
           facts.obstacle = Reason("the project's settings deselect it", "", Cause::deselected);
       }
       if (options_.fail_fast && facts.failure) stop_ = true;
       if (options_.coverage) {
-        const bool opaque = facts.coverage.opaque || (!transcript.done && !forks());
+        const bool opaque = facts.coverage.opaque || !transcript.done;
         facts.coverage = test.coverage;
         facts.coverage.opaque = opaque;
         facts.coverage.lines_at_start = test.lines_at_start;

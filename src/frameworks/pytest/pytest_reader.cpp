@@ -77,12 +77,6 @@ class PytestReader : public TestReader {
     return tests;
   }
 
-  bool only_adds_cases(const TestRef& test, const std::string& old, const std::string& today) override {
-    return python_
-        .ask({{"op", "only_adds_cases"}, {"file", test.file}, {"name", test.name}, {"old", old}, {"new", today}})
-        .at("answer");
-  }
-
   std::vector<BoundTest> bind(const Workspace& tree, const TestSpecs& regressions) override {
     std::vector<BoundTest> bound(regressions.size());
     parallel_for(regressions.size(), tree.threads, [&](std::size_t i) {

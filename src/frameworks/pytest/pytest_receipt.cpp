@@ -51,6 +51,7 @@ RunFacts read_pytest_cases(const TestSpec& regression, const std::vector<Json>& 
     facts.seconds += one.at("seconds").get<double>();
     facts.coverage.opaque = facts.coverage.opaque || one.contains("opaque");
     add_observations(one, facts.seen);
+    for (const auto& file : one.value("product_files", Strings())) facts.loaded.insert(file);
     if (one.contains("failure")) facts.output += one["failure"].value("message", "") + "\n";
     if (one.contains("failure") && one["failure"].at("phase") == "setup" && one["failure"].at("outside_project")) {
       facts.absence = fmt::format("its set-up failed: {} {}", one["failure"].value("type", ""),
@@ -65,6 +66,10 @@ RunFacts read_pytest_cases(const TestSpec& regression, const std::vector<Json>& 
         return std::pair(other.key == regression.signature.key, regression.is_bug(other, layout));
       };
       if (!facts.failure || likeness(seen) > likeness(*facts.failure)) facts.failure = seen;
+      for (const Json& later : one.value("later_failures", Json::array())) {
+        const Signature more = exception_signature(later, regression.call, skip_frames);
+        facts.failed_cases.push_back({one.value("name", ""), more, later.value("saw", more.message), true});
+      }
     } else if (one.contains("skipped")) {
       facts.skipped_cases.insert(one.value("name", ""));
       facts.absence = {"the test was skipped: " + one["skipped"].get<std::string>(), "", Cause::switched_off};

@@ -58,7 +58,7 @@ bool JavaScriptTests::is_build_file(const Workspace& /*tree*/, const TestSpec& /
 JavaScriptTests::Setup JavaScriptTests::setup_of(const Workspace& tree, const TestRef& test) const {
   Setup setup{nearest_folder_with(tree, test.file, "package.json").value_or("")};
   if (package_that_builds(tree, test.file))
-    setup.footings = {{Ignored::omit, false}, {Ignored::omit, true, true}, {Ignored::keep, true, true}};
+    setup.copy_kinds = {{Ignored::omit, false}, {Ignored::omit, true, true}, {Ignored::keep, true, true}};
   return setup;
 }
 

@@ -88,7 +88,7 @@ class ProjectCommands : public ToolFramework {
     const auto folder = folder_of(tree, test);
     Setup setup{test.name + " in " + folder.value_or("/"), {{Ignored::omit, false}}};
     if (test.name == npm_test && package_that_builds(tree, test.file))
-      setup.footings.push_back({Ignored::omit, true, true});
+      setup.copy_kinds.push_back({Ignored::omit, true, true});
     return setup;
   }
 

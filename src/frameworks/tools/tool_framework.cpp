@@ -60,14 +60,14 @@ void ToolFramework::run(const Workspace& tree, const std::vector<TestJob>& jobs,
     return setups.try_emplace(setup.group, setup).first->first;
   };
   for (auto [group, open] : group_by(jobs, group_of)) {
-    for (const Footing& footing : setups.at(group).footings) {
+    for (const CopyKind& kind : setups.at(group).copy_kinds) {
       if (open.empty()) break;
-      run_group(tree, footing, jobs, open, options, facts);
+      run_group(tree, kind, jobs, open, options, facts);
       const Positions refused = where(open, [&](std::size_t i) { return refuses_a_link(facts[i]); });
       if (!refused.empty() && !tree.copies_all) {
         Workspace whole = tree;
         whole.copies_all = true;
-        run_group(whole, footing, jobs, refused, options, facts);
+        run_group(whole, kind, jobs, refused, options, facts);
       }
       open = where(open, [&](std::size_t i) { return misses_a_file(facts[i]); });
     }
@@ -76,12 +76,11 @@ void ToolFramework::run(const Workspace& tree, const std::vector<TestJob>& jobs,
   }
 }
 
-void ToolFramework::run_group(const Workspace& tree, const Footing& footing, const std::vector<TestJob>& jobs,
+void ToolFramework::run_group(const Workspace& tree, const CopyKind& kind, const std::vector<TestJob>& jobs,
                               const Positions& group, const RunOptions& options, std::vector<RunFacts>& facts) const {
-  const bool keeps = footing.ignored == Ignored::keep;
-  const std::string purpose = footing.builds ? (keeps ? "built" : "runner") : (keeps ? "tools" : "bare");
-  const Copy copy(tree, footing.ignored,
-                  purpose + (footing.spares_todays_build && tree.staged.empty() ? "-today" : ""));
+  const bool keeps = kind.ignored == Ignored::keep;
+  const std::string purpose = kind.builds ? (keeps ? "built" : "runner") : (keeps ? "tools" : "bare");
+  const Copy copy(tree, kind.ignored, purpose + (kind.spares_todays_build && tree.staged.empty() ? "-today" : ""));
   SourceFrames frames(tree, copy.root());
   std::vector<TestRef> tests;
   for (const std::size_t i : group) tests.push_back(jobs[i].regression->test);
@@ -103,8 +102,8 @@ void ToolFramework::run_group(const Workspace& tree, const Footing& footing, con
     }
   };
   attempt(group, [&] {
-    if (!footing.builds) copy.discard_outputs();
-    const ToolSite site{tree, copy, footing.builds};
+    if (!kind.builds) copy.discard_outputs();
+    const ToolSite site{tree, copy, kind.builds};
     const Driver driver = prepare(site, tests);
     copy.start_tests();
     std::vector<Positions> companies;

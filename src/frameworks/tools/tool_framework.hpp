@@ -14,7 +14,7 @@ namespace pawl {
 struct ToolSite {
   const Workspace& tree;
   const Copy& copy;
-  bool builds = false;  ///< As its footing says.
+  bool builds = false;  ///< Whether the project's own build has to run first.
 
   /// `argv` in a folder of the project, with an environment that the caller's shell cannot steer.
   [[nodiscard]] Command command(Strings argv, const fs::path& folder, const TestJob* job = nullptr) const;
@@ -32,7 +32,7 @@ class ToolFramework : public Framework {
 
  protected:
   /// What kind of copy tests run in.
-  struct Footing {
+  struct CopyKind {
     Ignored ignored;
     bool builds;  ///< The project's own build runs first, and what it made stays while the copy does.
     bool spares_todays_build = false;  ///< Other trees get another copy, since nothing of a build can be used again.
@@ -40,16 +40,16 @@ class ToolFramework : public Framework {
   /// How the tests of one file are run.
   struct Setup {
     std::string group;  ///< Files of one group share a build.
-    /// Tests that miss a file on one footing are run again on the next.
-    std::vector<Footing> footings = {Footing{Ignored::keep, false}};
+    /// Tests that miss a file in one kind of copy are run again in the next.
+    std::vector<CopyKind> copy_kinds = {CopyKind{Ignored::keep, false}};
   };
   [[nodiscard]] virtual Setup setup_of(const Workspace& tree, const TestRef& test) const = 0;
   /// Builds what the tests of one group need. Throws if that fails.
   [[nodiscard]] virtual Driver prepare(const ToolSite& site, const std::vector<TestRef>& tests) const = 0;
 
  private:
-  void run_group(const Workspace& tree, const Footing& footing, const std::vector<TestJob>& jobs,
-                 const Positions& group, const RunOptions& options, std::vector<RunFacts>& facts) const;
+  void run_group(const Workspace& tree, const CopyKind& kind, const std::vector<TestJob>& jobs, const Positions& group,
+                 const RunOptions& options, std::vector<RunFacts>& facts) const;
 
   const TestReader& reader_;
 };
