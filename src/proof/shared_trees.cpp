@@ -42,16 +42,18 @@ struct SameUndo {
     });
   }
 
-  [[nodiscard]] bool looks_like(const SameUndo& other) const {
-    return signs.contains("") || other.signs.contains("") || meet(signs, other.signs);
+  [[nodiscard]] bool may_be_mimicked_by(const SameUndo& other) const {
+    return signs.contains("") || meet(signs, other.signs);
   }
 
-  [[nodiscard]] bool clashes_with(const SameUndo& other) const {
+  /// Where a run shows which files it used, undos that look alike may share a tree if they stand in different files.
+  [[nodiscard]] bool clashes_with(const SameUndo& other, bool is_traced) const {
     if (needs_own_tree || other.needs_own_tree || meet(regressions, other.regressions)) return true;
-    return shares_a_file(other) &&
-           (looks_like(other) || std::ranges::any_of(*hunks, [&](const PlacedHunk& placed) {
-              return std::ranges::any_of(*other.hunks, [&](const PlacedHunk& one) { return one.overlaps(placed); });
-            }));
+    const bool look_alike = may_be_mimicked_by(other) || other.may_be_mimicked_by(*this);
+    if (look_alike && (!is_traced || shares_a_file(other))) return true;
+    return std::ranges::any_of(*hunks, [&](const PlacedHunk& placed) {
+      return std::ranges::any_of(*other.hunks, [&](const PlacedHunk& one) { return one.overlaps(placed); });
+    });
   }
 
   /// Only code is known not to be run.
@@ -71,7 +73,7 @@ struct SameUndo {
 
 using SharedTree = std::vector<SameUndo>;
 
-std::vector<SharedTree> share_trees(const std::vector<UndoneRun>& runs, const Positions& open) {
+std::vector<SharedTree> share_trees(const std::vector<UndoneRun>& runs, const Positions& open, bool is_traced) {
   std::map<Strings, Positions> by_hunks;
   for (const auto& [hunks, members] : group_by(open, [&](std::size_t i) { return runs[i].hunks; }))
     append(by_hunks[key_of(*hunks)], pick(open, members));
@@ -82,7 +84,7 @@ std::vector<SharedTree> share_trees(const std::vector<UndoneRun>& runs, const Po
     for (const std::size_t i : members) undo.add(runs[i]);
     std::erase_if(undo.runs, [&](std::size_t i) { return runs[i].claim == nullptr; });
     const auto tree = std::ranges::find_if(trees, [&](const SharedTree& others) {
-      return std::ranges::none_of(others, [&](const SameUndo& other) { return undo.clashes_with(other); });
+      return std::ranges::none_of(others, [&](const SameUndo& other) { return undo.clashes_with(other, is_traced); });
     });
     (tree == trees.end() ? trees.emplace_back() : *tree).push_back(std::move(undo));
   }
@@ -101,7 +103,7 @@ std::vector<SharedTree> run_tree(const ProofContext& context, const std::vector<
   const bool is_shared = tree.size() > 1;
   const auto has_double = [&](const SameUndo& undo, const TestRun& run) {
     return std::ranges::any_of(tree, [&](const SameUndo& other) {
-      return &other != &undo && undo.looks_like(other) && other.may_be_reached_by(run);
+      return &other != &undo && undo.may_be_mimicked_by(other) && other.may_be_reached_by(run);
     });
   };
   ProofContext::RunSettings settings{.limit = ProofContext::Limit::short_unless_hang, .only_red_counts = true};
@@ -156,7 +158,7 @@ std::vector<TestRun> run_undone(const ProofContext& context, const std::vector<U
   };
   for (const auto& group : group_by(runs, builds_of)) {
     const bool builds = group.first;
-    std::vector<SharedTree> trees = share_trees(runs, group.second);
+    std::vector<SharedTree> trees = share_trees(runs, group.second, !builds);
     while (true) {
       std::erase_if(trees, [](const SharedTree& tree) { return count_runs(tree) == 0; });
       if (trees.empty()) break;

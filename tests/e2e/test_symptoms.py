@@ -174,7 +174,7 @@ def test_a_fix_that_was_rewritten_before_it_is_adopted_gets_an_undo(tmp_path):
     project.write("names.py", FIXED)
     project.write(FILE, TESTS["assertions"])
     fix = project.commit("Clean the names")
-    project.write("names.py", 'import re\nSIGNS = re.compile("[/:]")\ndef clean(raw):\n    return SIGNS.sub("_", raw)\n')
+    project.write("names.py", 'import re\nBAD = re.compile("[/:]")\ndef clean(raw):\n    return BAD.sub("_", raw)\n')
     project.commit()
     (finding,) = project.pawl("adopt", FILE, "--fix", fix).findings
     project.commit()
@@ -301,6 +301,16 @@ def test_with_no_undo_an_edit_stays_red_unless_it_only_follows_a_rename(tmp_path
             assert project.pawl("verify", "--ci").row(finding)["verdict"] == "passed"
         else:
             assert stop(project, finding) == "cannot_prove"
+
+
+def test_with_no_undo_a_successor_is_proved_on_the_commits(tmp_path):
+    project, finding = guarded(tmp_path)
+    project.change_json(finding["manifest"], lambda manifest: manifest["proof"].update(undo=[]))
+    project.commit()
+    project.write(FILE, TESTS["rows"].replace("test_clean", "test_rows"))
+    project.commit()
+    row = project.pawl("verify", "--ci").row(finding)
+    assert (row["proof"], row["successor"]["name"]) == ("commits", "test_rows")
 
 
 TWO_PARTS = {
