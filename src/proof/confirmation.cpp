@@ -59,9 +59,9 @@ Outcome outcome_of(const Decision& decision, Outcome last) {
   }
 }
 
-class Confirmation : public Plan {
+class Confirmation : public ProofPlan {
  public:
-  using Plan::Plan;
+  using ProofPlan::ProofPlan;
 
   void run() {
     if (context_.options.by_undo) try_undos();

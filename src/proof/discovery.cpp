@@ -9,9 +9,9 @@ namespace {
 
 using Outcome = Attempt::Outcome;
 
-class Discovery : public Plan {
+class Discovery : public ProofPlan {
  public:
-  using Plan::Plan;
+  using ProofPlan::ProofPlan;
 
   /// The commits come first: undoing a mere refactoring can break later code too.
   void run() {

@@ -5,34 +5,34 @@
 
 namespace pawl {
 
-Positions Plan::chosen(const Condition& applies) const {
+Positions ProofPlan::chosen(const Condition& applies) const {
   return where(members_, [&](std::size_t i) { return applies(claims_[i], evidence_[i]); });
 }
 
-Claims Plan::claims_of(const Positions& positions) const {
+Claims ProofPlan::claims_of(const Positions& positions) const {
   Claims claims;
   for (const std::size_t i : positions) claims.push_back(&claims_[i]);
   return claims;
 }
 
-void Plan::apply(const char* name, const Condition& applies, const Strategy& strategy) {
+void ProofPlan::apply(const char* name, const Condition& applies, const Strategy& strategy) {
   const Positions open = chosen(applies);
   Attempts attempts = open.empty() ? Attempts() : strategy(context_, claims_of(open));
   for (std::size_t k = 0; k < open.size(); ++k) fold(evidence_[open[k]], name, std::move(attempts[k]));
 }
 
-Plan::Strategy Plan::by(Strings (*key)(const Claim&), const Strategy& strategy) {
+ProofPlan::Strategy ProofPlan::by(Strings (*key)(const Claim&), const Strategy& strategy) {
   return [=](const ProofContext& context, const Claims& claims) { return context.by_group(claims, key, strategy); };
 }
 
-Strings Plan::same_undo(const Claim& claim) {
+Strings ProofPlan::same_undo(const Claim& claim) {
   Strings key = same_fix(claim);
   for (const auto& hunk : claim.proof.undo)
     append(key, Strings{hunk.file, join(hunk.fixed, "\n"), join(hunk.buggy, "\n")});
   return key;
 }
 
-void Plan::widen_undos() {
+void ProofPlan::widen_undos() {
   const Condition passes = [](const Claim&, const Evidence& so_far) {
     return so_far.outcome == Attempt::Outcome::passes_without_fix && so_far.pair == Attempt::Pair::undo;
   };
@@ -40,7 +40,7 @@ void Plan::widen_undos() {
   apply("wider undo", passes, by(same_undo, try_wider_undo));
 }
 
-void Plan::repeat(const Condition& is_new_proof) {
+void ProofPlan::repeat(const Condition& is_new_proof) {
   const Condition applies = [&](const Claim& claim, const Evidence& so_far) {
     return so_far.holds() && !so_far.recurring && is_new_proof(claim, so_far);
   };

@@ -5,9 +5,9 @@
 namespace pawl {
 
 /// Takes claims whose tests pass today through strategies, each of which gets those that are still open.
-class Plan {
+class ProofPlan {
  public:
-  Plan(const ProofContext& context, std::vector<Claim>& claims, std::vector<Evidence>& evidence, Positions members)
+  ProofPlan(const ProofContext& context, std::vector<Claim>& claims, std::vector<Evidence>& evidence, Positions members)
       : context_(context), claims_(claims), evidence_(evidence), members_(std::move(members)) {}
 
  protected:
