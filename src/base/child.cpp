@@ -136,7 +136,7 @@ std::string BoundedOutput::take() {
   return std::exchange(head_, "") + std::exchange(tail_, "");
 }
 
-Child::Child(const Command& command, bool with_channel) : memory_mb_(command.memory_mb) {
+Child::Child(const Command& command, bool with_channel) : memory_mb_(command.memory_mb), each_line_(command.each_line) {
   const auto own_path = command.env.find("PATH");
   const auto program =
       find_program(command.argv.at(0), command.cwd, own_path == command.env.end() ? std::nullopt : own_path->second);
@@ -226,6 +226,7 @@ WorkerPool::Answer Child::wait(Seconds limit) {
   // Bounded, because a process that left the group could write forever.
   for (int round = 0; round < 64 && read_streams(0); ++round) {
   }
+  if (!open_line_.empty()) pass_on_lines("\n");
   answer.process.out = output_[out].take();
   answer.process.err = output_[err].take();
   answer.process.seconds = watch.elapsed();
@@ -250,9 +251,20 @@ bool Child::read_streams(int wait_ms) {
       received_.append(buffer.data(), count);
     } else {
       output_.at(i).add({buffer.data(), static_cast<std::size_t>(count)});
+      if (i == out && each_line_) pass_on_lines({buffer.data(), static_cast<std::size_t>(count)});
     }
   }
   return true;
+}
+
+void Child::pass_on_lines(std::string_view bytes) {
+  while (true) {
+    const std::size_t end = bytes.find('\n');
+    open_line_ += bytes.substr(0, std::min(end, mebibyte - open_line_.size()));
+    if (end == std::string_view::npos) return;
+    each_line_(std::exchange(open_line_, ""));
+    bytes.remove_prefix(end + 1);
+  }
 }
 
 bool Child::has_exited() const {

@@ -44,6 +44,7 @@ class Child {
   bool read_streams(int wait_ms);
   [[nodiscard]] bool has_exited() const;
   Termination stop();
+  void pass_on_lines(std::string_view bytes);
 
   pid_t pid_ = -1;
   ProcessMark mark_ = new_process_mark();
@@ -51,6 +52,8 @@ class Child {
   std::array<Descriptor, 3> streams_;
   std::array<BoundedOutput, 2> output_;
   std::string received_;
+  std::function<void(const std::string&)> each_line_;
+  std::string open_line_;
 };
 
 }  // namespace pawl

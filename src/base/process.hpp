@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -23,6 +24,8 @@ struct Command {
   fs::path stdin_file = "/dev/null";
   Seconds limit = 3600;
   std::size_t memory_mb = 0;  ///< For the resident memory of the whole process group; 0 is no limit.
+  /// Gets each line of the output as it comes, however much there is. A line is cut off after 1 MiB.
+  std::function<void(const std::string&)> each_line = {};
 };
 
 struct Termination {

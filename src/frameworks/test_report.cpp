@@ -19,7 +19,7 @@ namespace {
 using CaseStatus = ReportedCase::Status;
 
 ReportedCase read_junit_case(const pugi::xml_node& node) {
-  ReportedCase one{{node.attribute("name").value()}};
+  ReportedCase one{.path = {node.attribute("name").value()}, .classname = node.attribute("classname").value()};
   for (auto suite = node.parent(); suite.name() == std::string_view("testsuite"); suite = suite.parent())
     one.path.insert(one.path.begin(), suite.attribute("name").value());
   if (!node.child("skipped").empty() || is_one_of(node.attribute("status").value(), {"disabled", "notrun"}))
@@ -104,45 +104,12 @@ std::vector<ReportedCase> read_junit(const std::string& xml) {
   return cases;
 }
 
-std::vector<ReportedCase> read_tap(const std::string& output) {
-  static const Pattern point(R"(( *)(not )?ok\b *\d* *(?:- )?(.*?)(?: *# *((?i:skip|todo)).*| # time=.*)?)");
-  static const Pattern noise(
-      R"(\s*(---|\.\.\.|\d+\.\.\d+.*|duration_ms:.*|# (Subtest|tests|pass|fail|Looks like)\b.*)?)");
-  std::vector<ReportedCase> cases;
-  std::size_t last_depth = 0;
-  bool takes_lines = false;
-  bool has_failed_part = false;
-  for (const auto& line : split_lines(clean_text(output))) {
-    std::string indent;
-    std::string negation;
-    std::string name;
-    std::string directive;
-    if (!RE2::FullMatch(line, point, &indent, &negation, &name, &directive)) {
-      takes_lines = takes_lines && (line.starts_with(' ') || line.starts_with('#'));
-      if (!takes_lines || RE2::FullMatch(line, noise)) continue;
-      cases.back().output += line + "\n";
-      if (!contains(cases.back().output, " stack:")) cases.back().said += "\n" + std::string(trim(line));
-      continue;
-    }
-    const bool is_parent = indent.size() < std::exchange(last_depth, indent.size());
-    const bool has_failed = !negation.empty() && directive.empty();
-    const bool is_listed = !is_parent || (has_failed && !has_failed_part);
-    has_failed_part = !indent.empty() && (has_failed_part || has_failed);
-    takes_lines = is_listed && has_failed;
-    if (!is_listed) continue;
-    const CaseStatus status = has_failed          ? CaseStatus::failed
-                              : directive.empty() ? CaseStatus::passed
-                                                  : CaseStatus::skipped;
-    cases.push_back({{name}, status, has_failed ? name + "\n" : "", has_failed ? name : ""});
-  }
-  return cases;
-}
-
 bool shows_failure_to_load(const std::string& output) {
   static const Pattern unloadable(
       R"((?m):\d+:\d+: (fatal )?error: |^error(\[E\d+\]|: could not compile)|undefined reference to|No rule to make target)"
       R"(|error while loading shared libraries|No module named|^ImportError: |Cannot find (module|package)|: command not found)"
-      R"(|does not provide an export named|Unable to access jarfile|Could not find or load main class|NoClassDefFoundError)");
+      R"(|does not provide an export named|Unable to access jarfile|Could not find or load main class|NoClassDefFoundError)"
+      R"(|[Cc]ompilation (failed|aborted)|had compilation errors|\bLoadError\b|An error occurred while loading)");
   return RE2::PartialMatch(output, unloadable);
 }
 
@@ -151,6 +118,7 @@ RunFacts read_tool_run(const ToolRun& run, const TestRef& test, int line, Source
   RunFacts facts{.obstacle = std::nullopt, .seconds = done.seconds, .coverage = {.opaque = true}};
   facts.loaded = {test.file};
   facts.company = run.company;
+  facts.is_unreported = run.cases && run.cases->empty() && done.end.clean();
   facts.absence = {"the tool did not run the test: it is skipped, filtered out or not compiled", "",
                    Cause::switched_off};
   std::vector<ReportedCase> failed;

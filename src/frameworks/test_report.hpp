@@ -12,15 +12,13 @@ struct ReportedCase {
   Strings path;  ///< The suites around it, then its name.
   Status status = Status::passed;
   std::string output = {};
-  std::string said = {};  ///< The failure's message alone, where the report tells it from the rest.
-  bool counts = true;     ///< Towards the number of cases that every later run has to reach.
+  std::string said = {};       ///< The failure's message alone, where the report tells it from the rest.
+  bool counts = true;          ///< Towards the number of cases that every later run has to reach.
+  std::string classname = {};  ///< Of JUnit.
 };
 
 /// The cases of a JUnit file; none if the text is no such file.
 std::vector<ReportedCase> read_junit(const std::string& xml);
-
-/// The test points of TAP output. A point with subtests stands only for its own failure.
-std::vector<ReportedCase> read_tap(const std::string& output);
 
 /// One run of a tool.
 struct ToolRun {

@@ -63,7 +63,8 @@ struct RunFacts {
   std::optional<Signature> failure = {};
   bool left_early = false;  ///< The failure is that the process exited in the middle of the test.
   bool failed_in_fixture = false;
-  int passed = 0;  ///< Cases.
+  bool is_unreported = false;  ///< The tool ran to its end, and has no such case.
+  int passed = 0;              ///< Cases.
   std::set<std::string> passed_cases = {};
   std::set<std::string> skipped_cases = {};
   std::vector<FailedCase> failed_cases = {};  ///< In the order in which they ran. One of them is `failure`.

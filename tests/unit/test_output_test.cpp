@@ -2,6 +2,7 @@
 
 #include "frameworks/batch.hpp"
 #include "frameworks/failed_checks.hpp"
+#include "frameworks/tap.hpp"
 #include "frameworks/tools/npm_scripts.hpp"
 #include "generate.hpp"
 #include "store/cache.hpp"
@@ -69,6 +70,24 @@ TEST(Tap, GivesEachPointButNoParent) {
   EXPECT_EQ(cases[2].path, Strings{"boxes"});
   EXPECT_EQ(cases[2].status, CaseState::skipped);
   EXPECT_EQ(cases[3].status, CaseState::skipped);
+}
+
+TEST(Tap, FollowsItsSpecification) {
+  const auto read = [](const std::string& output) {
+    TapReader reader;
+    for (const auto& line : split_lines(output)) reader.read(line);
+    return reader;
+  };
+  const TapReader whole = read(
+      "1..3\n    ok 1 - ten\n    1..1\nok 1 - price\nok 2 - issue \\# todo\n  ---\n  got: |\n    not ok 1\n  "
+      "...\nok\n");
+  EXPECT_EQ(whole.problem(), "");
+  ASSERT_EQ(whole.cases().size(), 3U);
+  EXPECT_EQ(whole.cases()[0].path, (Strings{"price", "ten"}));
+  EXPECT_EQ(whole.cases()[1].path, Strings{"issue # todo"});
+  EXPECT_EQ(whole.cases()[1].status, CaseState::passed);
+  EXPECT_EQ(read("1..2\nok 1\n").problem(), "it planned 2 tests, and ran 1");
+  EXPECT_EQ(read("ok 1\nBail out! no database\n").problem(), "Bail out! no database");
 }
 
 std::string call_in(const Json& scripts) { return find_tool_calls({{"scripts", scripts}}, "test/a.js").at(0).line; }

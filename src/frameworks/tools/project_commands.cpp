@@ -4,6 +4,7 @@
 #include "base/confinement.hpp"
 #include "base/paths.hpp"
 #include "build/builder.hpp"
+#include "frameworks/tap.hpp"
 #include "frameworks/tools/frameworks.hpp"
 #include "frameworks/tools/javascript_tools.hpp"
 #include "frameworks/tools/npm_scripts.hpp"
@@ -35,7 +36,7 @@ Strings test_goals(const Workspace& tree, const std::string& folder) {
   });
 }
 
-/// Makes the Makefile and all that the tests need, where autotools or a configure script are in use.
+/// `make check` may count on a build before it, and that on autotools or a configure script.
 void configure_and_build(const ToolSite& site, const std::string& folder, const std::string& path) {
   const auto step = [&](const Strings& argv) {
     Command command = site.command(argv, folder);
@@ -44,7 +45,15 @@ void configure_and_build(const ToolSite& site, const std::string& folder, const 
   };
   const bool has_script = has_file(site.tree, folder, "configure");
   const bool has_autoconf = has_file(site.tree, folder, "configure.ac");
-  if (has_file(site.tree, folder, "Makefile") || (!has_script && !has_autoconf)) return;
+  if (has_file(site.tree, folder, "Makefile") || (!has_script && !has_autoconf)) {
+    try {
+      step({"make"});
+    } catch (const Error& error) {
+      // The first goal may do more than the tests need, or be the tests.
+      if (shows_failure_to_load(error.what())) throw;
+    }
+    return;
+  }
   if (!has_script) step({"autoreconf", "--install"});
   step({"./configure"});
   step({"make", fmt::format("-j{}", site.tree.threads)});
