@@ -53,7 +53,8 @@ CopyPlan::CopyPlan(const Workspace& workspace, Ignored ignored, Links links) : t
       entries_[path] = {EntryKind::link, Origin::dependency};
     } else if (ignored == Ignored::keep) {
       if (links == Links::none && add_linked_data(path)) continue;
-      add_tree(path, Origin::ignored, links != Links::none);
+      // Composer's loader finds the project's own classes from its real path.
+      add_tree(path, Origin::ignored, links != Links::none && !is_readable(full / "composer/autoload_real.php"));
     }
   }
   add_git_data("");
@@ -106,9 +107,9 @@ void CopyPlan::link_packages(const std::string& folder) {
     const std::string path = fs::path(folder) / name;
     if (entry.is_symlink()) {
       entries_[path] = {EntryKind::copy, Origin::dependency};  // A package of the same repository has to be the copy's.
-    } else if (name.starts_with('@') && entry.is_directory()) {
+    } else if ((name.starts_with('@') || name == ".bin") && entry.is_directory()) {
       link_packages(path);
-    } else if (!name.starts_with(".vite") && name != ".cache" && name != ".tmp") {
+    } else if (!name.starts_with(".vite") && !name.starts_with(".pnpm-") && name != ".cache" && name != ".tmp") {
       entries_[path] = {EntryKind::link, Origin::dependency};
     }
   }

@@ -55,10 +55,13 @@ std::vector<ReportedCase> run_meson(const Program& program, const Strings& names
   for (const auto& line : split_lines(try_read_file(log).value_or(""))) {
     const Json test = try_parse_json(line).value_or(Json::object());
     const std::string result = optional_text(test, "result");
-    // The log puts the suites in front of the name.
-    const std::string name = optional_text(test, "name");
-    const bool is_bare = is_in(name, program.tests) || !contains(name, " / ");
-    cases.push_back({{is_bare ? name : name.substr(name.find(" / ") + 3)},
+    // The log puts the project and the suites in front of the name, in a form that differs between versions.
+    const std::string logged = optional_text(test, "name");
+    const auto fit = [&](const std::string& name) {
+      return logged == name || logged.ends_with(" / " + name) || logged.ends_with(":" + name) ? name.size() : 0;
+    };
+    const std::string name = std::ranges::max(program.tests, {}, fit);
+    cases.push_back({{fit(name) > 0 ? name : logged},
                      is_one_of(result, {"OK", "EXPECTEDFAIL"}) ? ReportedCase::Status::passed
                      : result == "SKIP"                        ? ReportedCase::Status::skipped
                                                                : ReportedCase::Status::failed,

@@ -151,6 +151,14 @@ Strings options_for(const std::string& tool, const fs::path& scratch, const std:
           "--runInBand", "--watchman=false", "--testNamePattern=" + pattern, "--runTestsByPath"};
 }
 
+/// The one whose lock file the package or its workspace has, if that is installed.
+std::string package_manager(const Workspace& tree, const std::string& folder) {
+  for (const auto& [lock, program] : {std::pair{"pnpm-lock.yaml", "pnpm"}, {"yarn.lock", "yarn"}}) {
+    if (nearest_folder_with(tree, fs::path(folder) / lock, lock) && find_program(program)) return program;
+  }
+  return "npm";
+}
+
 /// As npm has it for a script.
 std::string search_path(const ToolSite& site, const std::string& file) {
   std::string path;
@@ -208,7 +216,10 @@ std::optional<std::string> package_that_builds(const Workspace& tree, const std:
 void build_package(const ToolSite& site, const std::string& folder) {
   const char* script = script_of(read_package(site.tree, folder), "build").empty() ? "pretest" : "build";
   build_once(site.copy, "npm " + folder + site.copy.generation(), [&] {
-    std::ignore = site.build(site.command({"npm", "run", script}, folder));
+    Command command = site.command({package_manager(site.tree, folder), "run", script}, folder);
+    // The dependencies are links, which pnpm would take for a reason to install them again.
+    command.env["pnpm_config_verify_deps_before_run"] = "false";
+    std::ignore = site.build(command);
   });
 }
 
