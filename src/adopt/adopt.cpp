@@ -15,13 +15,16 @@ Proof where_it_should_fail(const Services& services, const TestSpec& test, std::
   const Git& git = *services.history.git();
   std::map<std::string, bool> by_blob;
   TestReader& reader = services.tools.reader(test);
-  // A test that is a whole file dates from the last change to that file.
+  const std::string today = services.workspace.read(test.test.file).value_or("");
+  // A test that is a whole file, or whose name its runner puts together, dates from the last change to that file.
+  const bool is_named = !reader.is_whole_file(test.test) &&
+                        (test.framework != "runner" || reader.find_definition(today, test.test) != std::string::npos);
   const auto holds_test = [&](const std::string& text) {
-    if (!reader.is_whole_file(test.test)) return reader.find_definition(text, test.test) != std::string::npos;
+    if (is_named) return reader.find_definition(text, test.test) != std::string::npos;
     const auto body_of = [&](const std::string& version) {
       return reader.list_tests(test.test.file, version).at(0).body;
     };
-    return body_of(text) == body_of(services.workspace.read(test.test.file).value_or(""));
+    return body_of(text) == body_of(today);
   };
   const auto has_test = [&](const std::string& commit) {
     const auto [entry, is_new] = by_blob.try_emplace(git.blob_at(commit, test.test.file).value_or(""), false);

@@ -148,6 +148,13 @@ class HistoryWalk {
     parallel_for(changes.size(), services_.workspace.threads, [&](std::size_t i) {
       try {
         brought[i] = find_changed_tests(services_, changes[i]);
+        // Where a runner lists the cases of a file, its runs say which of them the change needs.
+        std::erase_if(brought[i].tests, [&](const ChangedTests::Test& test) {
+          const RunnerConfig* runner = services_.config().runner_of(test.place.file);
+          if (runner == nullptr || !runner->lists_cases()) return false;
+          brought[i].unread.push_back(test.place.file);
+          return true;
+        });
       } catch (const Error& error) {
         problems[i] = Reason(error).within(short_commit(changes[i].after) + " was left out: ").describe();
       }

@@ -58,6 +58,11 @@ std::vector<TestRun> run_tests(const Services& services, const Workspace& tree, 
 
 bool does_not_load(const TestRun& run) { return !run.failure && run.reason.cause == Cause::does_not_load; }
 
+/// Whether the suite has only the cases of its own file.
+bool is_of_one_file(const Services& services, const TestSpec& suite) {
+  return services.tools.reader(suite).may_hold_tests(suite.test.file);
+}
+
 /// The file that the name resembles most, and how much.
 std::pair<std::size_t, std::string> nearest_file(const std::string& name, const Strings& files) {
   std::pair<std::size_t, std::string> best{0, files.front()};
@@ -95,10 +100,30 @@ const TestRun& Experiments::run_today(const TestSpec& suite) {
         return !contains(file, "/") && services_.tools.framework(suite).is_build_file(services_.workspace, suite, file);
       });
   const Strings key{suite.framework, suite.test.name, join(suite.receipt.allowed, ""),
-                    is_common ? "" : fs::path(suite.test.file).parent_path()};
+                    is_of_one_file(services_, suite) ? suite.test.file
+                    : is_common                      ? ""
+                                                     : fs::path(suite.test.file).parent_path().native()};
   if (!suite_runs_.contains(key))
     suite_runs_[key] = run_tests(services_, services_.workspace.trial(), {suite}, 0).front();
   return suite_runs_[key];
+}
+
+Experiments::Round Experiments::reported_cases(const Strings& files, const Strings& product) {
+  Round round{.is_by_undo = true, .passes_today = true};
+  for (const auto& file : files) {
+    const std::vector<TestSpec> suites = services_.tools.suites(services_.workspace, file, product);
+    if (suites.empty() || !is_of_one_file(services_, suites.front()) || !is_wanted_({file, ""})) continue;
+    const TestRun& today = run_today(suites.front());
+    // Only the whole file can stand for a case that has no name.
+    for (const auto& name : today.passed_cases) {
+      if (!name.empty() || today.ended_green())
+        round.tests.emplace_back(suites.front()).test.name = name.empty() ? suites.front().test.name : name;
+    }
+    round.limit = std::max(round.limit, std::ceil(10 + 3 * today.seconds));
+    if (today.passed_cases.empty())
+      obstacles_.insert(verdict_of(suites.front(), today, services_.layout()).reason.text);
+  }
+  return round;
 }
 
 Experiments::Round Experiments::passing_suites(const Strings& files, const Strings& product) {
@@ -107,6 +132,7 @@ Experiments::Round Experiments::passing_suites(const Strings& files, const Strin
   if (std::ranges::none_of(files, [&](const std::string& file) { return is_wanted_({file, ""}); })) return round;
   std::set<std::string> known;
   for (const TestSpec& suite : services_.tools.suites(services_.workspace, files.front(), product)) {
+    if (is_of_one_file(services_, suite)) continue;
     const bool has_names = services_.tools.traits(suite).runs_cases_by_name;
     if (!has_names && !known.empty()) break;
     const TestRun& today = run_today(suite);
@@ -137,6 +163,10 @@ std::vector<Experiments::MakeRound> Experiments::plan(const Strings& files, cons
   }
   rounds.emplace_back([=] { return unsettled; });
   if (files.empty()) return rounds;
+  if (Round cases = reported_cases(files, product); !cases.tests.empty()) {
+    rounds.emplace_back([=] { return cases; });
+    if (std::ranges::all_of(files, [&](const std::string& file) { return is_in(file, test_files()); })) return rounds;
+  }
   const bool is_guess = std::ranges::none_of(files, [&](const std::string& file) {
     return services_.layout().is_test_side(file) || is_in(file, test_files()) ||
            services_.tools.language_of(file) == nullptr;
@@ -227,7 +257,7 @@ Experiments::Result Experiments::run(const Change& change, const ChangedTests& b
     // A whole suite can be slow, so the tests that are named most like the files go ahead of it.
     Round rest = round;
     const auto is_ahead = [&, best = round.tests.empty() ? 0 : rank(round.tests.front()).first](const TestSpec& test) {
-      return !round.passes_today || rank(test).first == best;
+      return !round.passes_today || is_of_one_file(services_, test) || rank(test).first == best;
     };
     std::erase_if(rest.tests, is_ahead);
     std::erase_if(round.tests, std::not_fn(is_ahead));

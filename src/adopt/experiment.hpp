@@ -40,6 +40,8 @@ class Experiments {
   };
   /// The tests of the project's own commands that pass today, each bound to the one of `files` that it is most like.
   Round passing_suites(const Strings& files, const Strings& product);
+  /// The cases that a runner reports for those files, and that pass today.
+  Round reported_cases(const Strings& files, const Strings& product);
 
  private:
   using MakeRound = std::function<Round()>;

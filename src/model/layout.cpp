@@ -9,6 +9,7 @@ namespace {
 constexpr const char* usual_test_side =
     R"((^|/)((unit_?)?tests?|testing|fuzz(ers?|ing)?)/|(^|/)tests?[_-]?(data|files|cases|utils?|helpers?|support|lib|common)[/.])"
     R"(|(^|/)(conftest\.py|tests?[_.][^/]*)$|[_-](unit)?tests?\.\w+$)"
+    R"(|(^|/)spec/.*\.rb$|(^|/)t/.*\.t$|\.bats$|Test\.php$)"
     R"(|(^|/)__(tests|mocks|snapshots|fixtures)__/|(\.test|\.spec|(^|/)test-[^/]*)\.[cm]?[jt]sx?$)";
 
 /// `others`, or any of the globs, or anything below one of them.

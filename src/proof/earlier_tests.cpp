@@ -168,8 +168,11 @@ std::optional<Claim> claim_then(const ProofContext& context, const EarlierTree& 
     const auto laid = files.find(test.test.file);
     const FileState text = laid == files.end() ? context.tree.state(test.test.file) : laid->second;
     test.test.name = renamed(test.test.name, tree.names);
+    // Only a run shows whether the file has a case whose name the tool puts together.
+    const RunnerConfig* runner = context.tree.config.runner_of(test.test.file);
+    const bool is_spelled_out = test.adopted() && (runner == nullptr || !runner->lists_cases());
     if (!text.is_file() ||
-        (test.adopted() && context.tools.reader(test).find_definition(text.bytes, test.test) == std::string::npos))
+        (is_spelled_out && context.tools.reader(test).find_definition(text.bytes, test.test) == std::string::npos))
       continue;
     return Claim{.test = test,
                  .bug = claim.bug,

@@ -15,6 +15,15 @@ std::string git_history(const Workspace& workspace) {
   return "complete, at " + short_commit(*head);
 }
 
+/// `git_history` says why a repository cannot be read.
+Strings files_or_none(const Workspace& workspace) {
+  try {
+    return workspace.files();
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 }  // namespace
 
 std::vector<Diagnosis> diagnose(const Workspace& workspace, const Toolbox& tools) {
@@ -24,6 +33,13 @@ std::vector<Diagnosis> diagnose(const Workspace& workspace, const Toolbox& tools
         std::ranges::any_of(workspace.config.targets, [&](const auto& entry) { return entry.second.kind == kind; });
     for (auto& requirement : tools.kind(kind).requirements(workspace))
       requirements.emplace_back(std::move(requirement)).is_optional |= !is_used;
+  }
+  std::set<const RunnerConfig*> in_use;
+  for (const auto& file : files_or_none(workspace)) in_use.insert(workspace.config.runner_of(file));
+  for (const RunnerConfig* runner : in_use) {
+    if (runner != nullptr && !runner->built_in_entry.empty())
+      requirements.push_back(
+          {runner->name + " (for its tests)", true, "", [=] { return "\"runners\": " + runner->built_in_entry; }});
   }
   requirements.push_back({"git history (for the base and prove)", true, "git init and commit, or git fetch --unshallow",
                           [&] { return git_history(workspace); }});

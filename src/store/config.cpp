@@ -8,6 +8,7 @@
 #include <climits>
 
 #include "base/paths.hpp"
+#include "base/templates.hpp"
 #include "git/git.hpp"
 #include "store/fields.hpp"
 #include "store/target_config.hpp"
@@ -50,6 +51,20 @@ std::string read_folder(const Fields& fields, const std::string& key, const std:
     throw fields.error(key, "must be a folder of its own", "use one such as \"" + fallback + "\"");
   }
   return folder;
+}
+
+/// They come after the project's own, which win.
+void add_built_in_runners(const fs::path& root, Config& config) {
+  constexpr const char* file = "runners/runners.json";
+  const Json entries = parse_json(embedded_files().at(file), file);
+  for (const auto& item : entries.items()) {
+    Json entry = item.value();
+    const Strings signs = entry.at("when");
+    if (std::ranges::none_of(signs, [&](const std::string& sign) { return fs::exists(root / sign); })) continue;
+    entry.erase("when");
+    config.runners.push_back(read_runner(item.key(), Fields(entry, file)));
+    config.runners.back().built_in_entry = compact_json({{item.key(), entry}});
+  }
 }
 
 }  // namespace
@@ -144,8 +159,8 @@ Config parse_config(std::string_view text) {
 
 Config load_config(const fs::path& root) {
   const auto text = try_read_file(resolve_inside(root, config_file), max_config_bytes);
-  if (!text) return {};
-  Config config = parse_config(*text);
+  Config config = text ? parse_config(*text) : Config();
+  add_built_in_runners(root, config);
   for (const auto& file : config.suite.files) {
     const auto more = try_read_file(resolve_inside(root, file), max_config_bytes);
     if (!more) {
@@ -178,9 +193,11 @@ fs::path find_project_root(const fs::path& start) {
 
 std::string runner_example(const std::string& file) {
   const fs::path path(file);
+  // Beside product code, a glob would take that for tests too.
+  const bool is_among_tests = Layout().is_test_side((path.parent_path() / "any").native());
   return fmt::format(
       R"("runners": {{"tests": {{"files": [{}], "build": ["COMMAND"], "argv": ["COMMAND", "{{file}}"]}}}})",
-      compact_json((path.parent_path() / ("*" + path.extension().native())).native()));
+      compact_json(is_among_tests ? (path.parent_path() / ("*" + path.extension().native())).native() : file));
 }
 
 }  // namespace pawl

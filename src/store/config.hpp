@@ -85,8 +85,13 @@ struct RunnerConfig {
   Strings argv;
   std::string junit;  ///< A glob.
   bool reads_tap = false;
+  bool sees_ignored_files = true;   ///< A tool that builds as it runs must not find stale outputs.
+  std::string built_in_entry = {};  ///< As JSON for pawl.json; "" for the project's own.
 
   [[nodiscard]] bool has_report() const { return !junit.empty() || reads_tap; }
+
+  /// Whether one run of a file reports each of its cases.
+  [[nodiscard]] bool lists_cases() const { return has_report() && !contains(join(argv, " "), "{test}"); }
 };
 
 struct SuiteTest {

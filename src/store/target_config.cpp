@@ -149,7 +149,7 @@ void read_build_settings(const Fields& fields, TargetConfig& target) {
 }
 
 RunnerConfig read_runner(const std::string& name, const Fields& fields) {
-  fields.allow_only({"files", "build", "argv", "junit", "tap"});
+  fields.allow_only({"files", "build", "argv", "junit", "tap", "ignored_files"});
   if (fields.paths("files").empty())
     throw fields.error("files", "is missing", R"(list the files of its tests, such as ["tests/*.c"])");
   return {name,
@@ -157,7 +157,8 @@ RunnerConfig read_runner(const std::string& name, const Fields& fields) {
           read_build(fields),
           read_argv(fields),
           read_path(fields, "junit"),
-          fields.flag("tap", false)};
+          fields.flag("tap", false),
+          fields.flag("ignored_files", true)};
 }
 
 TargetConfig read_target(const std::string& name, const Fields& fields) {

@@ -65,7 +65,8 @@ Toolbox::Toolbox(const Workspace& checkout) : python_(std::make_unique<PythonRun
       {"registered", {whole_files, native, {.evidence = proof, .runs_cases_by_name = true}}},
       {"computed", tool(whole_files, make_computed_tests, {.evidence = report, .runs_cases_by_name = true})},
       {"project", tool(whole_files, make_project_commands, {proof})},
-      {"runner", tool(make_runner_reader(checkout.config), make_configured_runners, {proof})},
+      {"runner", tool(make_runner_reader(checkout.config), make_configured_runners,
+                      {.evidence = proof, .runs_cases_by_name = true})},
       {"go", tool(make_go_reader(), make_go_framework, {report})},
       {"rust", tool(make_rust_reader(), make_cargo_framework, {report})},
       {"javascript", tool(make_javascript_reader(), make_javascript_framework, {report})},
@@ -111,7 +112,7 @@ TestSpec Toolbox::hand_written(const Workspace& tree, const TestRef& test) const
 
 std::vector<TestSpec> Toolbox::suites(const Workspace& tree, const std::string& file, const Strings& product) const {
   std::vector<TestSpec> found;
-  for (const char* name : {"registered", "computed", "project"})
+  for (const char* name : {"runner", "registered", "computed", "project"})
     append(found, frameworks_.at(name).driver->suites(tree, file));
   // A Makefile around pytest, Go or Cargo adds no tests, and often installs or publishes something.
   const auto is_in_language_of = [&](std::initializer_list<std::string_view> extensions) {

@@ -69,7 +69,10 @@ Overlay History::overlay_of(const std::string& commit) {
 
 std::optional<Config> History::config_at(const std::string& commit) {
   try {
-    return parse_config(git()->read(commit, config_file).value_or("{}"));
+    Config config = parse_config(git()->read(commit, config_file).value_or("{}"));
+    std::ranges::copy_if(checkout_.config.runners, std::back_inserter(config.runners),
+                         [](const RunnerConfig& runner) { return !runner.built_in_entry.empty(); });
+    return config;
   } catch (const Error&) {
     return std::nullopt;
   }

@@ -152,6 +152,11 @@ class JobRunner {
     Judgement judgement = verdict_with_advice(services_, *job.regression, run);
     if (stopped_ && !interrupted() && judgement.reason.cause == Cause::cut_short)
       judgement.reason = {"skipped by --fail-fast", "", Cause::fail_fast};
+    if (run.is_unreported && slot.entry->today && job.regression->adopted() &&
+        services_.tools.traits(*job.regression).runs_cases_by_name)
+      judgement = {Verdict::missing,
+                   {"its tool no longer reports " + job.regression->test.label(),
+                    fmt::format("restore it from git, or run `pawl retire {} --reason ...`", job.regression->id)}};
     if (run.failure && (job.seed != first_seed || slot.reported == nullptr))
       judgement.reason = judgement.reason.within(fmt::format("at seed {}: ", job.seed));
     if (slot.reported != nullptr) {

@@ -5,7 +5,9 @@
 #include <set>
 
 #include "base/json.hpp"
+#include "base/templates.hpp"
 #include "build/builder.hpp"
+#include "frameworks/tap.hpp"
 #include "frameworks/tools/frameworks.hpp"
 #include "frameworks/tools/tool_framework.hpp"
 #include "frameworks/whole_files.hpp"
@@ -21,16 +23,40 @@ const RunnerConfig& require_runner(const Config& config, const std::string& file
   throw Error(fmt::format("no runner in {} takes {} any more", config_file, file), "add one: " + runner_example(file));
 }
 
-bool is_case_of(const ReportedCase& one, const std::string& name) {
-  const RE2 whole_name("(^|[^\\w])" + RE2::QuoteMeta(name) + R"(($|[\[(/]))", RE2::Latin1);
-  return name == whole_file || RE2::PartialMatch(one.path.back(), whole_name) ||
-         RE2::PartialMatch(join(one.path, "."), whole_name);
+std::string stem_of(const std::string& file) { return fs::path(file).stem(); }
+
+/// "Cart" for shop.Cart$Inner.
+std::string class_of(const ReportedCase& one) {
+  const std::string outer = one.classname.substr(0, one.classname.find('$'));
+  return outer.substr(outer.find_last_of(".\\") + 1);
 }
 
+/// `stems` are those of the runner's files. A case whose class is named after one belongs to that file alone.
+bool is_case_of(const ReportedCase& one, const TestRef& test, const std::set<std::string>& stems) {
+  if (stems.contains(class_of(one)) && class_of(one) != stem_of(test.file)) return false;
+  if (test.name == whole_file || test.name == join(one.path, " ")) return true;
+  if (!contains(one.classname + "." + join(one.path, "."), test.name.substr(test.name.rfind('.') + 1))) return false;
+  const RE2 whole_name("(^|[^\\w])" + RE2::QuoteMeta(test.name) + R"(($|[\[(/]))", RE2::Latin1);
+  return std::ranges::any_of(Strings{one.path.back(), join(one.path, "."), one.classname + "." + one.path.back()},
+                             [&](const std::string& name) { return RE2::PartialMatch(name, whole_name); });
+}
+
+/// With {stems} still in it, so that tests for which it comes out the same can share a run.
 Strings argv_for(const RunnerConfig& runner, const TestRef& test) {
   Strings argv = runner.argv;
   for (auto& word : argv) word = replace_all(replace_all(word, "{file}", test.file), "{test}", test.name);
   return argv;
+}
+
+/// Holds the reporters that pawl brings for tools which have none.
+const fs::path& support_folder() {
+  static const fs::path folder = [] {
+    for (const auto& [name, text] : embedded_files()) {
+      if (name.starts_with("runners/")) write_file(scratch_folder() / name, text);
+    }
+    return scratch_folder() / "runners";
+  }();
+  return folder;
 }
 
 /// The files of the copy that the runner's "junit" names, in order.
@@ -48,15 +74,46 @@ std::set<fs::path> find_reports(const fs::path& root, const std::string& glob) {
   return reports;
 }
 
-ToolRun run_runner(const ToolSite& site, const RunnerConfig& runner, const TestRef& test, const TestJob& job) {
-  if (test.name == whole_file && contains(join(runner.argv, " "), "{test}"))
+/// A run of TAP that dies, bails out or misses its plan has failed: as a whole, and for each case that it did not
+/// reach.
+void fail_unfinished(const TapReader& tap, const std::vector<TestRef>& tests, ToolRun& run) {
+  std::vector<ReportedCase>& cases = run.cases.value();
+  const std::string printed = last_lines(trim(run.process.err.empty() ? run.process.out : run.process.err), 6);
+  const bool has_died =
+      !run.process.end.clean() && !tap.has_plan() &&
+      (std::ranges::count(cases, ReportedCase::Status::failed, &ReportedCase::status) == 0 || run.process.end.code > 1);
+  if ((tap.problem().empty() && !has_died) || is_cut_off(run.process.end) || shows_failure_to_load(printed)) return;
+  const std::string said = run.process.end.clean() ? tap.problem() : printed;
+  for (const TestRef& test : tests) {
+    const auto is_its = [&](const ReportedCase& one) { return is_case_of(one, test, {}); };
+    if (test.name == whole_file || std::ranges::none_of(cases, is_its))
+      cases.push_back({{test.name}, ReportedCase::Status::failed, said, said});
+  }
+}
+
+ToolRun run_runner(const ToolSite& site, const RunnerConfig& runner, const std::vector<TestRef>& tests,
+                   const std::set<std::string>& all_stems, const TestJob& job) {
+  if (tests.front().name == whole_file && contains(join(runner.argv, " "), "{test}"))
     throw Error(fmt::format("the runner '{}' runs one test at a time", runner.name), "name the test as FILE::NAME");
   for (const auto& report : find_reports(site.copy.root(), runner.junit)) fs::remove(report);
-  ToolRun run{pawl::run(site.command(argv_for(runner, test), "", &job))};
+  std::set<std::string> stems;
+  for (const TestRef& test : tests) stems.insert(stem_of(test.file));
+  Command command = site.command(argv_for(runner, tests.front()), "", &job);
+  for (auto& word : command.argv) {
+    word = replace_all(word, "{stems}", join({stems.begin(), stems.end()}, ","));
+    if (contains(word, "{support}")) word = replace_all(word, "{support}", support_folder().native());
+  }
+  TapReader tap;
+  if (runner.reads_tap) command.each_line = [&](const std::string& line) { tap.read(line); };
+  ToolRun run{pawl::run(command)};
   if (!runner.has_report()) return run;
-  std::vector<ReportedCase> cases = runner.reads_tap ? read_tap(run.process.out) : std::vector<ReportedCase>();
+  std::vector<ReportedCase>& cases = run.cases.emplace(tap.cases());
+  if (runner.reads_tap) fail_unfinished(tap, tests, run);
   for (const auto& report : find_reports(site.copy.root(), runner.junit)) append(cases, read_junit(read_file(report)));
-  run.cases = std::move(cases);
+  // The file says which class it is, and the suites around it may be named after paths.
+  for (ReportedCase& one : cases) {
+    if (all_stems.contains(class_of(one))) one.path = {one.path.back()};
+  }
   return run;
 }
 
@@ -89,6 +146,21 @@ class ConfiguredRunners : public ToolFramework {
  public:
   using ToolFramework::ToolFramework;
 
+  [[nodiscard]] std::vector<TestSpec> suites(const Workspace& tree, const std::string& file) const override {
+    const RunnerConfig* runner = tree.config.runner_of(file);
+    if (runner == nullptr || !runner->lists_cases()) return {};
+    return {{.kind = "command", .framework = "runner", .test = {file, whole_file}}};
+  }
+
+  [[nodiscard]] Lack lacks_name(const Signature& failure) const override {
+    static const RE2 absent(
+        "Undefined subroutine|Can't locate object method|Call to undefined|uninitialized constant|command not found"
+        "|undefined (local variable or )?method",
+        RE2::Latin1);
+    return RE2::PartialMatch(failure.message, absent) && !contains(failure.message, " for nil") ? Lack::maybe
+                                                                                                : Lack::no;
+  }
+
   [[nodiscard]] bool is_build_file(const Workspace& tree, const TestSpec& regression,
                                    const std::string& file) const override {
     const RunnerConfig* runner = tree.config.runner_of(regression.test.file);
@@ -102,7 +174,8 @@ class ConfiguredRunners : public ToolFramework {
   [[nodiscard]] Setup setup_of(const Workspace& tree, const TestRef& test) const override {
     const RunnerConfig* runner = tree.config.runner_of(test.file);
     if (runner == nullptr) return {"/" + test.file};
-    return runner->build.empty() ? Setup{runner->name} : Setup{runner->name, {{Ignored::omit, true}}};
+    const bool builds = !runner->build.empty();
+    return {runner->name, {{runner->sees_ignored_files && !builds ? Ignored::keep : Ignored::omit, builds}}};
   }
 
   /// Nothing says that two runs of a project's own command can share a folder, so they take turns.
@@ -115,10 +188,14 @@ class ConfiguredRunners : public ToolFramework {
                   {.argv = runner.build, .env = {{"PATH", path_with_caching_compilers(site.tree, site.copy)}}});
       });
     }
-    return {[&](const std::vector<TestRef>& tests, const TestJob& job) {
-              return run_runner(site, runner, tests.front(), job);
+    std::set<std::string> stems;
+    for (const auto& file : runner.junit.empty() ? Strings() : site.tree.files()) {
+      if (site.tree.config.runner_of(file) == &runner) stems.insert(stem_of(file));
+    }
+    return {[&, stems](const std::vector<TestRef>& tests, const TestJob& job) {
+              return run_runner(site, runner, tests, stems, job);
             },
-            [](const TestRef& test, const ReportedCase& one) { return is_case_of(one, test.name); },
+            [stems](const TestRef& test, const ReportedCase& one) { return is_case_of(one, test, stems); },
             [&](const TestRef& test) { return compact_json(argv_for(runner, test)); }};
   }
 };
