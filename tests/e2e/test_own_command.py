@@ -321,13 +321,24 @@ def test_a_runner_reads_tap(tmp_path):
     assert shop.verdicts_after(("tests/shop.sh", "ten", "ten # SKIP")) == ["not_run"]
 
 
+def test_a_runner_that_builds_as_it_runs_sees_no_stale_output(tmp_path):
+    runner = {"files": "tests/*.sh", "argv": ["sh", "tests/{stems}.sh"], "tap": True, "ignored_files": False}
+    files = {"shop.sh": "n=$1; echo $((n > 10 ? 9 * n : 10 * n))", ".gitignore": "stale",
+             "pawl.json": {"on_edit": "prove", "runners": {"tap": runner}}}
+    project = Project.create(tmp_path, files=files)
+    project.write("stale", "90")
+    shop = guard_one_fix(project, "shop.sh", "tests/shop.sh",
+                         "[ $(cat stale || sh shop.sh 10) = 90 ] || printf 'not '; echo 'ok 1 - ten'")
+    assert shop.verdicts_after(("shop.sh", *reversed(PRICE_FIX))) == ["reproduced"]
+
+
 def test_no_way_to_run_tests_is_an_error_with_a_runner(tmp_path):
-    project = Project.create(tmp_path, files={"shop.rb": "10"})
-    project.write("shop.rb", "9")
-    project.write("test/shop_test.rb", "check")
+    project = Project.create(tmp_path, files={"shop.lua": "10"})
+    project.write("shop.lua", "9")
+    project.write("test/shop_test.lua", "check")
     project.commit("Fix it")
     said = json.dumps(project.pawl("adopt", "--since", "HEAD^", code=2).json)
-    assert "no way to run" in said and "make check" in said and "test/*.rb" in said
+    assert "no way to run" in said and "make check" in said and "test/*.lua" in said
     assert "brought a test" not in said
 
 
