@@ -103,8 +103,8 @@ TEST(NpmScripts, DropWhatSelectsReportsOrLints) {
 }
 
 TEST(NpmScripts, KeepEveryOtherWord) {
-  for (const std::string script :
-       {"dotenv -e .env.test -- node", "env-cmd -f .env.test node", ". ./.env.test && node", "export A=1 ; node"})
+  for (const std::string script : {"dotenv -e .env.test -- node", "env-cmd -f .env.test node", ". ./.env.test && node",
+                                   "export A=1 ; node", "[ -f .env.test ] || exit 1 ; node"})
     EXPECT_EQ(call_in({{"test", script + " --test"}}), script + R"( "$@")");
   for (const std::string script : {"mocha -t 5000 --ui tdd -u bdd", "nyc --require ts-node/register mocha",
                                    "node --experimental-vm-modules node_modules/jest/bin/jest.js", "jest 2>&1"})

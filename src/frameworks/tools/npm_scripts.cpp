@@ -29,7 +29,7 @@ class ScriptWriter {
     for (const auto& command : commands_in(script_of(package_, name) + " " + join(arguments, " "))) {
       const bool had_call = call.has_value();
       const std::string text = needs_green ? "" : write_command(command.words);
-      has_work = has_work || !text.empty();
+      has_work = has_work || (!text.empty() && command.words.front() != "exit");
       needs_green = (needs_green || had_call != call.has_value()) && command.joint.ends_with("&&");
       line += (text.empty() && !command.words.empty() ? ":" : text) + " " + command.joint + " ";
     }
@@ -43,6 +43,8 @@ class ScriptWriter {
  private:
   std::string write_command(const Strings& words) {
     if (words.empty() || only_checks_code(words)) return "";
+    // Before the tool, it may be what keeps the tests from running without their settings.
+    if (words.front() == "exit") return call ? "" : join(words, " ");
     for (std::size_t i = 0; i < words.size(); ++i) {
       const std::string tool = tool_at(words, i, file_);
       if (!tool.empty()) return calls_++ == wanted_ ? write_call(tool, words, i) : "";

@@ -60,7 +60,7 @@ std::string tool_at(const Strings& words, std::size_t at, const std::string& fil
 
 bool only_checks_code(const Strings& words) {
   static const RE2 checker(
-      R"((npx )?((es|ts|ox|style)lint|jshint|xo|(semi)?standard|prettier|biome|tsd|flow|tsc .*--noEmit|echo|exit)( [^>]*)?)",
+      R"((npx )?((es|ts|ox|style)lint|jshint|xo|(semi)?standard|prettier|biome|tsd|flow|tsc .*--noEmit|echo)( [^>]*)?)",
       RE2::Latin1);
   return RE2::FullMatch(join(words, " "), checker);
 }
