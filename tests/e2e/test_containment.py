@@ -132,7 +132,8 @@ def test_doctor_lists_what_is_open(tmp_path):
     assert f"open: {home}/.shop\n" in text and f"open: {home}/go-build\n" in text and f"open: {home}\n" not in text
 
 
-@pytest.mark.parametrize("script", ["sh with-env.sh node --test", ". ./test.env && npm run unit", "sh run-tests.sh"])
+@pytest.mark.parametrize("script", ["sh with-env.sh node --test", ". ./test.env && npm run unit", "sh run-tests.sh",
+                                    "[ -f absent.env ] || exit 1; node --test"])
 def test_tests_get_the_database_that_the_projects_script_gives_them(tmp_path, script):
     project = Project.create(tmp_path, files={
         "package.json": {"scripts": {"test": script, "unit": "node --test"}}, "test.env": "export DB=test\n",
@@ -147,9 +148,9 @@ def test_tests_get_the_database_that_the_projects_script_gives_them(tmp_path, sc
         });
         """)
     project.commit("Fix the discount")
-    is_hidden = "run-tests" in script
-    (finding,) = project.pawl("adopt", "shop.test.js::ten", code=int(is_hidden)).findings
-    assert [path.name for path in tmp_path.glob("db-*")] == ([] if is_hidden else ["db-test"])
+    is_hidden, runs = "run-tests" in script, "with-env" in script or "test.env" in script
+    (finding,) = project.pawl("adopt", "shop.test.js::ten", code=int(not runs)).findings
+    assert [path.name for path in tmp_path.glob("db-*")] == (["db-test"] if runs else [])
     assert is_hidden == ("cannot see how" in (finding["reason"] or ""))
 
 
