@@ -41,7 +41,7 @@ pawl_layer(frameworks pawl_failure pugixml::pugixml)
 pawl_layer(frameworks/native pawl_frameworks pawl_trace)
 pawl_layer(frameworks/pytest pawl_frameworks pawl_inputs_python pawl_build)
 pawl_layer(frameworks/script pawl_frameworks pawl_inputs_command)
-pawl_layer(frameworks/tools pawl_frameworks pawl_build)
+pawl_layer(frameworks/tools pawl_frameworks pawl_build pawl_python)
 pawl_layer(toolbox pawl_inputs_native pawl_frameworks_native pawl_frameworks_pytest pawl_frameworks_script
            pawl_frameworks_tools)
 pawl_layer(suite pawl_toolbox)

@@ -55,6 +55,13 @@ std::string_view extension_of(std::string_view path) {
   return dot == std::string_view::npos || path[dot] == '/' ? "" : path.substr(dot + 1);
 }
 
+bool have_same_type(std::string_view one, std::string_view other) {
+  const auto is_script = [](std::string_view path) {
+    return is_one_of(extension_of(path), {"js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"});
+  };
+  return extension_of(one) == extension_of(other) || (is_script(one) && is_script(other));
+}
+
 Strings folders_above(const std::string& file) {
   Strings folders;
   for (fs::path folder = file; !folder.empty();) folders.push_back(folder = folder.parent_path());

@@ -26,6 +26,9 @@ std::string way_up(std::string_view file);
 /// What follows the last dot of the file's name.
 std::string_view extension_of(std::string_view path);
 
+/// Whether the code of one file could stand in the other, as after a move from .js to .mjs.
+bool have_same_type(std::string_view one, std::string_view other);
+
 /// "a/b", "a" and "" for "a/b/c".
 Strings folders_above(const std::string& file);
 

@@ -50,6 +50,21 @@ void remove_programs(const fs::path& build) {
   for (const auto& program : programs) fs::remove(program);
 }
 
+/// Applies one NAME=OPERATION:VALUE of CTest's ENVIRONMENT_MODIFICATION.
+void modify(Environment& environment, const std::string& change) {
+  std::string name;
+  std::string kind;
+  std::string operation;
+  std::string value;
+  static const RE2 form("(?s)([^=]+)=(?:(\\w+)_)?([a-z]+):(.*)", RE2::Latin1);
+  if (!RE2::FullMatch(change, form, &name, &kind, &operation, &value)) return;
+  const std::string old = environment.contains(name) ? environment[name].value_or("") : env_value(name.c_str());
+  const std::string joint = old.empty() || kind == "string" ? "" : kind == "path_list" ? ":" : ";";
+  if (operation == "reset") return void(environment.erase(name));
+  environment[name] = operation == "append" ? old + joint + value : operation == "prepend" ? value + joint + old : value;
+  if (operation == "unset") environment[name].reset();
+}
+
 /// Tests write in the build tree, so after the first look its stamp would not hold.
 bool is_first_use(const fs::path& build) {
   static std::mutex mutex;
@@ -269,6 +284,8 @@ bool CMakeTree::add_ctest_tests(const fs::path& file, Program& program) const {
       program.cwd = properties.value("WORKING_DIRECTORY", program.cwd.native());
       for (const auto& setting : properties.value("ENVIRONMENT", Strings()))
         program.environment[setting.substr(0, setting.find('='))] = setting.substr(setting.find('=') + 1);
+      for (const auto& change : properties.value("ENVIRONMENT_MODIFICATION", Strings()))
+        modify(program.environment, change);
     }
     needs_fixture = needs_fixture || properties.contains("FIXTURES_REQUIRED");
     program.tests.push_back(test.at("name"));

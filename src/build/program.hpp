@@ -6,6 +6,7 @@
 #include "base/files.hpp"
 #include "build/toolchain.hpp"
 #include "store/config.hpp"
+#include "base/process.hpp"
 
 namespace pawl {
 
@@ -49,8 +50,9 @@ struct Program {
   enum class TestTool { ctest, meson };
   TestTool test_tool = TestTool::ctest;
   Strings tests;                                   ///< Those of that tool which run the program.
+  std::map<std::string, std::pair<std::string, std::string>> namesakes;  ///< Meson's name and suite, where names repeat.
   Strings inverted_tests;                          ///< Those of them that pass by failing.
-  std::map<std::string, std::string> environment;  ///< What that tool gives the first of them.
+  Environment environment;  ///< What that tool gives the first of them.
 
   [[nodiscard]] bool has_listener() const {
     return role == ProgramSpec::Role::tests || role == ProgramSpec::Role::adopted;

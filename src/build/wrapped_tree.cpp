@@ -13,6 +13,7 @@
 #include "build/harness.hpp"
 #include "build/support.hpp"
 #include "tree/file_types.hpp"
+#include "base/grouping.hpp"
 
 namespace pawl {
 namespace {
@@ -231,8 +232,14 @@ class WrappedTree {
 
   /// Returns what has to be built for them.
   std::string add_all_meson_tests() {
-    for (const Json& test : meson_info("tests")) {
-      if (!is_in(test.at("name").get<std::string>(), program_.tests)) program_.tests.push_back(test.at("name"));
+    const auto tests = meson_info("tests").get<std::vector<Json>>();
+    for (const auto& [name, members] : group_by(tests, [](const Json& test) { return optional_text(test, "name"); })) {
+      if (members.size() == 1) program_.tests.push_back(name);
+      for (const Json& test : pick(tests, members.size() == 1 ? Positions() : members)) {
+        const std::string suite = split(test.at("suite").at(0).get<std::string>(), ":").back();
+        const std::string label = fmt::format("{} ({})", name, suite);
+        if (program_.namesakes.try_emplace(label, name, suite).second) program_.tests.push_back(label);
+      }
     }
     return contains(read_file(copy_.root() / meson_folder / "build.ninja"), "meson-test-prereq")
                ? " all meson-test-prereq"
@@ -262,6 +269,8 @@ class WrappedTree {
             !is_in(target.at("id"), test.value("depends", Json::array())))
           continue;
         if (test.at("workdir").is_string()) program_.cwd = test["workdir"].get<std::string>();
+        for (const auto& variable : test.at("env").items())
+          program_.environment.try_emplace(variable.key(), variable.value().get<std::string>());
         program_.tests.push_back(test.at("name"));
       }
     }

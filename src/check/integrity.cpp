@@ -103,7 +103,7 @@ void judge_present(const Services& services, Inspected& entry, const Binding& bi
   todays(entry).binding = binding;
   const TestRef& test = entry.current().test;
   if (entry.verdict() == Verdict::missing || entry.verdict() == Verdict::weakened) return;
-  if (services.tools.reader(manifest).is_switched_off(test.name) && test.name != manifest.test.name)
+  if (services.tools.reader(manifest).is_switched_off(test) && test.name != manifest.test.name)
     return entry.judge(Verdict::weakened,
                        {"the test was renamed to " + test.name + ", which does not run", "give it its name back"});
   if (has_lost_target(services.config(), manifest, binding)) {

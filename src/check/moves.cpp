@@ -67,7 +67,7 @@ std::vector<std::optional<TestRef>> search_files(const Services& services, const
       certainty[i] = std::max(certainty[i], level);
     };
     const bool has_same_name = !services.tools.reader(guess).is_whole_file(guess.test) ||
-                               fs::path(guess.test.file).filename() == fs::path(lost[i]->test.file).filename();
+                               fs::path(guess.test.file).stem() == fs::path(lost[i]->test.file).stem();
     // A generated name is unique. A hand-written one may be another test's, unless the body is the same too.
     if (binding && (!guess.adopted() || binding->parts.at("test") == guess.binding.parts.at("test"))) {
       propose(3, guess.test);

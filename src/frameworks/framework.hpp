@@ -25,6 +25,12 @@ class Framework {
     return {};
   }
 
+  /// If a sanitizer may be why the test does not pass today, leaves that off for it and says so; else "".
+  [[nodiscard]] virtual std::string leave_off_sanitizer(const Config& /*config*/, TestSpec& /*test*/,
+                                                        const TestRun& /*today*/) const {
+    return "";
+  }
+
   /// Whether a run of this test builds in the cache, where only one tree fits at a time.
   [[nodiscard]] virtual bool builds(const Config& /*config*/, const TestSpec& /*regression*/) const { return true; }
   /// Whether the file says how the test is built.

@@ -62,7 +62,7 @@ class TestReader {
   }
   /// Whether the test is all of its file.
   [[nodiscard]] virtual bool is_whole_file(const TestRef& /*test*/) const { return false; }
-  [[nodiscard]] virtual bool is_switched_off(const std::string& /*name*/) const { return false; }
+  [[nodiscard]] virtual bool is_switched_off(const TestRef& /*test*/) const { return false; }
   /// The offset in `text` at which the test is defined, or npos.
   [[nodiscard]] virtual std::size_t find_definition(const std::string& text, const TestRef& test) const {
     return is_whole_file(test) && !text.empty() ? 0 : std::string::npos;

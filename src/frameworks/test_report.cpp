@@ -24,14 +24,15 @@ ReportedCase read_junit_case(const pugi::xml_node& node) {
     one.path.insert(one.path.begin(), suite.attribute("name").value());
   if (!node.child("skipped").empty() || is_one_of(node.attribute("status").value(), {"disabled", "notrun"}))
     one.status = CaseStatus::skipped;
-  if (!node.child("failure").empty() || !node.child("error").empty()) one.status = CaseStatus::failed;
-  for (const char* kind : {"error", "failure"}) {
+  // Surefire may run a failed test again. A bug that shows only now and then is still there.
+  for (const char* kind : {"flakyError", "flakyFailure", "error", "failure"}) {
+    if (!node.child(kind).empty()) one.status = CaseStatus::failed;
     // CTest and some others say no more there than that it failed.
     const std::string message = node.child(kind).attribute("message").value();
     if (contains(message, " ")) one.said = message;
   }
   for (const auto& child : node.children())
-    one.output += fmt::format("{}\n{}\n", child.attribute("message").value(), child.text().get());
+    one.output += fmt::format("{}\n{}\n", child.attribute("message").value(), child.text().get() + std::string(child.child_value("stackTrace")));
   return one;
 }
 

@@ -7,7 +7,7 @@
 
 namespace pawl {
 
-std::string hash_of_meaning(const std::string& file, const std::string& text) {
+std::string WholeFiles::hash_of_tests(const std::string& file, const std::string& text) const {
   if (is_cpp_source(file) || is_cpp_header(file)) return short_hash(spell(tokenize_cpp(text)));
   const auto dialect = dialect_of(file);
   return short_hash(dialect ? spell(tokenize_braced(*dialect, text)) : clean_text(text));
@@ -18,7 +18,7 @@ std::vector<BoundTest> WholeFiles::bind(const Workspace& tree, const TestSpecs& 
   for (std::size_t i = 0; i < regressions.size(); ++i) {
     const std::string& file = regressions[i]->test.file;
     if (const auto text = tree.read(file))
-      bound[i].binding = {{{"test", hash_of_meaning(file, *text)}}, {{file, sha256(*text)}}};
+      bound[i].binding = {{{"test", hash_of_tests(file, *text)}}, {{file, sha256(*text)}}};
   }
   return bound;
 }

@@ -51,7 +51,7 @@ std::optional<FileState> before_rename(const std::string& file, const std::strin
   std::optional<FileState> found;
   double best = 0.5;
   for (const auto& [old, state] : gone) {
-    const double share = state.is_file() && extension_of(old) == extension_of(file) ? likeness(state.bytes, text) : 0;
+    const double share = state.is_file() && have_same_type(old, file) ? likeness(state.bytes, text) : 0;
     if (share >= best) std::tie(found, best) = std::tie(state, share);
   }
   return found;

@@ -72,7 +72,7 @@ class CarriedFile {
     std::string home = file_;
     auto most = count_in(after, file_);
     for (const auto& file : context_.history.files_of({before, after.empty() ? context_.commit : after})) {
-      if (extension_of(file) != extension_of(file_) || !may_hold_a_fix(context_.tree.config, file)) continue;
+      if (!have_same_type(file, file_) || !may_hold_a_fix(context_.tree.config, file)) continue;
       const auto gained = count_in(after, file) - count_in(before, file);
       if (gained > most) std::tie(home, most) = std::tie(file, gained);
     }

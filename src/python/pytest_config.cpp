@@ -28,22 +28,32 @@ std::string pytest_section(const std::string& text) {
   return kept;
 }
 
-bool is_pytest_module(const Workspace& tree, const std::string& file) {
-  static const RE2 usual(R"((^|/)(test_[^/]*|[^/]*_test|tests)\.py$)");
-  static const RE2 setting(R"((?m)^python_files\s*=([^=]*?)(?:^\w+\s*=|^\[|\z))", RE2::Latin1);
-  static const RE2 glob(R"(([^\s"',\[\]]+))", RE2::Latin1);
-  if (!is_python_source(file) || file.starts_with("../")) return false;
-  if (RE2::PartialMatch(file, usual)) return true;
-  for (const char* name : pytest_config_files) {
-    std::string value;
-    if (!RE2::PartialMatch(pytest_section(tree.read(name).value_or("")), setting, &value)) continue;
-    re2::StringPiece rest(value);
-    for (std::string pattern; RE2::FindAndConsume(&rest, glob, &pattern);) {
-      if (::fnmatch(("*/" + pattern).c_str(), ("/" + file).c_str(), 0) == 0)
-        return tree.config.layout.is_test_side(file);
+Strings pytest_setting(const Workspace& tree, const std::string& file, const std::string& key) {
+  static const RE2 word(R"(([^\s"',\[\]]+))", RE2::Latin1);
+  for (const auto& folder : folders_above(file)) {
+    for (const char* name : pytest_config_files) {
+      const std::string section = pytest_section(tree.read((fs::path(folder) / name).native()).value_or(""));
+      if (section.empty()) continue;
+      std::string value;
+      RE2::PartialMatch(section, RE2("(?m)^" + key + R"(\s*[=:]([^=]*?)(?:^\w+\s*=|^\[|\z))", RE2::Latin1), &value);
+      Strings words;
+      re2::StringPiece rest(value);
+      for (std::string one; RE2::FindAndConsume(&rest, word, &one);) words.push_back(one);
+      return words;
     }
   }
-  return false;
+  return {};
+}
+
+bool is_pytest_module(const Workspace& tree, const std::string& file) {
+  static const RE2 usual(R"((^|/)(test_[^/]*|[^/]*_test|tests)\.py$)");
+  if (!is_python_source(file) || file.starts_with("../")) return false;
+  if (RE2::PartialMatch(file, usual)) return true;
+  return std::ranges::any_of(pytest_setting(tree, file, "python_files"), [&](const std::string& pattern) {
+    // A pattern for all files says nothing of which are tests.
+    return ::fnmatch(("*/" + pattern).c_str(), ("/" + file).c_str(), 0) == 0 &&
+           (fs::path(pattern).filename() != "*.py" || tree.config.layout.is_test_side(file));
+  });
 }
 
 }  // namespace pawl

@@ -19,4 +19,7 @@ std::string pytest_section(const std::string& text);
 /// Whether pytest or unittest would collect the file, by the usual names or the project's `python_files`.
 bool is_pytest_module(const Workspace& tree, const std::string& file);
 
+/// The words of one setting, in the file that pytest would read for a test in `file`.
+Strings pytest_setting(const Workspace& tree, const std::string& file, const std::string& key);
+
 }  // namespace pawl

@@ -53,15 +53,26 @@ std::string read_folder(const Fields& fields, const std::string& key, const std:
   return folder;
 }
 
+/// A sign is "PATH", or "PATH: PATTERN" for a file in which that is found.
+bool shows_any(const fs::path& root, const Strings& signs) {
+  return std::ranges::any_of(signs, [&](const std::string& sign) {
+    const std::size_t end = sign.find(": ");
+    const fs::path path = root / sign.substr(0, end);
+    if (end == std::string::npos) return fs::exists(path);
+    return fs::is_regular_file(path) &&
+           RE2::PartialMatch(clean_text(read_file(path)), RE2("(?m)" + sign.substr(end + 2), RE2::Latin1));
+  });
+}
+
 /// They come after the project's own, which win.
 void add_built_in_runners(const fs::path& root, Config& config) {
   constexpr const char* file = "runners/runners.json";
   const Json entries = parse_json(embedded_files().at(file), file);
   for (const auto& item : entries.items()) {
     Json entry = item.value();
-    const Strings signs = entry.at("when");
-    if (std::ranges::none_of(signs, [&](const std::string& sign) { return fs::exists(root / sign); })) continue;
+    if (!shows_any(root, entry.at("when")) || shows_any(root, entry.value("unless", Strings()))) continue;
     entry.erase("when");
+    entry.erase("unless");
     config.runners.push_back(read_runner(item.key(), Fields(entry, file)));
     config.runners.back().built_in_entry = compact_json({{item.key(), entry}});
   }
@@ -89,6 +100,10 @@ TargetConfig Config::settings_of(const TestSpec& regression) const {
   if (regression.signature.type == "out-of-memory" && settings.memory_mb == most_of_the_memory())
     settings.memory_mb = TargetConfig().memory_mb;
   return settings;
+}
+
+bool RunnerConfig::finds_tests_in(const std::string& text) const {
+  return holds.empty() || RE2::PartialMatch(clean_text(text), RE2("(?m)" + holds, RE2::Latin1));
 }
 
 const RunnerConfig* Config::runner_of(const std::string& file) const {

@@ -86,9 +86,14 @@ struct RunnerConfig {
   std::string junit;  ///< A glob.
   bool reads_tap = false;
   bool sees_ignored_files = true;   ///< A tool that builds as it runs must not find stale outputs.
+  std::string holds = {};           ///< A pattern. Only a file in which it is found has tests.
+  bool is_from_script = false;      ///< The test script of package.json starts its program.
+  bool is_in_product = false;       ///< Its tests are the paragraphs of a product file that `holds` fits.
   std::string built_in_entry = {};  ///< As JSON for pawl.json; "" for the project's own.
 
   [[nodiscard]] bool has_report() const { return !junit.empty() || reads_tap; }
+
+  [[nodiscard]] bool finds_tests_in(const std::string& text) const;
 
   /// Whether one run of a file reports each of its cases.
   [[nodiscard]] bool lists_cases() const { return has_report() && !contains(join(argv, " "), "{test}"); }

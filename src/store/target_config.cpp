@@ -149,7 +149,9 @@ void read_build_settings(const Fields& fields, TargetConfig& target) {
 }
 
 RunnerConfig read_runner(const std::string& name, const Fields& fields) {
-  fields.allow_only({"files", "build", "argv", "junit", "tap", "ignored_files"});
+  fields.allow_only({"files", "build", "argv", "junit", "tap", "ignored_files", "holds", "from_script", "in_product"});
+  if (const RE2 pattern(fields.text("holds"), RE2::Quiet); !pattern.ok())
+    throw fields.error("holds", "is no regular expression: " + pattern.error(), R"(write one such as "^import ava")");
   if (fields.paths("files").empty())
     throw fields.error("files", "is missing", R"(list the files of its tests, such as ["tests/*.c"])");
   return {name,
@@ -158,7 +160,10 @@ RunnerConfig read_runner(const std::string& name, const Fields& fields) {
           read_argv(fields),
           read_path(fields, "junit"),
           fields.flag("tap", false),
-          fields.flag("ignored_files", true)};
+          fields.flag("ignored_files", true),
+          fields.text("holds"),
+          fields.flag("from_script", false),
+          fields.flag("in_product", false)};
 }
 
 TargetConfig read_target(const std::string& name, const Fields& fields) {

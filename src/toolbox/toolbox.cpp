@@ -53,7 +53,7 @@ Toolbox::Toolbox(const Workspace& checkout) : python_(std::make_unique<PythonRun
   };
   frameworks_ = {
       {"python",
-       {make_pytest_reader(*python_),
+       {make_pytest_reader(*python_, checkout),
         make_pytest_framework(*python_),
         {.evidence = trace, .red_shows_entries = false}}},
       {"command", {make_script_reader(), make_script_framework(), {report}}},

@@ -21,7 +21,7 @@ struct ToolCache {
   const char* part = "";     ///< The rest of the folder holds settings or installed programs.
 };
 
-constexpr std::array<ToolCache, 19> tool_caches{{
+constexpr std::array<ToolCache, 20> tool_caches{{
     {"CARGO_HOME", ".cargo", "Cargo.toml", "registry"},
     {"CARGO_HOME", ".cargo", "Cargo.toml", "git"},
     {"GOPATH", "go", "go.mod", "pkg"},
@@ -30,7 +30,8 @@ constexpr std::array<ToolCache, 19> tool_caches{{
     {"npm_config_cache", ".npm", "package.json"},
     {nullptr, ".m2", "pom.xml", "repository"},
     {nullptr, ".m2", "mvnw", "wrapper"},
-    {"GRADLE_USER_HOME", ".gradle", "gradlew"},
+    {"GRADLE_USER_HOME", ".gradle", "build.gradle"},
+    {"GRADLE_USER_HOME", ".gradle", "build.gradle.kts"},
     {"CCACHE_DIR", ".ccache", nullptr},
     {"CCACHE_DIR", ".cache/ccache", nullptr},
     {"SCCACHE_DIR", ".cache/sccache", nullptr},

@@ -90,7 +90,7 @@ class Placer {
     // The files that have most of the hunk's words, those of the same name first.
     std::vector<std::pair<std::ptrdiff_t, std::string>> likely;
     for (const auto& file : tree_.files()) {
-      if (file == hunk.file || extension_of(file) != extension_of(hunk.file) || tree_.config.layout.is_test_side(file))
+      if (file == hunk.file || !have_same_type(file, hunk.file) || tree_.config.layout.is_test_side(file))
         continue;
       const auto count =
           std::ranges::count_if(names, [&](const std::string& name) { return contains(state_of(file).bytes, name); });

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import fnmatch
 import symtable
 from typing import Iterator
 
@@ -15,8 +16,10 @@ from .syntax import first_line, short_hash
 _hashes: dict[bytes, tuple[str, set[str]]] = {}
 
 
-def list_tests(module: Module, source: bytes) -> Iterator[tuple[str, str, str]]:
-    """Each test's name, the hash of its code, and the hash of that with the tables and helpers that it names."""
+def list_tests(module: Module, source: bytes, patterns: list[str]) -> Iterator[tuple[str, str, str]]:
+    """Each test's name, the hash of its code, and the hash of that with the tables and helpers that it names.
+
+    `patterns` are pytest's python_functions."""
     lines = source.splitlines()
 
     def summary(node: ast.stmt) -> tuple[str, set[str]]:
@@ -29,7 +32,8 @@ def list_tests(module: Module, source: bytes) -> Iterator[tuple[str, str, str]]:
 
     for name, nodes in module.tests.items():
         owner, _, function = name.rpartition("::")
-        if not function.startswith("test") or any(module.fixture_of(node) for node in nodes):
+        is_test = any(fnmatch.fnmatchcase(function, pattern + "*") for pattern in ["test", *patterns])
+        if not is_test or any(module.fixture_of(node) for node in nodes):
             continue
         used = sorted({one for node in nodes for one in summary(node)[1]})
         helpers = [statement.node for one in used for statement in module.by_name.get(one, [])

@@ -43,6 +43,7 @@ class Receipts:
         self._case: Json = {}
         self._number = 0
         self._item: Any = None
+        self._is_in_body = False
         self.forget_children()
         on_failure(self._goes_on)
         self._recorder = Recorder(places) if settings["coverage"] else None
@@ -135,8 +136,10 @@ class Receipts:
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self) -> Wrapper:
+        self._is_in_body = True
         with (watch := self._new_watch()):
             yield from self._phase("call")
+        self._is_in_body = False
         self._case.update(watch.facts())
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
@@ -151,7 +154,10 @@ class Receipts:
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_makereport(self, call: Any) -> Wrapper:
         yield  # Only now has pytest moved a unittest failure to where it can be seen.
-        self._note(call.excinfo and call.excinfo.value, call.when)
+        error = call.excinfo and call.excinfo.value
+        # pytest 9 reports each subtest in this way, while the test goes on. One that skips is no skip of the test.
+        if not (self._is_in_body and isinstance(error, SKIPS)):
+            self._note(error, call.when)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if hasattr(report, "wasxfail") and hasattr(self._item, "callspec"):

@@ -11,6 +11,7 @@ import functools
 import os
 import re
 import signal
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -136,5 +137,6 @@ class Sessions:
         passed = all([self.receipts.run(number, item, after) for item, after in zip(items, [*items[1:], following])])
         signal.setitimer(signal.ITIMER_PROF, 0)
         self._events.emit(finished=number, has_spawned=self.receipts.has_spawned(),
+                          has_bindings="ctypes" in sys.modules or "cffi" in sys.modules,
                           deselected=self._settings["selects_tests"] and number in self._deselected and not items)
         return passed or not self._settings["fail_fast"]

@@ -22,7 +22,7 @@ def about_text(operation: str, file: str, text: str) -> Json:
     if operation == "undefined":
         return {"names": listing.undefined_names(text.removeprefix("\ufeff"))}
     if operation == "list":
-        return {"tests": list(listing.list_tests(Module(file, text.encode()), text.encode()))}
+        return {"tests": list(listing.list_tests(Module(file, text.encode()), text.encode(), request["names"]))}
     tree = syntax.parse(text.encode(), file)
     if operation == "outline":
         return syntax.outline(tree)

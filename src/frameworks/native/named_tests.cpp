@@ -141,7 +141,7 @@ class GoogleTest : public NamedTests {
     return name;
   }
 
-  [[nodiscard]] bool is_switched_off(const std::string& name) const override { return contains(name, "DISABLED_"); }
+  [[nodiscard]] bool is_switched_off(const TestRef& test) const override { return contains(test.name, "DISABLED_"); }
 
   [[nodiscard]] std::size_t find_definition(const std::string& text, const TestRef& test) const override {
     const Strings name = split(test.name, ".");

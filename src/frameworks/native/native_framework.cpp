@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <atomic>
+#include <array>
 
 #include "base/grouping.hpp"
 #include "base/parallel.hpp"
@@ -26,6 +27,29 @@ ProgramSpec::Role role_for(const TestSpec& regression) {
   return regression.framework.empty()      ? ProgramSpec::Role::adopted
          : regression.framework == "catch" ? ProgramSpec::Role::served
                                            : ProgramSpec::Role::program;
+}
+
+/// A sanitizer that a test does not pass today, as its receipt notes it.
+struct LeftOff {
+  const char* sanitizer;  ///< "" for all.
+  const char* note;
+  const char* sign;  ///< In the output.
+};
+constexpr std::array<LeftOff, 3> left_off{{{"undefined", "a build without UBSan", "runtime error: "},
+                                           {"leak", "no check for leaks", "LeakSanitizer"},
+                                           {"", "a build without sanitizers", "Sanitizer"}}};
+
+Strings notes_on_sanitizers(const TestSpec& regression) {
+  return where(regression.receipt.allowed,
+               [](const std::string& note) { return std::ranges::count(left_off, note, &LeftOff::note) > 0; });
+}
+
+Strings sanitizers_for(const TestSpec& regression, Strings sanitizers) {
+  for (const LeftOff& one : left_off) {
+    if (!is_in(one.note, regression.receipt.allowed)) continue;
+    std::erase_if(sanitizers, [&](const std::string& name) { return *one.sanitizer == '\0' || name == one.sanitizer; });
+  }
+  return sanitizers;
 }
 
 /// The jobs that one program runs.
@@ -70,7 +94,7 @@ class NativeRunner {
                             join(regression.receipt.allowed, "")};
         return std::tuple(ProgramSpec::Role::suite, join(build, "\n"), DetectorNeeds());
       }
-      return std::tuple(role_for(regression), regression.adopted() ? regression.test.file : regression.target,
+      return std::tuple(role_for(regression), regression.adopted() ? regression.test.file + join(notes_on_sanitizers(regression), "") : regression.target,
                         beyond_the_usual(detector_needs(regression)));
     };
     for (const auto& [program, positions] : group_by(jobs_, program_of)) {
@@ -83,7 +107,8 @@ class NativeRunner {
                           {files.begin(), files.end()},
                           std::get<DetectorNeeds>(program)},
                          positions});
-      if (is_in(no_sanitizers, first.receipt.allowed)) batches.back().spec.target.sanitizers.clear();
+      Strings& sanitizers = batches.back().spec.target.sanitizers;
+      sanitizers = sanitizers_for(first, sanitizers);
     }
     return batches;
   }
@@ -92,8 +117,7 @@ class NativeRunner {
     SourceFrames frames(tree_, program.root);
     const Settle settle = [&](std::size_t i, const ToolRun& run) {
       facts_[i] = read_tool_run(run, jobs_[i].regression->test, 0, frames);
-      if (is_in(no_sanitizers, jobs_[i].regression->receipt.allowed)) facts_[i].seen.allowed = {no_sanitizers};
-      note(program, facts_[i]);
+      note(program, *jobs_[i].regression, facts_[i]);
     };
     const auto checks_leaks = [&](std::size_t i) {
       return batch.spec.target.checks_leaks() || jobs_[i].regression->signature.type == "memory-leak";
@@ -106,7 +130,8 @@ class NativeRunner {
     }
   }
 
-  void note(const Program& program, RunFacts& facts) {
+  void note(const Program& program, const TestSpec& regression, RunFacts& facts) {
+    append(facts.seen.allowed, notes_on_sanitizers(regression));
     facts.loaded.insert(program.own_inputs.begin(), program.own_inputs.end());
     if (options_.fail_fast && facts.failure) stop_ = true;
   }
@@ -140,7 +165,7 @@ class NativeRunner {
       } catch (const Error& error) {
         facts.obstacle = Reason(error);
       }
-      note(program, facts);
+      note(program, *job.regression, facts);
       if (!options_.coverage) return;
       facts.coverage.lines_at_start = at_start.lines;
       for (const auto& block : run.blocks) symbols.add_block(block, facts.coverage);
@@ -164,10 +189,20 @@ class NativeFramework : public Framework {
 
   [[nodiscard]] std::vector<TestSpec> suites(const Workspace& tree, const std::string& file) const override {
     if (!project_around(tree, file, "CMakeLists.txt") && !project_around(tree, file, "meson.build")) return {};
-    std::vector<TestSpec> found{{.kind = "native", .framework = "registered", .test = {file, all_registered}}};
-    if (!tree.config.adopted.sanitizers.empty())
-      found.emplace_back(TestSpec(found.front())).receipt.allowed = {no_sanitizers};
-    return found;
+    return {{.kind = "native", .framework = "registered", .test = {file, all_registered}}};
+  }
+
+  [[nodiscard]] std::string leave_off_sanitizer(const Config& config, TestSpec& test,
+                                                const TestRun& today) const override {
+    const Strings in_use = sanitizers_for(test, config.adopted.sanitizers);
+    if (in_use.empty() || !test.adopted() || today.ended_green()) return "";
+    for (const LeftOff& one : left_off) {
+      // A script may hide the report, and a suite may not even build with sanitizers.
+      const bool is_last_chance = *one.sanitizer == '\0' && role_for(test) == ProgramSpec::Role::suite;
+      if (is_in(one.note, test.receipt.allowed) || (!contains(today.output, one.sign) && !is_last_chance)) continue;
+      return test.receipt.allowed.emplace_back(one.note);
+    }
+    return "";
   }
 
   [[nodiscard]] bool is_build_file(const Workspace& tree, const TestSpec& regression,

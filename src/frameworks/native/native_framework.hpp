@@ -11,7 +11,5 @@ std::unique_ptr<Framework> make_native_framework();
 
 /// As a name, each test that CTest or Meson has.
 inline constexpr const char* all_registered = "*";
-/// In a receipt, for a test that does not pass under the sanitizers.
-inline constexpr const char* no_sanitizers = "a build without sanitizers";
 
 }  // namespace pawl

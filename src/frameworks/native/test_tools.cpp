@@ -44,12 +44,18 @@ std::vector<ReportedCase> run_ctest(const Program& program, const Strings& wante
   return cases;
 }
 
+/// The name and the suite of a test. The suite is "" unless it tells two tests apart.
+std::pair<std::string, std::string> in_mesons_words(const Program& program, const std::string& test) {
+  return program.namesakes.contains(test) ? program.namesakes.at(test) : std::pair(test, std::string());
+}
+
 std::vector<ReportedCase> run_meson(const Program& program, const Strings& names, Command& command, Completed& done) {
   command.cwd = program.root / meson_folder;
   const fs::path log = command.cwd / "meson-logs/pawl.json";
   fs::remove(log);
   command.argv = {"meson", "test", "--no-rebuild", "--num-processes", "1", "--logbase", "pawl"};
-  if (names.size() < program.tests.size() || program.role != ProgramSpec::Role::suite) append(command.argv, names);
+  const bool runs_all = names.size() == program.tests.size() && program.role == ProgramSpec::Role::suite;
+  for (const auto& name : runs_all ? Strings() : names) command.argv.push_back(in_mesons_words(program, name).first);
   done = run(command);
   std::vector<ReportedCase> cases;
   for (const auto& line : split_lines(try_read_file(log).value_or(""))) {
@@ -57,8 +63,10 @@ std::vector<ReportedCase> run_meson(const Program& program, const Strings& names
     const std::string result = optional_text(test, "result");
     // The log puts the project and the suites in front of the name, in a form that differs between versions.
     const std::string logged = optional_text(test, "name");
-    const auto fit = [&](const std::string& name) {
-      return logged == name || logged.ends_with(" / " + name) || logged.ends_with(":" + name) ? name.size() : 0;
+    const auto fit = [&](const std::string& label) -> std::size_t {
+      const auto [name, suite] = in_mesons_words(program, label);
+      if (logged != name && !logged.ends_with(" / " + name) && !logged.ends_with(":" + name)) return 0;
+      return name.size() + (contains(logged.substr(0, logged.size() - name.size()), suite) ? suite.size() : 0);
     };
     const std::string name = std::ranges::max(program.tests, {}, fit);
     cases.push_back({{fit(name) > 0 ? name : logged},
@@ -72,7 +80,7 @@ std::vector<ReportedCase> run_meson(const Program& program, const Strings& names
 
 bool asks_for(const Program& program, const TestRef& test, const std::string& name) {
   if (program.role != ProgramSpec::Role::suite) return is_in(name, program.tests);
-  return test.name == all_registered || test.name == name;
+  return test.name == all_registered || test.name == name || test.name == in_mesons_words(program, name).first;
 }
 
 ToolRun run_with_test_tool(const Program& program, const std::vector<TestRef>& tests, const TestJob& job,

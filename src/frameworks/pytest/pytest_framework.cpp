@@ -11,7 +11,7 @@
 #include "base/progress.hpp"
 #include "frameworks/batch.hpp"
 #include "frameworks/judge.hpp"
-#include "frameworks/pytest/extensions.hpp"
+#include "frameworks/pytest/built_files.hpp"
 #include "frameworks/pytest/pytest_receipt.hpp"
 #include "frameworks/pytest/transcript.hpp"
 #include "python/exceptions.hpp"
@@ -34,16 +34,22 @@ class PytestRunner {
     }
   }
 
-  void run(Extensions& extensions) {
-    extensions.refresh(tree_, sources_);
+  /// Returns whether the tests have to run again, since they may have missed a build.
+  bool run(BuiltFiles& built_files) {
+    const bool has_stale_files = built_files.refresh(tree_, sources_);
     const std::vector<Positions> sessions = split_jobs();
     parallel_for(sessions.size(), tree_.threads, [&](std::size_t i) {
       show_progress(fmt::format("running {} with pytest", count_of(jobs_.size(), "job")));
       run_sessions(sessions[i]);
+      run_unwatched(sessions[i]);
       // A cache that an earlier test filled can keep a test from entering its target.
       for (const std::size_t job : options_.isolation == Isolation::shared ? sessions[i] : Positions()) {
         if (!facts_[job].bypass.empty() && !facts_[job].failure && sessions[i].size() > 1) run_sessions({job});
       }
+    });
+    if (uses_programs_) built_files.note_use();
+    return (uses_programs_ && has_stale_files) || std::ranges::any_of(facts_, [&](const RunFacts& one) {
+      return one.passed == 0 && built_files.note_failure(tree_, one.output + one.obstacle.value_or(one.absence).text);
     });
   }
 
@@ -136,6 +142,25 @@ class PytestRunner {
                                        : regression.rendered == hash;
   }
 
+  /// Watching each call makes code many times slower, so a test that reads the clock has to fail without that too.
+  void run_unwatched(const Positions& session) {
+    static const RE2 clock(R"(perf_counter|monotonic|_time\b|\btime\(|timeit|[tT]imeout|\.now\()", RE2::Latin1);
+    constexpr Seconds noticeable = 0.02;
+    const Positions timed = where(session, [&](std::size_t job) {
+      const TestSpec& test = *jobs_[job].regression;
+      const RunFacts& facts = facts_[job];
+      return jobs_[job].needs_receipt && test.adopted() && !options_.coverage && facts.failure &&
+             facts.seconds > noticeable && RE2::PartialMatch(tree_.read(test.test.file).value_or(""), clock);
+    });
+    if (timed.empty()) return;
+    const std::vector<RunFacts> watched = pick(facts_, timed);
+    for (const std::size_t job : timed) jobs_[job].needs_receipt = false;
+    run_sessions(session);
+    for (std::size_t k = 0; k < timed.size(); ++k) {
+      if (facts_[timed[k]].failure) facts_[timed[k]] = watched[k];
+    }
+  }
+
   void run_sessions(const Positions& jobs) {
     run_batch(jobs, [&](const Positions& session) { return stop_ ? Ending() : run_session(session); });
   }
@@ -216,6 +241,8 @@ class PytestRunner {
         open.push_back(session[i]);
         continue;
       }
+      if (test.death || (test.finished && (test.finished->at("has_spawned") || test.finished->at("has_bindings"))))
+        uses_programs_ = true;
       if (test.finished) {
         facts.loaded_nothing_else = facts.has_receipt && !test.finished->at("has_spawned");
         if (test.finished->at("deselected"))
@@ -240,12 +267,13 @@ class PytestRunner {
 
   const Workspace& tree_;
   PythonRuntime& python_;
-  const std::vector<TestJob>& jobs_;
+  std::vector<TestJob> jobs_;
   const RunOptions& options_;
   std::vector<RunFacts>& facts_;
   Copy sources_;
   std::map<std::string, TargetConfig> targets_;
   std::atomic<bool> stop_{false};
+  std::atomic<bool> uses_programs_{false};
 };
 
 class Pytest : public Framework {
@@ -259,7 +287,8 @@ class Pytest : public Framework {
 
   void run(const Workspace& tree, const std::vector<TestJob>& jobs, const RunOptions& options,
            std::vector<RunFacts>& facts) override {
-    PytestRunner(tree, python_, jobs, options, facts).run(extensions_);
+    if (PytestRunner(tree, python_, jobs, options, facts).run(built_files_))
+      PytestRunner(tree, python_, jobs, options, facts).run(built_files_);
   }
 
   [[nodiscard]] bool builds(const Config& /*config*/, const TestSpec& /*regression*/) const override { return false; }
@@ -279,7 +308,7 @@ class Pytest : public Framework {
 
  private:
   PythonRuntime& python_;
-  Extensions extensions_;
+  BuiltFiles built_files_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "frameworks/pytest/pytest_reader.hpp"
 
 #include <re2/re2.h>
+#include <fnmatch.h>
 
 #include "base/hash.hpp"
 #include "base/parallel.hpp"
@@ -40,7 +41,7 @@ Json request_for(const Workspace& tree, const TestSpec& regression) {
 
 class PytestReader : public TestReader {
  public:
-  explicit PytestReader(PythonRuntime& python) : python_(python) {}
+  PytestReader(PythonRuntime& python, Workspace checkout) : python_(python), checkout_(std::move(checkout)) {}
 
   [[nodiscard]] bool may_hold_tests(const std::string& file) const override { return is_python_source(file); }
 
@@ -52,8 +53,10 @@ class PytestReader : public TestReader {
     return given.name.substr(0, given.name.find('['));
   }
 
-  [[nodiscard]] bool is_switched_off(const std::string& name) const override {
-    return !split(name, "::").back().starts_with("test");
+  [[nodiscard]] bool is_switched_off(const TestRef& test) const override {
+    const std::string name = split(test.name, "::").back();
+    const auto fits = [&](const std::string& start) { return ::fnmatch((start + "*").c_str(), name.c_str(), 0) == 0; };
+    return !fits("test") && std::ranges::none_of(pytest_setting(checkout_, test.file, "python_functions"), fits);
   }
 
   [[nodiscard]] std::size_t find_definition(const std::string& text, const TestRef& test) const override {
@@ -71,7 +74,7 @@ class PytestReader : public TestReader {
   }
 
   std::vector<ListedTest> list_tests(const std::string& file, const std::string& text) override {
-    const Json answer = python_.ask({{"op", "list"}, {"file", file}, {"text", text}});
+    const Json answer = python_.ask({{"op", "list"}, {"file", file}, {"text", text}, {"names", pytest_setting(checkout_, file, "python_functions")}});
     std::vector<ListedTest> tests;
     for (const Json& test : answer.at("tests")) tests.push_back({test.at(0), test.at(1), test.at(2)});
     return tests;
@@ -154,10 +157,11 @@ class PytestReader : public TestReader {
   }
 
   PythonRuntime& python_;
+  Workspace checkout_;
 };
 
 }  // namespace
 
-std::unique_ptr<TestReader> make_pytest_reader(PythonRuntime& python) { return std::make_unique<PytestReader>(python); }
+std::unique_ptr<TestReader> make_pytest_reader(PythonRuntime& python, const Workspace& checkout) { return std::make_unique<PytestReader>(python, checkout); }
 
 }  // namespace pawl

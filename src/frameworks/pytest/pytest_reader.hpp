@@ -7,6 +7,6 @@
 
 namespace pawl {
 
-std::unique_ptr<TestReader> make_pytest_reader(PythonRuntime& python);
+std::unique_ptr<TestReader> make_pytest_reader(PythonRuntime& python, const Workspace& checkout);
 
 }  // namespace pawl

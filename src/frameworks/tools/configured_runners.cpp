@@ -12,6 +12,9 @@
 #include "frameworks/tools/tool_framework.hpp"
 #include "frameworks/whole_files.hpp"
 #include "tree/file_types.hpp"
+#include "frameworks/tools/javascript_tools.hpp"
+#include "python/runtime.hpp"
+#include "base/hash.hpp"
 
 namespace pawl {
 namespace {
@@ -39,6 +42,13 @@ bool is_case_of(const ReportedCase& one, const TestRef& test, const std::set<std
   const RE2 whole_name("(^|[^\\w])" + RE2::QuoteMeta(test.name) + R"(($|[\[(/]))", RE2::Latin1);
   return std::ranges::any_of(Strings{one.path.back(), join(one.path, "."), one.classname + "." + one.path.back()},
                              [&](const std::string& name) { return RE2::PartialMatch(name, whole_name); });
+}
+
+/// The rows of a parametrized test are numbered, so they count as one test. Gradle puts "()" after a name.
+std::string without_row(std::string name) {
+  static const RE2 row(R"re((\w)((\([^()]*\)|\{[^{}]*\})?(\[\d+.*\])?| with data set .*)$)re", RE2::Latin1);
+  RE2::Replace(&name, row, R"(\1)");
+  return name;
 }
 
 /// With {stems} still in it, so that tests for which it comes out the same can share a run.
@@ -98,14 +108,23 @@ ToolRun run_runner(const ToolSite& site, const RunnerConfig& runner, const std::
   for (const auto& report : find_reports(site.copy.root(), runner.junit)) fs::remove(report);
   std::set<std::string> stems;
   for (const TestRef& test : tests) stems.insert(stem_of(test.file));
-  Command command = site.command(argv_for(runner, tests.front()), "", &job);
-  for (auto& word : command.argv) {
+  Strings argv = argv_for(runner, tests.front());
+  for (auto& word : argv) {
     word = replace_all(word, "{stems}", join({stems.begin(), stems.end()}, ","));
     if (contains(word, "{support}")) word = replace_all(word, "{support}", support_folder().native());
+    if (contains(word, "{python}")) word = replace_all(word, "{python}", find_python(site.tree).native());
+  }
+  Command command = site.command(argv, "", &job);
+  if (runner.is_from_script) {
+    command = command_from_script(site, argv.front(), tests.front().file, job);
+    // The script may run in the folder of a package.
+    std::ranges::replace(argv, tests.front().file, (site.copy.root() / tests.front().file).native());
+    command.argv.insert(command.argv.end(), argv.begin() + 1, argv.end());
   }
   TapReader tap;
   if (runner.reads_tap) command.each_line = [&](const std::string& line) { tap.read(line); };
   ToolRun run{pawl::run(command)};
+  if (runner.is_from_script) run.folder = command.cwd.lexically_relative(site.copy.root());
   if (!runner.has_report()) return run;
   std::vector<ReportedCase>& cases = run.cases.emplace(tap.cases());
   if (runner.reads_tap) fail_unfinished(tap, tests, run);
@@ -124,6 +143,14 @@ class RunnerReader : public WholeFiles {
   [[nodiscard]] bool may_hold_tests(const std::string& file) const override {
     return config_.runner_of(file) != nullptr;
   }
+  [[nodiscard]] bool recognizes(const std::string& file, const std::string& text) const override {
+    const RunnerConfig& runner = *config_.runner_of(file);
+    return !runner.is_in_product && runner.finds_tests_in(text);
+  }
+  [[nodiscard]] std::string whole_test_name(const TestRef& given, const std::string& /*text*/) const override {
+    const RunnerConfig* runner = config_.runner_of(given.file);
+    return runner != nullptr && runner->lists_cases() && !runner->junit.empty() ? without_row(given.name) : given.name;
+  }
   [[nodiscard]] bool is_test_file(const Workspace& /*tree*/, const std::string& /*file*/) const override {
     return true;
   }
@@ -134,11 +161,20 @@ class RunnerReader : public WholeFiles {
   }
 
   std::vector<ListedTest> list_tests(const std::string& file, const std::string& text) override {
-    const std::string hash = hash_of_meaning(file, text);
+    const std::string hash = hash_of_tests(file, text);
     return {{whole_file, hash, hash}};
   }
 
  private:
+  [[nodiscard]] std::string hash_of_tests(const std::string& file, const std::string& text) const override {
+    const RunnerConfig* runner = config_.runner_of(file);
+    if (runner == nullptr || !runner->is_in_product) return WholeFiles::hash_of_tests(file, text);
+    const auto has_tests = [&](const std::string& paragraph) { return runner->finds_tests_in(paragraph); };
+    // The code that follows a docstring is no part of its last example.
+    const Strings paragraphs = split(replace_all(clean_text(text), R"(""")", "\n\n"), "\n\n");
+    return short_hash(join(where(paragraphs, has_tests), "\n"));
+  }
+
   Config config_;
 };
 
@@ -148,14 +184,15 @@ class ConfiguredRunners : public ToolFramework {
 
   [[nodiscard]] std::vector<TestSpec> suites(const Workspace& tree, const std::string& file) const override {
     const RunnerConfig* runner = tree.config.runner_of(file);
-    if (runner == nullptr || !runner->lists_cases()) return {};
+    if (runner == nullptr || !runner->lists_cases() || !runner->finds_tests_in(tree.state(file).bytes)) return {};
     return {{.kind = "command", .framework = "runner", .test = {file, whole_file}}};
   }
 
   [[nodiscard]] Lack lacks_name(const Signature& failure) const override {
     static const RE2 absent(
         "Undefined subroutine|Can't locate object method|Call to undefined|uninitialized constant|command not found"
-        "|undefined (local variable or )?method",
+        "|undefined (local variable or )?method|is not a (function|constructor)|NameError|ImportError"
+        "|module \\S+ has no attribute|unexpected keyword argument",
         RE2::Latin1);
     return RE2::PartialMatch(failure.message, absent) && !contains(failure.message, " for nil") ? Lack::maybe
                                                                                                 : Lack::no;
@@ -175,6 +212,8 @@ class ConfiguredRunners : public ToolFramework {
     const RunnerConfig* runner = tree.config.runner_of(test.file);
     if (runner == nullptr) return {"/" + test.file};
     const bool builds = !runner->build.empty();
+    if (runner->is_from_script && !builds && package_that_builds(tree, test.file))
+      return {runner->name, {{Ignored::omit, false}, {Ignored::omit, true, true}}};
     return {runner->name, {{runner->sees_ignored_files && !builds ? Ignored::keep : Ignored::omit, builds}}};
   }
 
@@ -182,7 +221,9 @@ class ConfiguredRunners : public ToolFramework {
   [[nodiscard]] Driver prepare(const ToolSite& site, const std::vector<TestRef>& all) const override {
     const RunnerConfig& runner = require_runner(site.tree.config, all.front().file);
     // The tests are part of what is built, so any change makes it stale.
-    if (site.builds) {
+    if (site.builds && runner.build.empty()) {
+      build_package(site, package_that_builds(site.tree, all.front().file).value());
+    } else if (site.builds) {
       build_once(site.copy, compact_json(runner.build) + site.copy.generation(), [&] {
         run_build(site.copy, runner.name,
                   {.argv = runner.build, .env = {{"PATH", path_with_caching_compilers(site.tree, site.copy)}}});

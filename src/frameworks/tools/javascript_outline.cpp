@@ -44,8 +44,12 @@ std::optional<TitledCall> titled_call_at(const BracedSource& source, std::size_t
     return comma < source.partner(call.open) ? std::optional(call) : std::nullopt;
   }
   static const RE2 substitution(R"(\$\{[^}]*\})", RE2::Latin1);
-  static const RE2 column(R"(%[sdifjop#$]|\$[\w.]+)", RE2::Latin1);
-  call.title = string_value('"' + title.text.substr(1, title.text.size() - 2) + '"');
+  static const RE2 column(R"(%[sdifjop#$%]|\$[\w.]+)", RE2::Latin1);
+  // As with a computed part, the tool's report says what such an escape stands for.
+  static const RE2 escape(R"(((?:^|[^\\])(?:\\\\)*)(?:\\(?:u\{\w+\}|u\w{4}|x\w\w|[0bfrv]|\r?\n))+)", RE2::Latin1);
+  std::string spelled = title.text.substr(1, title.text.size() - 2);
+  RE2::GlobalReplace(&spelled, escape, R"(\1*)");
+  call.title = string_value('"' + spelled + '"');
   if (title.text.starts_with('`')) RE2::GlobalReplace(&call.title, substitution, "*");
   if (has_table) RE2::GlobalReplace(&call.title, column, "*");
   if (tokens[call.open + 2] != ",") call.title += "*";
@@ -109,7 +113,7 @@ std::string title_pattern(const std::string& title) {
   std::string pattern;
   for (const char c : trim(title)) {
     if (contains(R"(\^$.|?+()[]{}/)", std::string(1, c))) pattern += '\\';
-    pattern += c == '*' ? R"([\s\S]*)" : c == '\n' ? R"(\s+)" : std::string(1, c);
+    pattern += c == '*' ? R"([\s\S]*)" : c == '\n' ? R"((?:\s+|\\n))" : std::string(1, c);
   }
   return R"(\s*)" + pattern + R"(\s*)";
 }

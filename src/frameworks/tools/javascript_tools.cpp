@@ -139,16 +139,16 @@ Strings options_for(const std::string& tool, const fs::path& scratch, const std:
     return {"--test-reporter=" + reporter("node_reporter.mjs"), "--test-reporter-destination=" + report,
             "--test-name-pattern=" + pattern};
   if (tool == "mocha")
-    return {"--reporter", reporter("mocha_reporter.cjs"), "--no-parallel", "--grep", "/" + pattern + "/"};
+    return {"--reporter", reporter("mocha_reporter.cjs"), "--no-parallel", "--no-bail", "--grep", "/" + pattern + "/"};
   if (tool == "vitest")
-    return {"--run",
+    return {"--run", "--bail=0",
             "--reporter=json",
             "--reporter=default",
             "--outputFile.json=" + report,
             "--coverage.enabled=false",
             "--testNamePattern=" + pattern};
   return {"--ci",        "--json",           "--outputFile=" + report,       "--coverage=false",
-          "--runInBand", "--watchman=false", "--testNamePattern=" + pattern, "--runTestsByPath"};
+          "--runInBand", "--watchman=false", "--bail=0", "--testNamePattern=" + pattern, "--runTestsByPath"};
 }
 
 /// The one whose lock file the package or its workspace has, if that is installed.
@@ -167,22 +167,47 @@ std::string search_path(const ToolSite& site, const std::string& file) {
   return path + env_value("PATH");
 }
 
+/// The call's line, ready for more arguments.
+Command script_command(const ToolSite& site, const PackageCall& call, const std::string& file, const TestJob& job) {
+  Command command = site.command({"/bin/sh", "-c", call.line, "sh"}, call.folder, &job);
+  command.env["NODE_OPTIONS"] = env_value("NODE_OPTIONS") + " " + command.env["NODE_OPTIONS"].value_or("");
+  command.env["PATH"] = search_path(site, file);
+  // Under Plug'n'Play there is no node_modules, and only Yarn knows where programs and packages are.
+  const auto is_plug_and_play = [&](const std::string& folder) {
+    return fs::exists(site.copy.root() / folder / ".pnp.cjs");
+  };
+  if (std::ranges::any_of(folders_above(file), is_plug_and_play)) {
+    command.argv.insert(command.argv.begin(), {"yarn", "exec"});
+  } else if (call.line.starts_with(call.program + " ") && !find_program(call.program, command.cwd, command.env["PATH"])) {
+    throw Error(call.program + (call.tool == "node" ? " is not installed" : " is not in node_modules"),
+                "install the project's dependencies");
+  }
+  return command;
+}
+
 }  // namespace
+
+Command command_from_script(const ToolSite& site, const std::string& program, const std::string& file,
+                            const TestJob& job) {
+  for (const auto& folder : folders_above(file)) {
+    const std::string inside = folder.empty() ? file : file.substr(folder.size() + 1);
+    std::vector<ToolCall> calls = find_tool_calls(read_package(site.tree, folder), inside, program);
+    std::erase_if(calls, [&](const ToolCall& call) { return call.tool != program; });
+    if (!calls.empty()) return script_command(site, {std::ranges::max(calls, {}, &ToolCall::names_file), folder}, file, job);
+  }
+  throw Error(fmt::format("no test script of a package.json around {} starts {}", file, program),
+              "add a runner to pawl.json: " + runner_example(file));
+}
 
 ToolRun run_javascript(const ToolSite& site, const std::string& file, const Strings& names, const TestJob& job) {
   const PackageCall call = choose_call(site.tree, file);
   const std::string& package = call.folder;
   const fs::path path = site.copy.root() / file;
   const TempDir scratch;
-  Command command = site.command({"/bin/sh", "-c", call.line, "sh"}, package, &job);
+  Command command = script_command(site, call, file, job);
   append(command.argv, options_for(call.tool, scratch.path(), name_pattern(names, call.tool == "node")));
   command.argv.push_back(path);
-  command.env["NODE_OPTIONS"] = env_value("NODE_OPTIONS") + " " + command.env["NODE_OPTIONS"].value_or("");
-  command.env.insert(
-      {{"PATH", search_path(site, file)}, {"PAWL_REPORT", scratch.path() / "report"}, {"PAWL_TEST_FILE", path}});
-  if (call.line.starts_with(call.program + " ") && !find_program(call.program, command.cwd, command.env["PATH"]))
-    throw Error(call.program + (call.tool == "node" ? " is not installed" : " is not in node_modules"),
-                "install the project's dependencies");
+  command.env.insert({{"PAWL_REPORT", scratch.path() / "report"}, {"PAWL_TEST_FILE", path}});
 
   ToolRun run{pawl::run(command), std::vector<ReportedCase>(), package};
   const std::string report = try_read_file(scratch.path() / "report").value_or("");

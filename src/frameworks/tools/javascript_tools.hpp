@@ -11,6 +11,10 @@ namespace pawl {
 /// Throws if that tool is not node:test, Jest, Vitest or Mocha.
 ToolRun run_javascript(const ToolSite& site, const std::string& file, const Strings& names, const TestJob& job);
 
+/// `program` as the test script around `file` starts it, with its wrappers and options. Throws if none does.
+Command command_from_script(const ToolSite& site, const std::string& program, const std::string& file,
+                            const TestJob& job);
+
 /// Throws as `run_javascript` would for a tool that pawl does not know.
 void require_known_tool(const Workspace& tree, const std::string& file);
 

@@ -16,9 +16,9 @@ Strings words_from(const Strings& words, std::size_t start, std::size_t end = SI
 /// Writes a script anew so that, of all the test tools that it starts, only one runs.
 class ScriptWriter {
  public:
-  /// `wanted` counts the calls of tools, from 0.
-  ScriptWriter(const Json& package, const std::string& file, std::size_t wanted)
-      : package_(package), file_(file), wanted_(wanted) {}
+  /// `wanted` counts the calls of tools, from 0. `program` is one besides those that pawl knows.
+  ScriptWriter(const Json& package, const std::string& file, std::size_t wanted, std::string program = "")
+      : package_(package), file_(file), program_(std::move(program)), wanted_(wanted) {}
 
   /// "" if nothing of it is left.
   std::string write(const std::string& name, const Strings& arguments) {
@@ -46,7 +46,7 @@ class ScriptWriter {
     // Before the tool, it may be what keeps the tests from running without their settings.
     if (words.front() == "exit") return call ? "" : join(words, " ");
     for (std::size_t i = 0; i < words.size(); ++i) {
-      const std::string tool = tool_at(words, i, file_);
+      const std::string tool = fs::path(words[i]).filename() == program_ && !program_.empty() ? program_ : tool_at(words, i, file_);
       if (!tool.empty()) return calls_++ == wanted_ ? write_call(tool, words, i) : "";
       if (const auto scripts = write_scripts(words, i)) return *scripts;
     }
@@ -108,6 +108,7 @@ class ScriptWriter {
 
   const Json& package_;
   const std::string& file_;
+  std::string program_;
   std::size_t wanted_;
   std::size_t calls_ = 0;
   std::set<std::string> open_;
@@ -127,7 +128,7 @@ std::string script_of(const Json& package, const std::string& name) {
                                                                                     : "";
 }
 
-std::vector<ToolCall> find_tool_calls(const Json& package, const std::string& file) {
+std::vector<ToolCall> find_tool_calls(const Json& package, const std::string& file, const std::string& program) {
   Strings names{"test"};
   const Json scripts = package.value("scripts", Json::object());
   for (const auto& script : scripts.items()) {
@@ -136,7 +137,7 @@ std::vector<ToolCall> find_tool_calls(const Json& package, const std::string& fi
   std::vector<ToolCall> calls;
   for (const auto& name : names) {
     for (std::size_t wanted = 0;; ++wanted) {
-      ScriptWriter writer(package, file, wanted);
+      ScriptWriter writer(package, file, wanted, program);
       const std::string line = writer.write(name, {});
       if (!writer.call) break;
       calls.push_back(*writer.call);

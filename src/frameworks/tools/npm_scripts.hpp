@@ -16,7 +16,7 @@ std::string script_of(const Json& package, const std::string& name);
 
 /// How a package's scripts start a test tool.
 struct ToolCall {
-  std::string tool;     ///< node, jest, vitest or mocha.
+  std::string tool;     ///< node, jest, vitest, mocha, or the program that was asked for.
   std::string program;  ///< The word that starts it.
   /// The script for sh, with "$@" where the tool takes more options. It lacks only what is known to be harmless to
   /// drop: options that select tests or report on them, coverage wrappers, linters and the calls of other test tools.
@@ -27,8 +27,8 @@ struct ToolCall {
 };
 
 /// The calls of test tools in the `test` script and those that it runs, then in other scripts for tests.
-/// `file` is a file of tests, from the package's folder.
-std::vector<ToolCall> find_tool_calls(const Json& package, const std::string& file);
+/// `file` is a file of tests, from the package's folder. `program` is a further tool to look for.
+std::vector<ToolCall> find_tool_calls(const Json& package, const std::string& file, const std::string& program = "");
 
 /// Whether the `test` script has a command that is neither a test tool nor a linter, and so may set the tests up.
 bool has_unknown_test_command(const Json& package, const std::string& file);

@@ -20,7 +20,8 @@ bool selects_or_reports(const std::string& tool, const std::string& option) {
        "|changed\\w*|lastCommit|shard|bail|ci|runInBand|maxWorkers|updateSnapshot)|-[tobiwu]"},
       {"vitest",
        "--(coverage.*|reporter|outputFile.*|testNamePattern|changed|shard|bail|run|ui|typecheck.*|update)|-[twu]"}};
-  return RE2::FullMatch(option.substr(0, option.find('=')), RE2(options.at(tool) + "|--|--watch[\\w-]*", RE2::Latin1));
+  const std::string own = options.contains(tool) ? options.at(tool) : "--(tap|match|update-snapshots|fail-fast)";
+  return RE2::FullMatch(option.substr(0, option.find('=')), RE2(own + "|--|--watch[\\w-]*", RE2::Latin1));
 }
 
 }  // namespace
