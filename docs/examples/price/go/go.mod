@@ -1,3 +1,0 @@
-module price
-
-go 1.19

@@ -1,8 +1,0 @@
-package price
-
-func Price(count int) int {
-	if count > 10 {
-		return 9 * count
-	}
-	return 10 * count
-}

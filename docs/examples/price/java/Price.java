@@ -1,5 +1,0 @@
-class Price {
-  static int of(int count) {
-    return count > 10 ? 9 * count : 10 * count;
-  }
-}

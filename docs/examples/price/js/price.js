@@ -1,1 +1,0 @@
-exports.price = (count) => (count > 10 ? 9 * count : 10 * count);
