@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "check/fix_undo.hpp"
 #include "check/hand_written.hpp"
+#include "frameworks/judge.hpp"
 #include "proof/boundaries.hpp"
 
 namespace pawl {
@@ -67,15 +69,53 @@ Choice choice_of(const Services& services, const Strings& names, const TestRef& 
   return choice;
 }
 
-void report_on(const Services& services, const Candidate& candidate, Findings& result) {
+/// What to change in a test that passes without the fix that it was named for.
+Reason explain_blindness(const Services& services, const Candidate& candidate) {
+  const Workspace tree = services.workspace.trial();
+  const Change change{candidate.claim.proof.commit, candidate.claim.proof.fix};
+  const FixUndo fix = undo_on_todays_code(services, change, product_files(services, change));
+  if (fix.hunks.empty())
+    return {"",
+            fix.parts == 0 ? "name the commit that changed the product" : "make it fail on the commit before the fix"};
+  const FixUndo core{fix.beyond({}).empty() ? fix.hunks : fix.beyond({})};
+  const std::string lines = "\n" + show_undo(core.undo(), 12);
+  const TestRun run =
+      services.tools.traits(candidate.test()).has_coverage()
+          ? services.tools.run(tree, single_jobs(tree.config, {&candidate.test()}), {.coverage = true}).front()
+          : TestRun();
+  if (!run.ended_green() || run.coverage.opaque)
+    return {": it does not reach these lines, or sees no difference" + lines,
+            "give it an input for which these lines decide the result, and assert that result"};
+  // Loading a file runs the head of each function, which is not to reach it.
+  const bool is_at_top =
+      std::ranges::all_of(core.hunks, [](const PlacedHunk& one) { return names_defined_in(one.hunk.fixed).empty(); });
+  const bool reaches = std::ranges::any_of(core.aim().lines, [&](const auto& file) {
+    const auto is_among = [&](const LinesByFile& executed) {
+      return executed.contains(file.first) &&
+             std::ranges::any_of(file.second, [&](int line) { return executed.at(file.first).contains(line); });
+    };
+    return is_among(run.coverage.lines) || (is_at_top && is_among(run.coverage.lines_at_start));
+  });
+  if (reaches)
+    return {": it reaches these lines, and sees no difference" + lines,
+            "choose an input for which the old and the new lines differ, and assert the result"};
+  return {": it does not reach these lines" + lines, "call the code with an input that gets there"};
+}
+
+void report_on(const Services& services, const Candidate& candidate, bool has_named_fix, Findings& result) {
   const TestSpec& test = candidate.test();
   const Evidence& evidence = candidate.evidence;
   if (!evidence.holds()) {
     const bool is_wrong_commit =
         evidence.outcome == Outcome::passes_without_fix || evidence.outcome == Outcome::fails_with_fix;
-    const char* step = is_wrong_commit ? "name the commit that fixed its bug with --fix" : "";
-    return result.findings.push_back(
-        refusal(test, explain(candidate.claim, evidence, services.layout()).within("", step)));
+    Reason reason = explain(candidate.claim, evidence, services.layout());
+    if (has_named_fix && evidence.outcome == Outcome::passes_without_fix) {
+      reason = explain_blindness(services, candidate).within("it passes without the fix");
+    } else if (is_wrong_commit) {
+      reason.next =
+          has_named_fix ? "check that this commit is the fix" : "name the commit that fixed its bug with --fix";
+    }
+    return result.findings.push_back(refusal(test, reason));
   }
   const Signature& failure = evidence.red.failure.value();
   const bool may_lack = services.tools.framework(test).lacks_name(failure) != Framework::Lack::no;
@@ -128,7 +168,8 @@ Findings adopt_tests(const Services& services, const Strings& names, const Adopt
   for (const auto& candidate : candidates) {
     const Manifest* known =
         candidate.evidence.holds() || fix ? nullptr : adoption.guarding(candidate.test().test, std::nullopt);
-    known != nullptr ? result.findings.push_back(finding_of(*known)) : report_on(services, candidate, result);
+    known != nullptr ? result.findings.push_back(finding_of(*known))
+                     : report_on(services, candidate, fix.has_value(), result);
   }
   adoption.keep(candidates);
   return result;

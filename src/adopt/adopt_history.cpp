@@ -1,352 +1,319 @@
 #include "adopt/adopt_history.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include "adopt/change_list.hpp"
-#include "adopt/experiment.hpp"
-#include "adopt/new_names.hpp"
+#include "adopt/guard_search.hpp"
+#include "adopt/likely_tests.hpp"
+#include "adopt/schedule.hpp"
 #include "base/grouping.hpp"
 #include "base/interrupt.hpp"
-#include "base/parallel.hpp"
-#include "base/paths.hpp"
-#include "base/progress.hpp"
-#include "check/changed_tests.hpp"
-#include "check/hand_written.hpp"
 #include "store/cache_file.hpp"
+#include "tree/role.hpp"
 
 namespace pawl {
 namespace {
 
-using Why = PassedOver::Why;
+using State = Account::State;
+using Guard = Account::Guard;
 
-/// How long after --time the work on a change may go on.
-constexpr Seconds grace = 5;
-
-Why why_of(const Evidence& evidence) {
-  switch (evidence.outcome) {
-    case Evidence::Outcome::passes_without_fix: return Why::passes_without_fix;
-    case Evidence::Outcome::new_api: return Why::new_api;
-    case Evidence::Outcome::flaky: return Why::flaky;
-    case Evidence::Outcome::fails_today: return evidence.green.failure ? Why::fails_today : Why::inconclusive;
-    default: return Why::inconclusive;
-  }
-}
-
-/// The tests that the user asked for.
-class Wanted {
- public:
-  Wanted(const Services& services, const Strings& paths) {
-    for (const auto& path : paths) {
-      if (const auto folder = parse_folder(services.workspace, path)) {
-        folders_.push_back(*folder);
-      } else {
-        tests_.insert(parse_test_name(services, path));
-      }
-    }
-    if (paths.empty()) folders_.emplace_back(".");
-  }
-
-  [[nodiscard]] std::optional<Choice> choice_of(const TestRef& test) const {
-    if (tests_.contains(test)) return Choice::tests;
-    if (tests_.contains({test.file, ""})) return Choice::files;
-    const auto holds = [&](const std::string& folder) { return folder == "." || is_below(test.file, folder); };
-    return std::ranges::any_of(folders_, holds) ? std::optional(Choice::folders) : std::nullopt;
-  }
-
-  /// A test with no name stands for any of its file.
-  [[nodiscard]] bool includes(const TestRef& test) const {
-    return choice_of(test) || (test.name.empty() && std::ranges::count(tests_, test.file, &TestRef::file) > 0);
-  }
-
- private:
-  Strings folders_;
-  std::set<TestRef> tests_;
-};
+constexpr const char* not_reached = "the run ended before its turn";
 
 class HistoryWalk {
  public:
-  HistoryWalk(const Services& services, const Strings& paths, const AdoptOptions& options, Findings& result)
+  HistoryWalk(const Services& services, const Strings& paths, const AdoptOptions& options, GuardedHistory& history)
       : services_(services),
+        git_(services.history.require_git("--since")),
         options_(options),
-        wanted_(services, paths),
-        result_(result),
-        survey_(result.survey.emplace(Survey{options.dry_run})),
-        adoption_(services, options, result),
-        todays_(services),
-        experiments_(services, [this](const TestRef& test) { return wanted_.includes(test); }),
-        bookmark_(services.workspace.cache() / ("adopting-" + short_hash(options.since + "\n" + join(paths, "\n")))) {}
+        pattern_("(?m)" + options.grep, RE2::Quiet),
+        changes_(changes_since(services.history, services.config(), options.since)),
+        result_(history.findings),
+        gaps_(history.gaps),
+        accounts_(result_.ledger.emplace().accounts),
+        adoption_(services, options, result_),
+        known_(regressions_in_force(services)),
+        catalog_(services, adoption_, paths, where(known_, std::not_fn(&Manifest::adopted))),
+        search_(services, adoption_, catalog_, known_, result_),
+        schedule_(options.time),
+        bookmark_(services.workspace.cache() /
+                  ("adopting-" + short_hash(join({options.since, options.grep, join(paths, "\n")}, "\n")))) {
+    if (!pattern_.ok())
+      throw Error("--grep is no regular expression: " + pattern_.error(), "write one such as '^(Fix|BUG)'");
+    result_.survey = {options.dry_run, changes_.size()};
+  }
 
   void run() {
-    std::vector<Change> changes = changes_since(services_.history, options_.since);
+    accounts_.reserve(changes_.size());
+    for (const Change& change : changes_) open_account(change);
     done_ = options_.dry_run ? Json() : read_cache_file(bookmark_);
-    if (const std::size_t skipped =
-            std::erase_if(changes, [&](const Change& change) { return is_in(Json(change.after), done_); }))
-      result_.notes.push_back(
-          fmt::format("going on after the {} that an earlier run finished", count_of(skipped, "change")));
-    ProgressBar bar(changes.size(), "change");
-    const Stopwatch watch;
-    // Several changes at a time keep the cores busy; few keep the loss at an interrupt small.
-    const std::size_t stride = static_cast<std::size_t>(services_.workspace.threads) * (options_.time > 0 ? 1 : 6);
     try {
-      const Deadline deadline(options_.time > 0 ? options_.time + grace : 0);
-      while (survey_.changes < changes.size() &&
-             (options_.time <= 0 || survey_.changes == 0 || watch.elapsed() < options_.time)) {
-        const auto first = changes.begin() + static_cast<std::ptrdiff_t>(survey_.changes);
-        examine({first, first + static_cast<std::ptrdiff_t>(std::min(stride, changes.size() - survey_.changes))}, bar);
-      }
+      search();
     } catch (const Interrupted&) {
-      throw_if_interrupted();
+      result_.errors.push_back(Error(options_.dry_run ? "interrupted" : "interrupted; what was adopted so far is kept",
+                                     "run the same command again to go on")
+                                   .describe());
     }
-    conclude(changes.size() - survey_.changes);
+    conclude();
   }
 
  private:
-  void conclude(std::size_t left) {
-    if (left > 0) {
-      result_.notes.push_back(Error(fmt::format("the time is up, with {} left", count_of(left, "older change")),
-                                    survey_.changes > 0 ? "run the same command again to go on"
-                                                        : "give it more --time, since one change takes longer")
-                                  .describe());
-    } else if (std::error_code absent; !options_.dry_run) {
-      fs::remove(bookmark_, absent);
-    }
-    if (deselected_ > 0)
-      result_.notes.push_back(count_of(deselected_, "test") +
-                              " that the project's settings deselect left out; name one to adopt it");
-    if (gone_ > 0) result_.notes.push_back(count_of(gone_, "test") + " of those changes no longer there");
-    const bool has_run_nothing = result_.findings.empty() && !experiments_.has_run_a_test();
-    if (has_run_nothing && !experiments_.example_file().empty()) {
-      result_.errors.push_back(no_way_to_run().describe());
-    } else if (has_run_nothing && !obstacle_.empty()) {
-      result_.errors.push_back(obstacle_.within("none of the tests that those changes brought runs: ").describe());
-    } else if (result_.findings.empty() && left == 0) {
-      result_.notes.push_back(
-          Error(fmt::format("no change since {} brought a test that fails without it", options_.since),
-                options_.dry_run ? "if this fixes a bug, add a test that shows the bug"
-                                 : "name an older revision, or a test and its fix: pawl adopt FILE::TEST --fix REV")
-              .describe());
-    }
+  Calling calling_of_change(const Change& change) const {
+    if (options_.grep.empty()) return calling_of(services_.history, change, services_.history.files_of(change));
+    return RE2::PartialMatch(git_.message(change.after), pattern_) ? Calling::fix : Calling::something_else;
   }
 
-  [[nodiscard]] Error no_way_to_run() const {
-    Strings lines{
-        "pawl found no way to run the tests in " + experiments_.example_file(),
-        "it looked for tests of CTest, Meson, pytest, Go and Cargo, `make check`, `make test` and `npm test`"};
-    if (!obstacle_.empty()) lines.back() = obstacle_.text;
-    append(lines, experiments_.obstacles());
-    return {join(lines, "\n"),
-            fmt::format("{}add a runner to {}: {}",
-                        obstacle_.empty() ? ""
-                                          : "mend that; `pawl doctor` says which tools pawl uses. If the tests need a "
-                                            "command of your own, ",
-                        config_file, runner_example(experiments_.example_file()))};
-  }
-
-  void examine(const std::vector<Change>& changes, ProgressBar& bar) {
-    std::vector<ChangedTests> brought(changes.size());
-    Strings problems(changes.size());
-    parallel_for(changes.size(), services_.workspace.threads, [&](std::size_t i) {
-      try {
-        brought[i] = find_changed_tests(services_, changes[i]);
-        // Where a runner lists the cases of a file, its runs say which of them the change needs.
-        std::erase_if(brought[i].tests, [&](const ChangedTests::Test& test) {
-          const RunnerConfig* runner = services_.config().runner_of(test.place.file);
-          if (runner == nullptr || !runner->lists_cases()) return false;
-          brought[i].unread.push_back(test.place.file);
-          return true;
-        });
-      } catch (const Error& error) {
-        problems[i] = Reason(error).within(short_commit(changes[i].after) + " was left out: ").describe();
-      }
-    });
-    std::ranges::copy_if(problems, std::back_inserter(result_.warnings),
-                         [](const std::string& text) { return !text.empty(); });
-    for (const auto& one : brought) {
-      for (const auto& file : one.left_out)
-        result_.warnings.push_back(
-            Error(preview(file) + " was left out, since its name holds a control character", "rename it").describe());
-    }
-    std::vector<Candidate> candidates;
-    std::set<Change> guarded;
-    for (std::size_t i = 0; i < changes.size(); ++i) {
-      if (propose(changes[i], brought[i], candidates)) guarded.insert(changes[i]);
-    }
-    bind(candidates);
-    // Tests that are built take turns anyway, so each of their fixes is saved before the next is begun.
-    const auto builds = [&](const Candidate& one) {
-      return services_.tools.framework(one.test()).builds(services_.config(), one.test());
-    };
-    std::vector<Candidate> quick = where(candidates, std::not_fn(builds));
-    prove_and_keep(quick);
-    for (std::size_t i = 0; i < changes.size(); ++i) {
-      const auto is_its = [&](const Candidate& one) {
-        return Change{one.claim.proof.commit, one.claim.proof.fix} == changes[i];
-      };
-      std::vector<Candidate> tried = where(where(candidates, builds), is_its);
-      prove_and_keep(tried);
-      append(tried, where(quick, is_its));
-      settle(changes[i], brought[i], std::move(tried), guarded.contains(changes[i]));
-      ++survey_.changes;
-      bar.advance(1);
-      if (!changes[i].after.empty()) done_.push_back(changes[i].after);
-      if (!options_.dry_run) write_cache_file(bookmark_, done_);
-    }
-  }
-
-  void prove_and_keep(std::vector<Candidate>& candidates, bool suspects_new_api = true) {
-    if (candidates.empty()) return;
-    adoption_.prove(candidates, suspects_new_api);
-    adoption_.keep(candidates);
-  }
-
-  /// A test that stops without the change needs a new name only if the change added one that it speaks of.
-  void doubt_new_api(const Change& change, const ChangedTests& brought, std::vector<Candidate>& tried) {
-    for (auto& one : tried) {
-      const TestRun red = one.evidence.red;
-      if (one.evidence.outcome != Evidence::Outcome::new_api ||
-          names_an_addition(services_, change, brought.product, red.failure ? red.failure->message : red.reason.text))
-        continue;
-      std::vector<Candidate> again{one};
-      if (red.failure) prove_and_keep(again, false);
-      one = again.front();
-      if (one.evidence.outcome != Evidence::Outcome::new_api) continue;
-      one.evidence.outcome = Evidence::Outcome::cannot_tell;
-      one.evidence.obstacle =
-          "it does not run before the change: " + (red.failure ? red.failure->message : red.reason.text);
-    }
-  }
-
-  /// Looks further if no test is proved for the change, and records those that are passed over.
-  void settle(const Change& change, const ChangedTests& brought, std::vector<Candidate> tried, bool is_guarded) {
-    deselected_ += std::erase_if(tried, [](const Candidate& one) { return one.is_deselected(); });
-    doubt_new_api(change, brought, tried);
-    const auto holds = [](const Candidate& one) { return one.evidence.holds(); };
+  void open_account(const Change& change) {
+    const bool is_new_work = accounts_.size() < 2 && is_under_way(git_, change, options_.since);
+    Account& account = accounts_.emplace_back(
+        Account{change.after, is_new_work ? title_of_branch(git_, change) : git_.subject(change.after)});
     try {
-      if (!is_guarded && std::ranges::none_of(tried, holds) && !brought.product.empty())
-        is_guarded = experiment(change, brought, tried);
+      const Strings product = product_files(services_, change);
+      const Calling calling = is_new_work       ? Calling::fix
+                              : product.empty() ? Calling::nothing
+                                                : calling_of_change(change);
+      account.is_fix = calling == Calling::fix;
+      const bool may_be_fix = account.is_fix || (calling == Calling::nothing && !options_.only_finds_gaps);
+      if (!is_new_work && product.empty()) return;
+      Fix& fix = fixes_.emplace_back(Fix{change, &account, product, is_new_work});
+      credit_known(fix);
+      if (calling == Calling::something_else) account.reason = "it does not count as a fix";
+      if (calling == Calling::nothing && fix.is_guarded()) account.is_fix = true;
+      if (account.is_fix && !fix.is_guarded())
+        std::tie(account.state, account.reason) = std::pair(State::inconclusive, not_reached);
+      if (may_be_fix) unread_.push_back(&fix);
     } catch (const Error& error) {
-      result_.warnings.push_back(
-          Reason(error).within(short_commit(change.after) + " was not tried in full: ").describe());
+      result_.warnings.push_back(Reason(error).within(short_commit(change.after) + " was left out: ").describe());
     }
-    if (!tried.empty()) record(change, tried, is_guarded);
   }
 
-  /// Adds to `tried`. Returns whether a saved regression guards the change already.
-  bool experiment(const Change& change, const ChangedTests& brought, std::vector<Candidate>& tried) {
-    constexpr std::size_t most_attempts = 3;
-    if (const Manifest* known = adoption_.guarding(change); known != nullptr && wanted_.choice_of(known->test)) {
-      result_.findings.push_back(finding_of(*known));
-      std::erase_if(tried, [](const Candidate& one) { return one.evidence.outcome == Evidence::Outcome::cannot_tell; });
-      return true;
-    }
-    Experiments::Result found = experiments_.run(change, brought, tried);
-    if (found.candidates.empty() && found.passed_over) {
-      // The project's own command has judged what could not run by itself.
-      std::erase_if(tried, [&](const Candidate& one) {
-        return found.passed_over->why == Why::passes_without_fix &&
-               one.evidence.green.reason.cause == Cause::does_not_load;
+  void credit_known(Fix& fix) {
+    if (known_.empty()) return;
+    const Change& change = fix.change;
+    const Strings commits =
+        git_.commits_between(change.before, change.after.empty() ? git_.resolve("HEAD").value() : change.after);
+    for (const auto& regression : known_) {
+      if (!was_made_for(regression, fix, commits)) continue;
+      // Its file may have moved since, or the change may have brought only its data.
+      const bool is_own = std::ranges::any_of(services_.history.files_of(change), [&](const std::string& file) {
+        return file == regression.test.file || fs::path(file).filename() == fs::path(regression.test.file).filename();
       });
-      if (tried.empty()) survey_.passed_over.push_back(*found.passed_over);
-      if (tried.empty() && found.passed_over->why == Why::passes_without_fix) record(change, {}, false);
+      credit(fix, regression,
+             !regression.adopted() ? Guard::generated_test
+             : is_own              ? Guard::own_test
+                                   : Guard::other_test);
     }
-    for (std::size_t i = 0; i < std::min(found.candidates.size(), most_attempts); ++i) {
-      std::vector<Candidate> one{found.candidates[i]};
-      TestSpec& test = one.front().claim.test;
-      test.id = finding_id("", test.test.label());
-      test.binding = services_.tools.bind(services_.workspace, {&test}).front().binding.value_or(Binding());
-      if (test.binding.parts.empty()) continue;
-      prove_and_keep(one);
-      doubt_new_api(change, brought, one);
-      const bool is_proved = one.front().evidence.holds();
-      std::erase_if(tried, [&](const Candidate& old) {
-        return old.test().test == one.front().test().test ||
-               (is_proved && old.evidence.green.reason.cause == Cause::does_not_load);
-      });
-      append(tried, one);
-      if (is_proved) break;
-    }
+  }
+
+  /// Looks at the lines and the tests of a change. Returns whether there is anything to try.
+  bool read_change(Fix& fix) {
+    Account& account = *fix.account;
+    if (!fix.is_guarded() || fix.is_under_way) fix.brought = find_changed_tests(services_, fix.change);
+    for (const auto& file : fix.brought.left_out)
+      result_.warnings.push_back(
+          Error(preview(file) + " was left out, since its name holds a control character", "rename it").describe());
+    const bool brings_tests = !fix.brought.tests.empty() || !fix.brought.unread.empty();
+    if (!account.is_fix && !brings_tests && guess_test_files(services_, fix.change, fix.product).empty()) return false;
+    fix.undo = undo_on_todays_code(services_, fix.change, fix.product);
+    account.regressions.clear();
+    account.tests.clear();
+    credit_known(fix);
+    if (fix.is_guarded()) return fix.is_under_way;
+    const bool has_code = fix.undo.parts > 0 && !fix.undo.is_in_build_files;
+    if (has_code || (brings_tests && (fix.undo.parts > 0 || fix.undo.changes_dependencies))) return true;
+    account.is_fix = fix.is_under_way;
+    account.state = State::not_tried;
+    account.reason = "it changes no code of the product";
+    for (const auto& test : fix.is_under_way ? fix.brought.tests : std::vector<ChangedTests::Test>())
+      result_.survey.value().passed_over.push_back(
+          {test.place, fix.change.after, PassedOver::Why::passes_without_fix, "the change touches only tests"});
     return false;
   }
 
-  /// Adds the change's tests to the candidates. Returns whether one of them guards it already.
-  bool propose(const Change& change, const ChangedTests& brought, std::vector<Candidate>& candidates) {
-    bool is_guarded = false;
-    std::set<TestRef> seen;
-    for (const auto& old : brought.tests) {
-      const auto test = todays_.find(old);
-      const auto choice = wanted_.choice_of(test.value_or(old.place));
-      if (choice && !test) ++gone_;
-      if (!choice || !test || !seen.insert(*test).second) continue;
-      if (const Manifest* known = adoption_.guarding(*test, change)) {
-        result_.findings.push_back(finding_of(*known));
-        is_guarded = true;
-      } else if (brought.product.empty()) {
-        survey_.passed_over.push_back({*test, change.after, Why::passes_without_fix, "the change touches only tests"});
-      } else {
-        candidates.push_back(
-            {{.test = {.test = *test}, .proof = {change.before, true, change.after}, .at_fix = old.place}, *choice});
+  /// The work that an error or the end of the time cuts off leaves a fix inconclusive.
+  void attempt(const Fixes& fixes, const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const Error& error) {
+      for (Fix* fix : fixes) fix->note_doubt(error);
+    }
+  }
+
+  [[nodiscard]] std::string key_of(const Fix& fix) const { return git_.resolve("HEAD").value() + fix.change.after; }
+
+  void settle(Fix& fix) {
+    Account& account = *fix.account;
+    account.is_fix = account.is_fix || fix.is_guarded();
+    if (account.is_fix && !fix.is_guarded()) close_account(fix);
+    settled_.insert(&fix);
+    if (options_.dry_run || fix.is_under_way) return;
+    done_[key_of(fix)] = {account.state, account.reason};
+    write_cache_file(bookmark_, done_);
+  }
+
+  void search() {
+    std::ranges::stable_sort(unread_, std::greater(), [](const Fix* fix) { return fix->account->is_fix; });
+    std::size_t resumed = 0;
+    schedule_.run_in_time([&] {
+      for (; !unread_.empty(); unread_.erase(unread_.begin())) {
+        throw_if_interrupted();
+        Fix& fix = *unread_.front();
+        bool is_open = true;
+        attempt({&fix}, [&] { is_open = read_change(fix); });
+        if (is_open && !fix.is_guarded() && done_.contains(key_of(fix))) {
+          std::tie(fix.account->state, fix.account->reason) = done_[key_of(fix)].get<std::pair<State, std::string>>();
+          ++resumed;
+        } else if (is_open) {
+          open_.push_back(&fix);
+        }
+      }
+    });
+    if (resumed > 0)
+      result_.notes.push_back(
+          fmt::format("going on after the {} that an earlier run finished", count_of(resumed, "change")));
+    std::ranges::stable_sort(open_, {},
+                             [](const Fix* fix) { return std::pair(!fix->undo.is_whole(), fix->undo.parts); });
+    const auto is_fix = [](const Fix* fix) { return fix->account->is_fix; };
+    const Fixes silent = where(open_, std::not_fn(is_fix));
+    Fixes untested;
+    const auto try_own = [&](const Fixes& some) {
+      attempt(some, [&] { search_.try_own_tests(some); });
+      for (Fix* fix : some) fix->is_guarded() || !is_fix(fix) ? settle(*fix) : untested.push_back(fix);
+    };
+    schedule_.begin(open_.size());
+    schedule_.run(where(open_, is_fix), try_own);
+    schedule_.run(Fixes(untested), [&](const Fixes& some) {
+      attempt(some, [&] { search_.try_other_tests(some); });
+      for (Fix* fix : some) settle(*fix);
+    });
+    schedule_.run(silent, try_own);
+  }
+
+  /// Nothing if some test passed, or if the project has none and pawl would know how to run them.
+  std::optional<Error> why_nothing_runs() {
+    const Fixes unguarded = where(open_, [&](const Fix* fix) {
+      return settled_.contains(fix) && !fix->is_guarded() &&
+             (fix->account->is_fix || !fix->brought.tests.empty() || !fix->brought.unread.empty());
+    });
+    if (unguarded.empty() || catalog_.has_seen_a_pass() || !catalog_.is_whole()) return std::nullopt;
+    const Fix& fix = *unguarded.front();
+    Strings files = fix.brought.unread;
+    for (const auto& test : fix.brought.tests) files.push_back(test.place.file);
+    append(files, catalog_.test_side());
+    const auto is_known = [&](const std::string& file) { return services_.tools.may_hold_tests(file); };
+    if (files.empty() && std::ranges::any_of(fix.product, is_known)) return std::nullopt;
+    Strings lines{files.empty() ? "pawl found no test, and knows no test tool for " + fix.product.front()
+                                : "pawl found no way to run the tests in " + files.front()};
+    const std::vector<Reason> obstacles = catalog_.obstacles();
+    constexpr std::size_t enough = 3;
+    for (std::size_t i = 0; i < std::min(obstacles.size(), enough); ++i) lines.push_back(obstacles[i].describe());
+    if (obstacles.empty())
+      lines.emplace_back("it looked for the tools in its manual, `make check`, `make test` and `npm test`");
+    const std::string example =
+        files.empty() ? "tests/test" + fs::path(fix.product.front()).extension().native() : files.front();
+    return Error(
+        join(lines, "\n"),
+        fmt::format(
+            "{}add a runner to {}: {}",
+            obstacles.empty()
+                ? ""
+                : "mend that; `pawl doctor` says which tools pawl uses. If the tests need a command of your own, ",
+            config_file, runner_example(example)));
+  }
+
+  void describe_gap(const Fix& fix) {
+    Account& account = *fix.account;
+    account.gap = {fix.undo.patch(services_.workspace), fix.change.after.empty() ? "" : git_.message(fix.change.after),
+                   nearest_tests(services_, fix.undo, catalog_.test_files())};
+    gaps_.push_back({fix.change, fix.undo, static_cast<std::size_t>(&account - accounts_.data())});
+  }
+
+  /// In the order of the changes, with those that were there before.
+  void list_regressions() {
+    std::map<std::string, std::size_t> places;
+    for (const Account& account : accounts_) {
+      for (const auto& id : account.regressions) {
+        const auto known = std::ranges::find(known_, id, &Manifest::id);
+        if (places.try_emplace(id, places.size()).second && known != known_.end() &&
+            std::ranges::count(result_.findings, id, &Finding::id) == 0)
+          result_.findings.push_back(finding_of(*known));
       }
     }
-    return is_guarded;
+    std::ranges::stable_sort(result_.findings, {}, [&](const Finding& one) { return places[one.id]; });
   }
 
-  void bind(std::vector<Candidate>& candidates) {
-    std::vector<TestRef> tests;
-    tests.reserve(candidates.size());
-    for (const auto& candidate : candidates) tests.push_back(candidate.test().test);
-    std::vector<TestSpec> bound = bind_tests(services_, tests);
-    for (std::size_t i = 0; i < bound.size(); ++i) candidates[i].claim.test = std::move(bound[i]);
-    std::erase_if(candidates, [&](const Candidate& one) {
-      if (!one.test().binding.parts.empty()) return false;
-      survey_.passed_over.push_back(
-          {one.test().test, one.claim.proof.fix, Why::inconclusive, "a file that it needs does not parse"});
-      return true;
-    });
-  }
-
-  void record(const Change& change, const std::vector<Candidate>& tried, bool is_guarded) {
-    bool all_pass = !is_guarded;
-    for (const auto& candidate : tried) {
-      all_pass = all_pass && candidate.evidence.outcome == Evidence::Outcome::passes_without_fix;
-      if (candidate.evidence.holds()) continue;
-      if (obstacle_.empty() && candidate.evidence.green.was_prevented()) obstacle_ = candidate.evidence.green.reason;
-      const Reason reason = explain(candidate.claim, candidate.evidence, services_.layout());
-      survey_.passed_over.push_back({candidate.test().test, change.after, why_of(candidate.evidence), reason.text});
+  void conclude() {
+    const std::size_t left =
+        unread_.size() + std::ranges::count_if(open_, [&](const Fix* fix) { return !settled_.contains(fix); });
+    const bool was_interrupted = !result_.errors.empty();
+    for (Fix* fix : open_) fix->account->is_fix |= fix->is_guarded();
+    if (left > 0 && !was_interrupted) {
+      result_.notes.push_back(Error(fmt::format("the time is up, with {} left", count_of(left, "change")),
+                                    settled_.empty() ? "give it more --time" : "run the same command again to go on")
+                                  .describe());
+    } else if (std::error_code absent; left == 0 && !options_.dry_run) {
+      fs::remove(bookmark_, absent);
     }
-    if (all_pass)
-      survey_.unguarded.push_back({change.after, change.after.empty()
-                                                     ? "the uncommitted work"
-                                                     : services_.history.git()->subject(change.after)});
+    if (const auto error = left > 0 || options_.only_finds_gaps ? std::nullopt : why_nothing_runs()) {
+      result_.errors.push_back(error->describe());
+      for (Account& account : accounts_) {
+        if (account.state == State::unguarded)
+          std::tie(account.state, account.reason) = std::pair(State::inconclusive, "no test was run");
+      }
+    }
+    for (const Fix& fix : fixes_) {
+      const bool is_open = fix.account->counts() && !fix.is_guarded() && fix.account->reason != not_reached;
+      if (is_open && fix.undo.is_worth_trying() && !was_interrupted) describe_gap(fix);
+    }
+    list_regressions();
+    add_notes(left);
+  }
+
+  void add_notes(std::size_t left) {
+    if (search_.deselected > 0)
+      result_.notes.push_back(count_of(search_.deselected, "test") +
+                              " that the project's settings deselect left out; name one to adopt it");
+    if (search_.gone > 0) result_.notes.push_back(count_of(search_.gone, "test") + " of those changes no longer there");
+    if (left == 0 && std::ranges::none_of(accounts_, &Account::is_fix)) {
+      result_.notes.push_back(Reason(fmt::format("none of the {} since {} is a fix to the product",
+                                                 count_of(changes_.size(), "change"), options_.since),
+                                     "name an older revision, or say which messages are those of fixes: --grep REGEX")
+                                  .describe());
+    }
+    if (result_.errors.empty() && std::ranges::any_of(gaps_, [](const Gap& gap) { return gap.fix.is_whole(); })) {
+      result_.ledger.value().next = fmt::format(
+          "to have the missing tests written: pawl scan --since {}{} --save-artifacts", shell_quote(options_.since),
+          options_.grep.empty() ? "" : " --grep " + shell_quote(options_.grep));
+    }
   }
 
   const Services& services_;
+  const Git& git_;
   const AdoptOptions& options_;
-  Wanted wanted_;
+  RE2 pattern_;
+  std::vector<Change> changes_;
   Findings& result_;
-  Survey& survey_;
+  std::vector<Gap>& gaps_;
+  std::vector<Account>& accounts_;
   Adoption adoption_;
-  TodaysTests todays_;
-  Experiments experiments_;
-  Json done_;
-  fs::path bookmark_;  ///< The commits that a run finished before it was stopped.
-  Reason obstacle_;    ///< The first that kept a test from running on today's code.
-  std::size_t deselected_ = 0;
-  std::size_t gone_ = 0;
+  std::vector<Manifest> known_;
+  TestCatalog catalog_;
+  GuardSearch search_;
+  Schedule schedule_;
+  fs::path bookmark_;  ///< Keeps `done_` for the next run, if this one is stopped.
+  Json done_;          ///< The state and the reason of each change that is settled.
+  std::deque<Fix> fixes_;
+  Fixes unread_;
+  Fixes open_;
+  std::set<const Fix*> settled_;
 };
 
 }  // namespace
 
-Findings adopt_history(const Services& services, const Strings& paths, const AdoptOptions& options) {
-  services.history.require_git("--since");
-  Findings result;
-  try {
-    HistoryWalk(services, paths, options, result).run();
-  } catch (const Interrupted&) {
-    result.errors.push_back(Error(options.dry_run ? "interrupted" : "interrupted; what was adopted so far is kept",
-                                  "run the same command again to go on")
-                                .describe());
-  }
-  return result;
+GuardedHistory adopt_history(const Services& services, const Strings& paths, const AdoptOptions& options) {
+  GuardedHistory history;
+  HistoryWalk(services, paths, options, history).run();
+  return history;
 }
 
 }  // namespace pawl

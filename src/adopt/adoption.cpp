@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "adopt/hollow_tests.hpp"
 #include "base/grouping.hpp"
 #include "check/integrity.hpp"
 #include "check/receipts.hpp"
@@ -57,12 +58,6 @@ const Manifest* Adoption::guarding(const TestRef& test, const std::optional<Chan
   return nullptr;
 }
 
-const Manifest* Adoption::guarding(const Change& change) const {
-  const auto found = std::ranges::find_if(
-      guarded_, [&](const auto& one) { return one.second.adopted() && is_for(one.second, change); });
-  return found == guarded_.end() ? nullptr : &found->second;
-}
-
 /// After a squash or a rebase the commits differ, but the fix is the same.
 const Manifest* Adoption::guarding_same_fix(const Manifest& regression) const {
   const auto same_lines = [&](const Hunk& old, const Hunk& now) {
@@ -87,19 +82,44 @@ Manifest Adoption::regression_of(const Candidate& candidate) const {
   regression.signature = Secrets::of(services_.workspace).hide(candidate.evidence.red.failure.value());
   regression.basis = regression.signature.basis();
   regression.proof = candidate.claim.proof;
+  regression.proof.undo.clear();
   take_evidence(services_, candidate.evidence, regression);
   return regression;
 }
 
-void Adoption::prove(std::vector<Candidate>& candidates, bool suspects_new_api) const {
-  const Workspace& workspace = services_.workspace;
-  for (const auto& [choice, positions] : group_by(candidates, [](const Candidate& one) { return one.choice; })) {
+bool Adoption::leave_off_sanitizer(TestSpec& test, const TestRun& today) const {
+  return !services_.tools.framework(test).leave_off_sanitizer(services_.config(), test, today).empty();
+}
+
+void Adoption::run_prover(std::vector<Candidate>& candidates, bool suspects_new_api) const {
+  const auto way_of = [](const Candidate& one) {
+    return std::tuple(one.choice, !one.claim.proof.undo.empty(), one.claim.red.failure.has_value());
+  };
+  for (const auto& [way, positions] : group_by(candidates, way_of)) {
+    const auto [choice, has_undo, has_red] = way;
     std::vector<Claim> claims;
     for (const std::size_t i : positions) claims.push_back(candidates[i].claim);
+    Workspace tree = services_.workspace;
+    // The runs in which such a test was found count, though the prover has not seen them.
+    if (has_undo && !has_red) tree.config.replays = std::max(1, tree.config.replays - 1);
     auto evidence = services_.prover.prove(
-        workspace, claims, {.wants_undo = !options_.dry_run, .suspects_new_api = suspects_new_api, .choice = choice});
+        tree, claims,
+        {.wants_undo = true, .has_given_undo = has_undo, .suspects_new_api = suspects_new_api, .choice = choice});
     for (std::size_t k = 0; k < positions.size(); ++k) candidates[positions[k]].evidence = std::move(evidence[k]);
   }
+}
+
+void Adoption::prove(std::vector<Candidate>& candidates, bool suspects_new_api) const {
+  const Workspace& workspace = services_.workspace;
+  for (Positions open = all_positions(candidates.size()); !open.empty();) {
+    std::vector<Candidate> tried = pick(candidates, open);
+    run_prover(tried, suspects_new_api);
+    for (std::size_t k = 0; k < open.size(); ++k) candidates[open[k]] = std::move(tried[k]);
+    open = where(open, [&](std::size_t i) {
+      return leave_off_sanitizer(candidates[i].claim.test, candidates[i].evidence.green);
+    });
+  }
+  refuse_hollow_tests(services_, candidates);
   std::vector<Candidate*> proved;
   std::vector<Manifest> regressions;
   for (auto& candidate : candidates) {
@@ -119,14 +139,17 @@ void Adoption::prove(std::vector<Candidate>& candidates, bool suspects_new_api) 
   }
 }
 
-void Adoption::keep(const std::vector<Candidate>& candidates) {
+std::vector<std::optional<Manifest>> Adoption::keep(const std::vector<Candidate>& candidates) {
   const Workspace& workspace = services_.workspace;
   std::vector<Finding> findings;
+  std::vector<std::optional<Manifest>> kept;
   for (const auto& candidate : candidates) {
+    kept.emplace_back();
     if (!candidate.evidence.holds()) continue;
     Manifest regression = regression_of(candidate);
     if (const Manifest* known = guarding_same_fix(regression)) {
       findings.push_back(finding_of(*known));
+      kept.back() = *known;
       continue;
     }
     // One test can guard several fixes.
@@ -153,6 +176,13 @@ void Adoption::keep(const std::vector<Candidate>& candidates) {
                  fmt::format("put the bug back in a patch, and run `pawl rebind {} --undo PATCH`", regression.id))
               .describe());
     }
+    for (const auto& left_off : candidate.test().receipt.allowed) {
+      result_.notes.push_back(Reason(fmt::format("{} passes today only with {}, so it is guarded in that way",
+                                                 regression.test.label(), left_off),
+                                     "run it under the sanitizers, to see what they report")
+                                  .describe());
+    }
+    kept.back() = regression;
     guarded_.emplace(regression.test, regression);
     findings.emplace_back(finding_of(regression)).regression = options_.dry_run ? Regression::none : Regression::saved;
   }
@@ -171,6 +201,7 @@ void Adoption::keep(const std::vector<Candidate>& candidates) {
     append(result_.warnings, store.warnings());
   }
   append(result_.findings, findings);
+  return kept;
 }
 
 }  // namespace pawl

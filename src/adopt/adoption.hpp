@@ -12,14 +12,18 @@ struct AdoptOptions {
   Strings tags;
   Strings refs;
   bool dry_run = false;
-  Seconds time = 0;  ///< No limit if 0.
+  Seconds time = 0;              ///< No limit if 0.
+  std::string grep;              ///< Picks the fixes by their messages, in place of the usual rule.
+  bool only_finds_gaps = false;  ///< A change that does not call itself a fix is none, and a project may have no tests.
 };
 
-/// A hand-written test and the change that it may guard.
+/// A hand-written test and the change that it may guard. The claim has an undo if the test was seen to fail with that.
 struct Candidate {
   Claim claim;
   Choice choice = Choice::tests;
   Evidence evidence = {};
+  bool is_new_work =
+      true;  ///< If not, the test has passed a review, and is worth no further runs to see if it is hollow.
 
   [[nodiscard]] const TestSpec& test() const { return claim.test; }
   [[nodiscard]] bool is_deselected() const { return evidence.green.reason.cause == Cause::deselected; }
@@ -33,16 +37,18 @@ class Adoption {
   /// The regression that has this test, for this change if one is given.
   [[nodiscard]] const Manifest* guarding(const TestRef& test, const std::optional<Change>& change) const;
 
-  /// A regression that was adopted for this change.
-  [[nodiscard]] const Manifest* guarding(const Change& change) const;
-
   /// Sets the evidence of each. A test that is proved also has to pass with its new trace.
   void prove(std::vector<Candidate>& candidates, bool suspects_new_api) const;
 
   /// Adds a finding for each candidate that is proved, and writes their manifests all at once.
-  void keep(const std::vector<Candidate>& candidates);
+  /// Returns the regression of each, if it has one now.
+  std::vector<std::optional<Manifest>> keep(const std::vector<Candidate>& candidates);
+
+  /// If a sanitizer may be why the test does not pass today, leaves that off for it.
+  bool leave_off_sanitizer(TestSpec& test, const TestRun& today) const;
 
  private:
+  void run_prover(std::vector<Candidate>& candidates, bool suspects_new_api) const;
   [[nodiscard]] bool is_for(const Manifest& regression, const Change& change) const;
   [[nodiscard]] Manifest regression_of(const Candidate& candidate) const;
   [[nodiscard]] const Manifest* guarding_same_fix(const Manifest& regression) const;

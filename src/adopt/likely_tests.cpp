@@ -8,8 +8,23 @@
 #include "base/paths.hpp"
 #include "check/hand_written.hpp"
 #include "store/manifest_file.hpp"
+#include "undo/renames.hpp"
 
 namespace pawl {
+namespace {
+
+/// How much a test's name has in common with a path.
+std::size_t resemblance(const std::string& name, const std::string& path) {
+  const std::string one = replace_all(slug(name), "test", "");
+  const std::string other = replace_all(slug(fs::path(path).replace_extension().native()), "test", "");
+  std::size_t longest = 0;
+  for (std::size_t start = 0; start < one.size(); ++start) {
+    while (start + longest < one.size() && contains(other, one.substr(start, longest + 1))) ++longest;
+  }
+  return longest;
+}
+
+}  // namespace
 
 Strings guess_test_files(const Services& services, const Change& change, const Strings& product) {
   static const RE2 name(
@@ -46,38 +61,91 @@ Strings guess_test_files(const Services& services, const Change& change, const S
   return {};
 }
 
-std::vector<Strings> readers_of(const Workspace& tree, const Strings& files, Strings test_files) {
-  std::vector<Strings> rounds;
-  const auto take = [&](const std::function<bool(const std::string&)>& reads) {
-    const Strings round = where(test_files, reads);
-    std::erase_if(test_files, [&](const std::string& file) { return is_in(file, round); });
-    if (!round.empty()) rounds.push_back(round);
-  };
-  std::vector<fs::path> paths;
-  for (const auto& file : files) {
-    if (!is_in(file, test_files)) paths.push_back(fs::path(file).replace_extension());
-  }
-  take([&](const std::string& file) { return is_in(file, files); });
-  while (!paths.empty()) {
-    std::set<std::string> words;
-    for (const auto& path : paths) words.insert(RE2::QuoteMeta(path.filename().native()));
-    const RE2 named(R"((^|\W)()" + join({words.begin(), words.end()}, "|") + R"()(\W|$))", RE2::Latin1);
-    take([&](const std::string& file) { return RE2::PartialMatch(tree.state(file).bytes, named); });
-    for (auto& path : paths) path = path.parent_path();
+Strings readers_of(const Workspace& tree, const Strings& files, const Strings& test_files) {
+  std::set<std::string> words;
+  for (const auto& file : where(files, [&](const std::string& one) { return !is_in(one, test_files); })) {
+    words.insert(fs::path(file).stem());
     // Every test names the topmost folder, or none does.
-    std::erase_if(paths, [](const fs::path& path) { return !path.has_parent_path(); });
+    for (fs::path folder = fs::path(file).parent_path(); folder.has_parent_path(); folder = folder.parent_path())
+      words.insert(folder.filename());
   }
-  return rounds;
+  return where(test_files, [&](const std::string& file) {
+    const std::string text = words.empty() ? "" : tree.state(file).bytes;
+    return is_in(file, files) ||
+           std::ranges::any_of(words, [&](const std::string& word) { return has_word(text, word); });
+  });
 }
 
-std::size_t resemblance(const std::string& name, const std::string& path) {
-  const std::string one = replace_all(slug(name), "test", "");
-  const std::string other = replace_all(slug(fs::path(path).replace_extension().native()), "test", "");
-  std::size_t longest = 0;
-  for (std::size_t start = 0; start < one.size(); ++start) {
-    while (start + longest < one.size() && contains(other, one.substr(start, longest + 1))) ++longest;
+std::string lines_added(History& history, const Change& change, const std::set<std::string>& files) {
+  std::string added;
+  for (const auto& file : files) {
+    for (const Hunk& hunk : undo_of(placed_between(file, lines_of(history.state(change.before, file)),
+                                                   lines_of(history.state(change.after, file)))))
+      added += join(hunk.fixed, "\n") + "\n";
   }
-  return longest;
+  return added;
+}
+
+Strings files_that_name(const Workspace& tree, const FixUndo& fix, const Strings& test_files) {
+  const std::set<std::string> functions = functions_around(tree, fix.hunks);
+  const Strings changed = fix.files();
+  return where(test_files, [&](const std::string& file) {
+    const std::string text = tree.state(file).bytes;
+    return std::ranges::any_of(changed,
+                               [&](const std::string& own) { return contains(file, fs::path(own).stem().native()); }) ||
+           std::ranges::any_of(functions, [&](const std::string& name) { return has_word(text, name); });
+  });
+}
+
+Strings nearest_tests(const Services& services, const FixUndo& fix, const Strings& test_files) {
+  constexpr std::size_t enough = 5;
+  const Workspace& tree = services.workspace;
+  const std::set<std::string> functions = functions_around(tree, fix.hunks);
+  Strings files = files_that_name(tree, fix, test_files);
+  if (files.empty()) files = test_files;
+  std::ranges::stable_sort(files, std::greater(), [&](const std::string& file) {
+    return resemblance(fs::path(fix.hunks.front().hunk.file).stem(), file);
+  });
+  files.resize(std::min(files.size(), enough));
+  Strings nearest;
+  for (const auto& file : files) {
+    const std::string text = tree.state(file).bytes;
+    std::map<std::size_t, TestRef> starts;
+    for (const auto& test : readable_tests_in(services, file))
+      starts[std::min(services.tools.reader(test).find_definition(text, test.test), text.size())] = test.test;
+    for (auto test = starts.begin(); test != starts.end() && nearest.size() < enough; ++test) {
+      const auto next = std::next(test);
+      const std::string code =
+          text.substr(test->first, (next == starts.end() ? text.size() : next->first) - test->first);
+      if (std::ranges::any_of(functions, [&](const std::string& name) { return has_word(code, name); }))
+        nearest.push_back(test->second.label());
+    }
+  }
+  return nearest.empty() ? files : nearest;
+}
+
+std::size_t length_of_mention(const std::string& name, const std::string& text) {
+  constexpr std::size_t telling = 6;
+  for (std::size_t start = 0; !name.empty() && (start == 0 || start + telling <= name.size()); ++start) {
+    if ((start == 0 || !is_word_char(name[start - 1])) && contains(text, name.substr(start)))
+      return name.size() - start;
+  }
+  return 0;
+}
+
+std::pair<std::size_t, std::string> nearest_file(const std::string& name, const Strings& files) {
+  std::pair<std::size_t, std::string> best{0, files.empty() ? "" : files.front()};
+  for (const auto& file : files) {
+    if (const std::size_t score = resemblance(name, file); score > best.first) best = {score, file};
+  }
+  return best;
+}
+
+std::string file_for_command(const Strings& behind, const Strings& touched, const std::string& name) {
+  // A script at the top is a test's only if the rules name it. In a folder of tests, so is any data.
+  const Strings likely =
+      where(touched, [&](const std::string& file) { return contains(file, "/") || is_in(file, behind); });
+  return nearest_file(name, !likely.empty() ? likely : touched.empty() ? behind : touched).second;
 }
 
 }  // namespace pawl

@@ -54,13 +54,18 @@ ProgressBar::~ProgressBar() {
   bar.clear();
 }
 
-void ProgressBar::advance(std::size_t steps) {
-  constexpr std::size_t width = 20;
-  const std::size_t done = done_ += steps;
+void ProgressBar::advance(std::size_t steps, std::string_view subject) {
+  constexpr std::size_t width = 10;
+  const std::size_t done = std::min(total_, done_ += steps);
   {
     const std::scoped_lock lock(bar_mutex);
     const std::string filled(width * done / std::max<std::size_t>(total_, 1), '#');
     bar = fmt::format("[{:<{}}] {}/{} ", filled, width, done, count_of(total_, unit_));
+    const Seconds left =
+        done == 0 ? 0 : watch_.elapsed() * static_cast<double>(total_ - done) / static_cast<double>(done);
+    if (left >= 1)
+      bar += left < 100 ? fmt::format("({:.0f} s left) ", left) : fmt::format("({:.0f} min left) ", left / 60);
+    if (!subject.empty()) bar += printable(subject) + ": ";
   }
   show_progress("");
 }

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/clock.hpp"
+
 namespace pawl {
 
 /// Shows what pawl is doing on one self-replacing line of stderr, if that is a terminal. "" clears the line.
@@ -21,12 +23,14 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
 
-  void advance(std::size_t steps);
+  /// `subject` is what the task is at now.
+  void advance(std::size_t steps, std::string_view subject = "");
 
  private:
   std::size_t total_;
   std::string unit_;
   std::atomic<std::size_t> done_{0};
+  Stopwatch watch_;
 };
 
 }  // namespace pawl

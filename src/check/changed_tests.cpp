@@ -42,13 +42,13 @@ ChangedTests find_changed_tests(const Services& services, const Change& change) 
       for (auto& test : tests_of(services, file, services.history.state(change.after, file)))
         later.emplace_back(file, std::move(test));
     }
-    const auto product_at = [&](const std::string& commit) {
-      return services.tools.product_in(file, services.history.state(commit, file).bytes);
+    const auto examples_at = [&](const std::string& commit) {
+      return services.tools.hash_of_examples(services.config(), file, services.history.state(commit, file).bytes);
     };
-    const bool has_tests = later.size() > known;
-    if (!is_test_side && (has_tests ? product_at(change.before) != product_at(change.after) : role != Role::prose))
-      found.product.push_back(file);
-    if (!is_test_side && has_tests && !product_at(change.after)) found.unread.push_back(file);
+    if (is_test_side || !may_hold_tests) continue;
+    const bool is_all_tests =
+        later.size() > known && !services.tools.product_in(file, services.history.state(change.after, file).bytes);
+    if (is_all_tests || examples_at(change.before) != examples_at(change.after)) found.unread.push_back(file);
   }
   for (const auto& [file, test] : later) {
     if (!earlier.contains(test.whole)) found.tests.push_back({{file, test.name}, test.body});

@@ -6,7 +6,7 @@
 
 namespace pawl {
 
-/// What one change did to the project.
+/// What one change did to the tests.
 struct ChangedTests {
   struct Test {
     TestRef place;  ///< After the change.
@@ -14,7 +14,6 @@ struct ChangedTests {
   };
 
   std::vector<Test> tests;  ///< The hand-written ones that it added or edited. One that only moved is neither.
-  Strings product;          ///< The files in which it changed the product.
   Strings unread;           ///< The files of the tests' side that it left, and in which no source shows such a test.
   Strings left_out;         ///< Files whose names no manifest can hold.
 };

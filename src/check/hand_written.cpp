@@ -61,6 +61,25 @@ Strings test_files_below(const Services& services, const std::string& folder) {
   return files;
 }
 
+std::vector<TestSpec> tests_in(const Services& services, const std::string& file) {
+  std::vector<TestSpec> tests;
+  for (const auto& name : names_in(services, file)) {
+    // Finding a file's framework takes a look at all of it.
+    tests.push_back(tests.empty() ? services.tools.hand_written(services.workspace, {file, name}) : tests.front());
+    tests.back().test.name = name;
+    tests.back().id = finding_id("", tests.back().test.label());
+  }
+  return tests;
+}
+
+std::vector<TestSpec> readable_tests_in(const Services& services, const std::string& file) {
+  try {
+    return tests_in(services, file);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 std::vector<TestSpec> bind_tests(const Services& services, const std::vector<TestRef>& tests) {
   std::vector<TestSpec> specs = specs_for(services, tests);
   const std::vector<BoundTest> bound = services.tools.bind(services.workspace, addresses_of(specs));

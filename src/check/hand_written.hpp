@@ -17,6 +17,11 @@ std::optional<std::string> parse_folder(const Workspace& workspace, const std::s
 /// The files of hand-written tests below a folder; "." is the whole project.
 Strings test_files_below(const Services& services, const std::string& folder);
 
+/// The tests of one such file, not bound. Throws if it does not parse.
+std::vector<TestSpec> tests_in(const Services& services, const std::string& file);
+/// The same, but such a file has none.
+std::vector<TestSpec> readable_tests_in(const Services& services, const std::string& file);
+
 /// Each named test, bound but with no signature or proof. A bare FILE or a folder names all its tests.
 /// Throws if a test does not exist.
 std::vector<TestSpec> bind_hand_written(const Services& services, const Strings& names);

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "adopt/adopt.hpp"
+#include "adopt/adopt_history.hpp"
 #include "cli/commands.hpp"
-#include "gaps/accounting.hpp"
 
 namespace pawl {
 
@@ -22,7 +22,7 @@ Action define_adopt(CLI::App& command, Session& session) {
           ->option_text("REV");
   auto* since = command
                     .add_option("--since", options.since,
-                                "Find a test for each change after this revision, and list the fixes that have none")
+                                "Find a test for each fix after this revision, and list the fixes that have none")
                     ->excludes(fix)
                     ->option_text("REV");
   add_range_flags(command, since, flags->range);
@@ -41,9 +41,9 @@ Action define_adopt(CLI::App& command, Session& session) {
 
     if (!walks && flags->tests.empty())
       throw Error("adopt needs a test, or --since", "`pawl adopt --since REV` guards every fix after REV");
-    Findings result =
-        walks ? adopt_and_account(session.services_for_saving(), flags->tests, flags->options, flags->range.grep)
-              : adopt_tests(session.services_for_saving(), flags->tests, flags->options);
+    flags->options.grep = flags->range.grep;
+    Findings result = walks ? adopt_history(session.services_for_saving(), flags->tests, flags->options).findings
+                            : adopt_tests(session.services_for_saving(), flags->tests, flags->options);
     write_range_page(session, flags->range, result);
     const std::size_t proved = std::ranges::count_if(
         result.findings, [](const Finding& one) { return one.manifest && !one.manifest->retired; });

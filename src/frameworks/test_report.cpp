@@ -32,7 +32,8 @@ ReportedCase read_junit_case(const pugi::xml_node& node) {
     if (contains(message, " ")) one.said = message;
   }
   for (const auto& child : node.children())
-    one.output += fmt::format("{}\n{}\n", child.attribute("message").value(), child.text().get() + std::string(child.child_value("stackTrace")));
+    one.output += fmt::format("{}\n{}\n", child.attribute("message").value(),
+                              child.text().get() + std::string(child.child_value("stackTrace")));
   return one;
 }
 
@@ -108,7 +109,7 @@ std::vector<ReportedCase> read_junit(const std::string& xml) {
 bool shows_failure_to_load(const std::string& output) {
   static const Pattern unloadable(
       R"((?m):\d+:\d+: (fatal )?error: |^error(\[E\d+\]|: could not compile)|undefined reference to|No rule to make target)"
-      R"(|error while loading shared libraries|No module named|^ImportError: |Cannot find (module|package)|: command not found)"
+      R"(|error while loading shared libraries|No module named|^ImportError: |Cannot find (module|package)|: command not found|^sh: \d+: \S+: not found)"
       R"(|does not provide an export named|Unable to access jarfile|Could not find or load main class|NoClassDefFoundError)"
       R"(|[Cc]ompilation (failed|aborted)|had compilation errors|\bLoadError\b|An error occurred while loading)");
   return RE2::PartialMatch(output, unloadable);

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <limits>
-
+#include "adopt/adopt_history.hpp"
 #include "base/grouping.hpp"
 #include "base/paths.hpp"
 #include "base/progress.hpp"
@@ -11,7 +10,8 @@
 #include "capture/minimize.hpp"
 #include "capture/saving.hpp"
 #include "capture/triage.hpp"
-#include "gaps/accounting.hpp"
+#include "frameworks/judge.hpp"
+#include "gaps/closest_tests.hpp"
 #include "gaps/seeds.hpp"
 #include "store/target_config.hpp"
 #include "store/transaction.hpp"
@@ -49,7 +49,12 @@ class GapSearch {
  public:
   GapSearch(const Services& services, const Strings& names, const ScanOptions& scan, const CaptureOptions& options,
             Findings& result)
-      : services_(services), workspace_(services.workspace), scan_(scan), options_(options), result_(result) {
+      : services_(services),
+        workspace_(services.workspace),
+        scan_(scan),
+        options_(options),
+        result_(result),
+        closest_(services, scan.time) {
     const Config& config = services.config();
     for (const auto& name : names.empty() ? keys_of(config.targets) : names) {
       const bool is_module = !config.targets.contains(name) && is_module_name(name);
@@ -66,29 +71,62 @@ class GapSearch {
     takes_implied_ = names.empty();
   }
 
-  void close(const Gap& gap, const TodaysSuite& suite) {
+  /// A test may notice only a part of its fix, so the rest gets a search of its own.
+  void close(Gap gap) {
+    constexpr int most_parts = 3;
+    for (int part = 0; part < most_parts && !gap.fix.hunks.empty(); ++part) {
+      const Undo guarded = close_part(gap);
+      const std::size_t all = gap.fix.beyond({}).size();
+      gap.fix.hunks = guarded.empty() ? std::vector<PlacedHunk>() : gap.fix.beyond(guarded);
+      Account& account = result_.ledger.value().accounts[gap.account];
+      if (gap.fix.hunks.size() == all) return;
+      if (!guarded.empty())
+        account.reason =
+            gap.fix.hunks.empty() ? "" : "in part (no test sees " + count_of(gap.fix.hunks.size(), "hunk") + ")";
+    }
+  }
+
+  [[nodiscard]] bool ran_out_of_time() const { return ran_out_of_time_; }
+
+ private:
+  /// Those without which the test would not fail, as far as a few runs tell.
+  [[nodiscard]] Undo hunks_seen_by(const Manifest& regression, const FixUndo& fix) const {
+    constexpr std::size_t most_runs = 8;
+    std::vector<PlacedHunk> needed = fix.hunks;
+    const std::vector<PlacedHunk> parts = fix.beyond({});
+    for (std::size_t i = 0; parts.size() > 1 && i < std::min(parts.size(), most_runs); ++i) {
+      const auto fewer = where(needed, [&](const PlacedHunk& one) { return one.hunk != parts[i].hunk; });
+      const Workspace tree = workspace_.trial(apply_undo(workspace_, fewer));
+      const TestRun run = services_.tools.run(tree, single_jobs(tree.config, {&regression}), {}).front();
+      if (run.failure) needed = fewer;
+    }
+    return undo_of(needed);
+  }
+
+  /// Returns the hunks that the regression which it saved has seen, if any.
+  Undo close_part(const Gap& gap) {
     Aim aim = gap.fix.aim();
     aim.message = gap.change.after.empty() ? "" : services_.history.git()->message(gap.change.after);
-    aim.tests = suite.closest_to(gap.fix);
+    aim.tests = closest_.to(gap.fix);
     std::vector<TargetConfig> targets = targets_;
     for (const auto& kind : takes_implied_ ? services_.tools.kind_names() : Strings())
       append(targets, services_.tools.kind(kind).implied_by(workspace_, gap.fix.files()));
 
     Effort effort;
     for (const auto& target : targets) {
-      if (search(gap, aim, target, effort)) return;
+      if (!search(gap, aim, target, effort)) continue;
+      const std::optional<Manifest>& saved = result_.findings.back().manifest;
+      return saved && !saved->retired ? hunks_seen_by(*saved, gap.fix) : Undo();
     }
     Account& account = result_.ledger.value().accounts[gap.account];
-    if (!gap.fix.is_whole()) return;
+    if (!gap.fix.is_whole() || account.state == State::guarded) return {};
     account.reason = effort.describe() + (account.state == State::inconclusive ? "\n" + account.reason : "");
-    account.undo = gap.fix.patch();
+    account.gap.value().was_searched = true;
     if (!effort.problem.empty()) account.state = State::inconclusive;
     ran_out_of_time_ = ran_out_of_time_ || (effort.problem.empty() && !effort.targets.empty());
+    return {};
   }
 
-  [[nodiscard]] bool ran_out_of_time() const { return ran_out_of_time_; }
-
- private:
   /// Null if the target does not run today, which is said once.
   std::unique_ptr<Subject> open_today(const TargetConfig& target, Effort& effort) {
     try {
@@ -133,6 +171,10 @@ class GapSearch {
       std::unique_ptr<Subject> undone = services_.tools.kind(target.kind).open(undone_tree, target);
       undone->prepare();
       std::vector<Input>& corpus = corpus_of(target);
+      for (const auto& example : services_.tools.kind(target.kind).takes_corpus() && !target.takes_folder
+                                     ? examples_in(services_, gap.change)
+                                     : Strings())
+        corpus.insert(corpus.begin(), {example, {}, "the history"});
       Contrast found = undone->contrast(
           *today, aim, {.time = scan_.time, .seed = scan_.seed, .corpus = corpus, .exclude = scan_.exclude});
       if (!found.corpus.empty()) corpus = std::move(found.corpus);
@@ -181,7 +223,7 @@ class GapSearch {
 
   [[nodiscard]] Finding pinned(const Gap& gap, const TargetConfig& target, const Contrast& found) const {
     const Input& input = found.inputs.front();
-    Finding finding{.id = finding_id(target.name, gap.fix.patch()),
+    Finding finding{.id = finding_id(target.name, gap.fix.patch(workspace_)),
                     .kind = target.kind,
                     .target = target.name,
                     .call = input.call,
@@ -205,6 +247,7 @@ class GapSearch {
     }
     result_.findings.push_back(finding);
     if (!finding.manifest || finding.manifest->retired) {
+      if (account.state == State::guarded) return true;
       account.reason = finding.manifest ? "the regression for it was retired"
                                         : fmt::format("the input of {} shows its bug", finding.id);
       return true;
@@ -212,8 +255,9 @@ class GapSearch {
     account.state = State::guarded;
     account.guard = Account::Guard::generated_test;
     account.reason.clear();
-    account.regressions = {finding.id};
-    account.tests = {finding.manifest->test.file};
+    account.gap.reset();
+    account.regressions.push_back(finding.id);
+    account.tests.push_back(finding.manifest->test.file);
     return true;
   }
 
@@ -222,6 +266,7 @@ class GapSearch {
   const ScanOptions& scan_;
   const CaptureOptions& options_;
   Findings& result_;
+  ClosestTests closest_;
   std::vector<TargetConfig> targets_;
   bool takes_implied_ = true;
   bool ran_out_of_time_ = false;
@@ -236,32 +281,24 @@ Findings search_gaps(const Services& services, const Strings& targets, const std
                      const std::string& grep, const ScanOptions& scan, const CaptureOptions& options) {
   services.history.require_git("--since");
   if (scan.save) finish_interrupted_write(services.workspace.root);
-  const AdoptOptions only_looking{.since = since, .dry_run = true};
   Findings result;
-  Accounting accounting(services, {}, only_looking, grep, result);
-  accounting.suite().limit_distant_tests(scan.time);
   GapSearch search(services, targets, scan, options, result);
-  std::vector<Account>& accounts = result.ledger.value().accounts;
-  bool can_adopt = false;
+  GuardedHistory history =
+      adopt_history(services, {}, {.since = since, .dry_run = true, .grep = grep, .only_finds_gaps = true});
   // The tests that were there already are not what a scan found, and only `adopt` makes regressions of them.
-  const auto set_old_tests_aside = [&] {
-    for (const auto& finding : std::exchange(result.findings, {})) {
-      if (finding.regression != Regression::none) continue;
-      can_adopt = true;
-      for (auto& account : accounts) std::erase(account.regressions, finding.id);
-    }
-  };
+  bool can_adopt = false;
+  for (const auto& finding : history.findings.findings) {
+    if (finding.regression != Regression::none) continue;
+    can_adopt = true;
+    for (auto& account : history.findings.ledger.value().accounts) std::erase(account.regressions, finding.id);
+  }
+  result = std::move(history.findings);
+  result.findings.clear();
+  result.survey.reset();
   try {
-    try {
-      accounting.run(std::numeric_limits<Seconds>::max());
-    } catch (const Interrupted&) {
-      set_old_tests_aside();
-      throw;
-    }
-    set_old_tests_aside();
-    ProgressBar bar(accounting.gaps().size(), "change");
-    for (const auto& gap : accounting.gaps()) {
-      search.close(gap, accounting.suite());
+    ProgressBar bar(history.gaps.size(), "change");
+    for (const auto& gap : history.gaps) {
+      search.close(gap);
       bar.advance(1);
     }
   } catch (const Interrupted&) {

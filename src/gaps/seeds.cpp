@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include "base/grouping.hpp"
 #include "base/random.hpp"
 #include "tree/role.hpp"
 
@@ -44,6 +45,45 @@ std::vector<Input> test_data_of(const Services& services) {
   shuffle_with_seed(inputs, 1);
   inputs.resize(std::min(inputs.size(), most_pieces));
   return inputs;
+}
+
+Strings examples_in(const std::string& message) {
+  constexpr std::size_t enough = 200;
+  static const RE2 quoted(R"re(`([^`\n]+)`|"([^"\n]+)"|\B'([^'\n]+)'\B)re", RE2::Latin1);
+  static const RE2 plain_word(R"re([("']?[\w-]+[)"']?[.,:;!?]?|#\d+|https?://.*)re", RE2::Latin1);
+  static const RE2 fence(R"((?m)^ *(```|~~~).*$)", RE2::Latin1);
+  std::string text = message;
+  RE2::GlobalReplace(&text, fence, "");
+  Strings found;
+  Strings groups(3);
+  for (re2::StringPiece rest(text); RE2::FindAndConsume(&rest, quoted, groups.data(), &groups[1], &groups[2]);)
+    found.push_back(join(groups, ""));
+  for (const auto& paragraph : split(text, "\n\n")) {
+    Strings lines = where(split_lines(paragraph), [](const std::string& line) { return !trim(line).empty(); });
+    std::size_t indent = std::string::npos;
+    for (const auto& line : lines) indent = std::min(indent, line.find_first_not_of(" \t"));
+    for (auto& line : lines) {
+      line.erase(0, indent);
+      found.emplace_back(trim(line));
+      append(found, where(split(line, " "), [](const std::string& word) { return !RE2::FullMatch(word, plain_word); }));
+    }
+    found.push_back(join(lines, "\n") + "\n");
+  }
+  std::set<std::string> seen{"", "\n"};
+  std::erase_if(found, [&](const std::string& one) { return seen.size() > enough || !seen.insert(one).second; });
+  return found;
+}
+
+Strings examples_in(const Services& services, const Change& change) {
+  Strings found = examples_in(change.after.empty() ? "" : services.history.git()->message(change.after));
+  for (const auto& file : services.history.files_of(change)) {
+    const FileState added = services.history.state(change.after, file);
+    const Role role = role_of(services.config(), file);
+    if (added.is_file() && !services.history.state(change.before, file).is_file() && role != Role::pawl &&
+        services.tools.language_of(file) == nullptr && added.bytes.size() < mebibyte)
+      found.push_back(added.bytes);
+  }
+  return found;
 }
 
 }  // namespace pawl

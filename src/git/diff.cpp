@@ -26,6 +26,20 @@ std::vector<LineChange> diff_lines(const Strings& before, const Strings& after) 
   return changes;
 }
 
+std::string unified_diff(const std::string& path, const FileState& before, const FileState& after) {
+  start_libgit2();
+  const auto bytes_of = [](const FileState& state) { return state.is_file() ? state.bytes.data() : nullptr; };
+  const auto patch = acquire(git_patch_free, git_patch_from_buffers, bytes_of(before), before.bytes.size(),
+                             path.c_str(), bytes_of(after), after.bytes.size(), path.c_str(), nullptr);
+  git_buf buffer{};
+  if (!patch || git_patch_to_buf(&buffer, patch.get()) != 0) throw git_failure("compare two versions of " + path);
+  std::string text(buffer.ptr, buffer.size);
+  git_buf_dispose(&buffer);
+  // That line would name a mode which the file may not have.
+  const std::size_t index = text.find("\nindex ");
+  return index == std::string::npos ? text : text.erase(index, text.find('\n', index + 1) - index);
+}
+
 std::string show_changes(const Strings& before, const Strings& after, const std::vector<LineChange>& changes,
                          std::size_t limit) {
   Strings lines;

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/files.hpp"
 #include "base/text.hpp"
 
 namespace pawl {
@@ -18,6 +19,9 @@ struct LineChange {
 
 /// In order, with no context.
 std::vector<LineChange> diff_lines(const Strings& before, const Strings& after);
+
+/// The patch for `git apply` that turns one state of a file into another. `path` starts at the top of the repository.
+std::string unified_diff(const std::string& path, const FileState& before, const FileState& after);
 
 /// The removed and added lines of some of those changes in diff notation, at most `limit`.
 std::string show_changes(const Strings& before, const Strings& after, const std::vector<LineChange>& changes,

@@ -103,6 +103,24 @@ bool Git::is_ancestor(const std::string& older, const std::string& newer) const 
   return merge_base(older, newer) == older;
 }
 
+Strings Git::commits_between(const std::string& before, const std::string& after) const {
+  const std::scoped_lock lock(mutex_);
+  if (parents(after) == Strings{before}) return {after};
+  const auto walk = acquire(git_revwalk_free, git_revwalk_new, repository_);
+  git_oid id = to_oid(after);
+  const git_oid hidden = to_oid(before);
+  Strings commits;
+  if (walk && git_revwalk_push(walk.get(), &id) == 0 && git_revwalk_hide(walk.get(), &hidden) == 0) {
+    while (git_revwalk_next(&id, walk.get()) == 0) commits.emplace_back(git_oid_tostr_s(&id));
+  }
+  // libgit2's walk fails at the edge of a shallow clone.
+  for (Strings next{after}; is_shallow() && !next.empty() && !is_ancestor(next.front(), before);
+       next = parents(next.front())) {
+    if (!is_in(next.front(), commits)) commits.push_back(next.front());
+  }
+  return commits;
+}
+
 std::string Git::message(const std::string& commit) const {
   const std::scoped_lock lock(mutex_);
   const auto found = find_commit(repository_, commit);
@@ -122,7 +140,10 @@ std::string Git::subject(const std::string& commit) const {
     const Strings merged = parents(commit);
     const bool has_title = RE2::PartialMatch(message(commit), body, &title) && !title.starts_with("Conflicts:") &&
                            !title.starts_with("* ");
-    if (!has_title) title = merged.size() > 1 ? subject(merged[1]) : summary;
+    // What the branch merged in, to stay up to date, is not its own work.
+    std::string own = merged.size() > 1 ? merged[1] : "";
+    while (!own.empty() && parents(own).size() > 1) own = parents(own).front();
+    if (!has_title) title = own.empty() || is_ancestor(own, merged.front()) ? summary : subject(own);
     if (!number.empty() && !contains(title, number)) title += " (" + number + ")";
   }
   return shorten(printable(title), 200);

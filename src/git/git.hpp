@@ -41,6 +41,9 @@ class Git {
   [[nodiscard]] std::optional<std::string> merge_base(const std::string& one, const std::string& other) const;
   [[nodiscard]] bool is_ancestor(const std::string& older, const std::string& newer) const;
 
+  /// What `after` has and `before` lacks, newest first, as far as this clone has it.
+  [[nodiscard]] Strings commits_between(const std::string& before, const std::string& after) const;
+
   /// What the commit is called: the first line of its message, or for a merge the title of what was merged.
   [[nodiscard]] std::string subject(const std::string& commit) const;
 

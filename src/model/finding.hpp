@@ -63,8 +63,16 @@ struct Account {
   Guard guard = Guard::none;
   Strings regressions = {};
   Strings tests = {};
-  std::string reason = {};
-  std::string undo = {};  ///< As a patch, for a fix that a search found no test for.
+  std::string reason = {};  ///< For a guarded fix, where its guard falls short.
+
+  /// For whoever writes the missing test of a fix.
+  struct Gap {
+    std::string undo;  ///< As a patch.
+    std::string message;
+    Strings nearest_tests;
+    bool was_searched = false;  ///< For an input, in vain.
+  };
+  std::optional<Gap> gap = {};
 
   [[nodiscard]] bool counts() const { return is_fix && state != State::not_tried; }
 };

@@ -66,6 +66,15 @@ struct Shard {
   std::size_t total_jobs = 0;
 };
 
+/// A place at which the change since the base puts back what a past fix took out.
+struct RevertedFix {
+  std::string commit;
+  std::string subject;
+  std::string file;
+  int line = 1;
+  std::string message;  ///< It is also among the warnings or the errors.
+};
+
 struct Report {
   std::string command;
   std::vector<Row> rows;
@@ -76,6 +85,7 @@ struct Report {
   Strings notes;
   Strings warnings;
   Strings errors;
+  std::vector<RevertedFix> reverted_fixes;
 
   [[nodiscard]] int exit_code() const;
 };

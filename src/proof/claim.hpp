@@ -34,6 +34,7 @@ struct Claim {
   bool any_assertion = false;          ///< A failed assertion of the test's own will do for a bug that was a crash.
   bool is_as_proved = false;           ///< It was proved, and neither it nor anything around it has changed.
   TestRun green = {};                  ///< A run on today's code, if one was made already.
+  TestRun red = {};                    ///< The same with all of the undo that was given.
 };
 
 using Claims = std::vector<const Claim*>;
@@ -110,7 +111,7 @@ struct ProofOptions {
   bool by_commits = true;
   bool wants_undo = false;        ///< Look for the smallest undo and its symptoms, to be stored.
   bool widens_undo = false;       ///< If the test passes with its undo, also undo later changes to the same files.
-  bool has_given_undo = false;    ///< A person wrote it, so its parts are not known yet.
+  bool has_given_undo = false;    ///< A person wrote it, or it is all of a fix, so its parts are not known yet.
   bool suspects_new_api = false;  ///< A missing attribute or parameter is no bug, but something that the fix added.
   Choice choice = Choice::tests;
   bool observes = true;  ///< Fill in the receipts of the runs, which costs time.

@@ -45,9 +45,10 @@ Reversal reverse(const ProofContext& context, const Change& fix, const Claims& c
     if (role == Role::other && std::ranges::any_of(claims, steers)) continue;
     const bool is_code =
         role != Role::prose && !context.framework(*claims.front()).is_build_file(tree, claims.front()->test, file);
-    const auto hunks = hunks_between(file, versions.before, versions.after);
-    if (hunks) append(is_code ? reversal.code : reversal.rest, *hunks);
-    if (!hunks && is_code) reversal.binary.push_back(file);
+    const ChangedFiles::Reversal own = changed.reverse(context.tools, file);
+    append(is_code ? reversal.code : reversal.rest, own.code);
+    append(reversal.rest, own.idle);
+    if (own.is_binary && is_code) reversal.binary.push_back(file);
   }
   return reversal;
 }

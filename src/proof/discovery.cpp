@@ -3,6 +3,7 @@
 #include "proof/commit_pair.hpp"
 #include "proof/derived_undo.hpp"
 #include "proof/plan.hpp"
+#include "proof/undo_search.hpp"
 
 namespace pawl {
 namespace {
@@ -13,9 +14,8 @@ class Discovery : public ProofPlan {
  public:
   using ProofPlan::ProofPlan;
 
-  /// The commits come first: undoing a mere refactoring can break later code too.
   void run() {
-    const std::vector<Evidence> made = discover_by_fix();
+    const std::vector<Evidence> made = context_.options.has_given_undo ? narrow_undos() : discover_by_fix();
     for (std::size_t k = 0; k < members_.size(); ++k) {
       evidence_[members_[k]] = made[k];
       take_bug(claims_[members_[k]], made[k]);
@@ -28,6 +28,23 @@ class Discovery : public ProofPlan {
     if (!evidence.holds()) return;
     claim.bug = evidence.red.failure.value();
     if (evidence.time_limit > 0) claim.test.time_limit = evidence.time_limit;
+  }
+
+  /// For tests that were just seen to fail with their undos.
+  std::vector<Evidence> narrow_undos() {
+    const Strategy narrow = [](const ProofContext& context, const Claims& claims) {
+      Attempts attempts = split_undo(context, claims);
+      for (Attempt& attempt : attempts) {
+        if (!attempt.red.ended_green()) continue;
+        attempt.outcome = Outcome::flaky;
+        attempt.obstacle = {"the test is flaky: without its fix it failed, and then passed",
+                            "make it give the same result on every run", Cause::flaky};
+      }
+      return attempts;
+    };
+    apply(
+        "undo of the fix", [](const Claim&, const Evidence&) { return true; }, by(same_undo, narrow));
+    return pick(evidence_, members_);
   }
 
   /// The claims of one fix go through all steps together, so that its trees are built while they are at hand.
@@ -53,6 +70,7 @@ class Discovery : public ProofPlan {
     return found;
   }
 
+  /// The commits come first: undoing a mere refactoring can break later code too.
   void discover_one_fix() {
     const Change fix{claims_.front().proof.commit, claims_.front().proof.fix};
     const auto at_fix = [&](auto strategy) {

@@ -33,13 +33,17 @@ class UndoSearch {
       const bool is_exact = std::ranges::all_of(pick(hunks_, start), &PlacedHunk::is_exact);
       std::vector<Found> red;
       for (Found& one :
-           run_with(start, open, turn == 0 ? ProofContext::Limit::usual : ProofContext::Limit::short_unless_hang)) {
+           run_with(start, open,
+                    turn == 0 ? ProofContext::Limit::short_for_new_bug : ProofContext::Limit::short_unless_hang)) {
         if (turn == 0) attempts[one.claim].red = one.red;
         // A guess at a hunk's place may undo later changes too, which another assertion could see.
         if (context_.shows_bug(*claims_[one.claim], one.red,
                                is_exact ? Likeness::same_function : Likeness::same_statement))
           red.push_back(std::move(one));
       }
+      // Each run of a test that hangs takes its whole limit.
+      const auto hangs = [](const Found& one) { return one.red.outcome == TestRun::Outcome::timed_out; };
+      if (std::ranges::any_of(red, hangs)) budget_ = std::min<std::size_t>(budget_, 3);
       std::vector<Found> small = context_.options.wants_undo ? cut_down(std::move(red), start) : std::move(red);
       std::erase_if(small, [&](const Found& one) { return context_.options.wants_undo && is_broken(one); });
       for (const Found& one : small) {
@@ -68,6 +72,12 @@ class UndoSearch {
 
   [[nodiscard]] std::vector<Found> run_with(const Positions& set, const Positions& open,
                                             ProofContext::Limit limit = ProofContext::Limit::short_unless_hang) const {
+    const auto has_red = [&](std::size_t i) { return claims_[i]->red.failure.has_value(); };
+    if (set.size() == hunks_.size() && std::ranges::all_of(open, has_red)) {
+      std::vector<Found> known;
+      for (const std::size_t i : open) known.push_back({i, set, claims_[i]->red});
+      return known;
+    }
     std::vector<TestRun> runs = set.empty()
                                     ? std::vector<TestRun>(open.size())
                                     : context_.run(context_.tree.trial(apply_undo(context_.tree, pick(hunks_, set))),

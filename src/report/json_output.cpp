@@ -84,6 +84,9 @@ Report read_report_json(const Json& json) {
                            job.contains("verdict") ? std::optional(read_verdict(job["verdict"])) : std::nullopt,
                            job.value("seconds", 0.0)});
   }
+  for (const Json& fix : json.value("reverted_fixes", Json::array()))
+    report.reverted_fixes.push_back(
+        {fix.at("commit"), fix.at("subject"), fix.at("file"), fix.at("line"), fix.at("message")});
   if (json.contains("shard")) {
     const Json& shard = json["shard"];
     report.shard = {shard.at("index"), shard.at("count"), shard.at("plan"), shard.at("total_jobs")};
@@ -175,6 +178,13 @@ Json report_json(const Report& report) {
   if (const auto& shard = report.shard)
     json["shard"] = {
         {"index", shard->index}, {"count", shard->count}, {"plan", shard->plan}, {"total_jobs", shard->total_jobs}};
+  for (const auto& fix : report.reverted_fixes) {
+    json["reverted_fixes"].push_back({{"commit", fix.commit},
+                                      {"subject", fix.subject},
+                                      {"file", fix.file},
+                                      {"line", fix.line},
+                                      {"message", fix.message}});
+  }
   json["regressions"] = std::move(rows);
   json["jobs"] = std::move(jobs);
   return json;

@@ -21,8 +21,12 @@ std::vector<Account> fixes_in(const Ledger& ledger) {
 std::string detail_of(const Account& account) {
   if (account.tests.empty()) return split(account.reason, "\n").front();
   const char* whose = std::array{"", "its own ", "", "the generated "}.at(static_cast<std::size_t>(account.guard));
-  return fmt::format("by {}{}{}", whose, account.tests.front(),
+  return fmt::format("{}by {}{}{}", account.reason.empty() ? "" : account.reason + ", ", whose, account.tests.front(),
                      account.tests.size() > 1 ? fmt::format(" and {} more", account.tests.size() - 1) : "");
+}
+
+std::string adopt_command(const Account& account) {
+  return "pawl adopt FILE::TEST" + (account.commit.empty() ? "" : " --fix " + short_commit(account.commit));
 }
 
 std::string cell_text(std::string_view text) { return replace_all(replace_all(text, "|", "\\|"), "<", "\\<"); }
@@ -65,20 +69,18 @@ std::string summary_of(const Ledger& ledger, bool is_dry_run) {
 void write_ledger(Page& page, const Ledger& ledger, bool verbose) {
   for (const auto& one : ledger.accounts) {
     const std::string title = short_commit(one.commit) + "  " + one.subject + "\n";
-    if (!one.undo.empty()) {
+    if (one.gap && one.gap->was_searched) {
       constexpr std::size_t screenful = 24;
-      Strings lines = split_lines(one.undo);
+      Strings lines = split_lines(one.gap->undo);
       if (lines.size() > screenful && !verbose) {
         lines.resize(screenful);
         lines.emplace_back("... --verbose shows all of it");
       }
-      page.line(
-          "no test", Page::Tone::broken, 13,
-          fmt::format("{}{}\nthis brings the bug back:\n{}\nto guard a test that you write: pawl adopt FILE::TEST{}",
-                      title, one.reason, join(lines, "\n"),
-                      one.commit.empty() ? "" : " --fix " + short_commit(one.commit)));
+      page.line("no test", Page::Tone::broken, 13,
+                fmt::format("{}{}\nthis brings the bug back:\n{}\nto guard a test that you write: {}", title,
+                            one.reason, join(lines, "\n"), adopt_command(one)));
     } else if ((one.state == State::inconclusive && contains(one.reason, "\n")) ||
-               (verbose && one.is_fix && !one.counts())) {
+               (verbose && !one.counts() && !one.reason.empty())) {
       page.line(to_string(one.state), Page::Tone::quiet, 13, title + one.reason);
     }
   }
@@ -100,7 +102,10 @@ Json ledger_json(const Ledger& ledger) {
                        {"guard", text_or_null(std::string(to_string(one.guard)))},
                        {"tests", one.tests},
                        {"reason", text_or_null(one.reason)},
-                       {"undo", text_or_null(one.undo)}});
+                       {"undo", one.gap ? Json(one.gap->undo) : Json()}});
+    if (one.gap)
+      changes.back().update(
+          {{"message", one.gap->message}, {"nearest_tests", one.gap->nearest_tests}, {"prove", adopt_command(one)}});
   }
   return changes;
 }

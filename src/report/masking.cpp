@@ -29,6 +29,7 @@ Json masked(const Secrets& secrets, Json json) {
 
 Report masked(const Secrets& secrets, Report report) {
   mask_messages(secrets, report);
+  for (RevertedFix& fix : report.reverted_fixes) fix.message = secrets.hide(fix.message);
   for (Row& row : report.rows) {
     for (std::string* text : {&row.judgement.reason.text, &row.title}) *text = secrets.hide(*text);
   }

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "base/hash.hpp"
-#include "gaps/fix_messages.hpp"
+#include "check/fix_messages.hpp"
 #include "git/diff.hpp"
 #include "git/git.hpp"
 #include "report/ledger_output.hpp"
@@ -156,6 +156,11 @@ std::string summary_of(const Findings& findings) {
   const auto saved = std::ranges::count(findings.findings, Regression::saved, &Finding::regression);
   const std::string news = saved == 0 ? "" : "; " + count_of(saved, "regression") + " saved";
   if (findings.ledger && !findings.survey) return summary_of(*findings.ledger, false) + news;
+  const auto refused = std::ranges::count_if(findings.findings, [](const Finding& one) {
+    return one.regression == Regression::not_ready && one.target.empty();
+  });
+  if (!findings.ledger && refused > 0)
+    return fmt::format("{}: {} refused{}", count_of(findings.findings.size(), "test"), refused, news);
   if (!findings.survey || !findings.ledger) return count_of(findings.findings.size(), "finding") + tally(counts) + news;
   std::map<PassedOver::Why, std::size_t> reasons;
   for (const auto& test : findings.survey->passed_over) ++reasons[test.why];
@@ -185,6 +190,10 @@ void write_findings(Page& page, const Findings& findings, bool verbose) {
   if (findings.survey) write_survey(page, findings, verbose);
   for (const auto& finding : findings.findings) {
     if (findings.survey && finding.manifest) continue;
+    if (finding.regression == Regression::not_ready && finding.target.empty()) {
+      page.line("refused", Tone::broken, 13, finding.reason);
+      continue;
+    }
     std::string text = finding.id + (finding.target.empty() ? "" : "  " + finding.target);
     if (finding.signature.is_known()) text += "  " + finding.signature.headline();
     if (finding.inputs > 1) text += ", " + count_of(finding.inputs, "input");

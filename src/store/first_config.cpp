@@ -7,7 +7,20 @@ void place_regressions_beside_tests(const fs::path& root, Config& config) {
   for (const char* reason_to_stay : {config_file, "tests", "package.json"}) {
     if (fs::exists(root / reason_to_stay)) return;
   }
-  for (const std::string folder : {"spec", "test"}) {
+  Strings folders;
+  std::error_code absent;
+  for (const char* above : {"", "src"}) {
+    for (const auto& package : fs::directory_iterator(root / above, absent)) {
+      for (const char* name : {"test", "tests"}) {
+        if (fs::exists(package.path() / "__init__.py", absent))
+          folders.push_back(fs::path(above) / package.path().filename() / name);
+      }
+    }
+  }
+  // The last one wins.
+  std::ranges::sort(folders, std::greater());
+  append(folders, Strings{"spec", "test"});
+  for (const std::string& folder : folders) {
     if (!fs::is_directory(root / folder)) continue;
     config.tests = folder + "/regressions";
     config.manifests = config.tests + "/manifests";

@@ -55,6 +55,7 @@ Strings find_gaps(const std::vector<Report>& shards) {
 Report merge_shards(const std::vector<Report>& shards) {
   Report merged{
       .command = "report", .stats = shards.front().stats, .base = shards.front().base, .errors = find_gaps(shards)};
+  merged.reverted_fixes = shards.front().reverted_fixes;
   std::map<std::string, Row> rows;
   for (const auto& shard : shards) {
     for (const auto& row : shard.rows) {

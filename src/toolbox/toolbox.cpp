@@ -61,7 +61,7 @@ Toolbox::Toolbox(const Workspace& checkout) : python_(std::make_unique<PythonRun
       {"catch", {make_titled_reader(), native, {trace}}},
       {"c", {make_plain_test_reader(), native, {trace}}},
       {"input", {make_bare_input_reader(), native, {trace}}},
-      {"program", {make_program_reader(), native, {proof}}},
+      {"program", {make_program_reader(), native, {.evidence = proof, .is_in_a_suite = true}}},
       {"registered", {whole_files, native, {.evidence = proof, .runs_cases_by_name = true}}},
       {"computed", tool(whole_files, make_computed_tests, {.evidence = report, .runs_cases_by_name = true})},
       {"project", tool(whole_files, make_project_commands, {proof})},
@@ -110,9 +110,14 @@ TestSpec Toolbox::hand_written(const Workspace& tree, const TestRef& test) const
   return *owner;
 }
 
+std::optional<TestSpec> Toolbox::suite_of(const Workspace& tree, const std::string& file) const {
+  const std::vector<TestSpec> found = frameworks_.at("runner").driver->suites(tree, file);
+  return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
 std::vector<TestSpec> Toolbox::suites(const Workspace& tree, const std::string& file, const Strings& product) const {
   std::vector<TestSpec> found;
-  for (const char* name : {"runner", "registered", "computed", "project"})
+  for (const char* name : {"registered", "computed", "project"})
     append(found, frameworks_.at(name).driver->suites(tree, file));
   // A Makefile around pytest, Go or Cargo adds no tests, and often installs or publishes something.
   const auto is_in_language_of = [&](std::initializer_list<std::string_view> extensions) {
@@ -145,6 +150,12 @@ std::vector<ListedTest> Toolbox::list_tests(const std::string& file, const std::
 std::optional<std::string> Toolbox::product_in(const std::string& file, const std::string& text) const {
   const auto owner = owner_of(file, text);
   return owner ? reader(*owner).with_tests_of(file, text, "") : std::nullopt;
+}
+
+std::string Toolbox::hash_of_examples(const Config& config, const std::string& file, const std::string& text) const {
+  const RunnerConfig* runner = config.runner_of(file);
+  if (runner == nullptr || !runner->is_in_product || !runner->finds_tests_in(text)) return "";
+  return frameworks_.at("runner").reader->list_tests(file, text).front().whole;
 }
 
 int Toolbox::line_of(const Workspace& tree, const TestRef& test) const {

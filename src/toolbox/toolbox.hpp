@@ -28,6 +28,7 @@ struct Traits {
   PassEvidence evidence;
   bool runs_cases_by_name = false;  ///< Each case that one of its suites reports is a test that can be run by name.
   bool red_shows_entries = true;    ///< Even a failing run shows all the places where a test enters the product.
+  bool is_in_a_suite = false;       ///< The project's own command runs just the same.
 
   [[nodiscard]] bool has_coverage() const { return evidence == PassEvidence::trace; }
 };
@@ -56,6 +57,8 @@ class Toolbox : public TestRunner {
   /// Says no more than which framework a hand-written test belongs to. Throws if it is none's.
   [[nodiscard]] TestSpec hand_written(const Workspace& tree, const TestRef& test) const;
 
+  /// All of a file, if its runner reports the cases one by one.
+  [[nodiscard]] std::optional<TestSpec> suite_of(const Workspace& tree, const std::string& file) const;
   /// The project's own commands that may run cases from `file`, and reach the files of `product`. See `Framework`.
   [[nodiscard]] std::vector<TestSpec> suites(const Workspace& tree, const std::string& file,
                                              const Strings& product) const;
@@ -69,6 +72,9 @@ class Toolbox : public TestRunner {
 
   /// The file without the tests that it holds beside the product; nothing if no file of its kind holds both.
   [[nodiscard]] std::optional<std::string> product_in(const std::string& file, const std::string& text) const;
+  /// A hash of the examples in a product file that a runner tests; "" if none does.
+  [[nodiscard]] std::string hash_of_examples(const Config& config, const std::string& file,
+                                             const std::string& text) const;
   /// The line on which the test is defined; 1 if that cannot be found.
   [[nodiscard]] int line_of(const Workspace& tree, const TestRef& test) const;
 

@@ -21,4 +21,12 @@ inline bool may_hold_a_fix(const Config& config, const std::string& file) {
   return role == Role::product || (role == Role::other && file != config_file);
 }
 
+/// Whether users get the file: it is no test, prose or example, and no setting of CI or of a developer's tool.
+bool is_product(const Config& config, const std::string& file);
+
+bool is_changelog(const std::string& file);
+
+/// Whether the file names the packages that a project depends on, or locks their versions.
+bool lists_dependencies(const std::string& file);
+
 }  // namespace pawl

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/grouping.hpp"
 #include "base/paths.hpp"
 #include "git/diff.hpp"
 #include "model/symptom.hpp"
@@ -36,6 +37,11 @@ class Placer {
       return exists == (hunk.scope == Scope::added_file) ? std::optional(PlacedHunk{hunk, 0, true}) : std::nullopt;
     }
     auto by_lines = place_in(hunk.file, hunk, match_lines);
+    if (by_lines && by_lines->is_exact && by_lines->is_undone() && holds_fixed_terms(*by_lines, hunk)) {
+      // A line that is wrapped in another place may begin just as the buggy one did.
+      auto wrapped = place_in(hunk.file, hunk, match_words);
+      if (wrapped) return wrapped;
+    }
     if (by_lines && by_lines->is_exact && !uses_lost_name(*by_lines, hunk)) return by_lines;
     // Looking further is slow. A file that needs it so often was generated anew, or rewritten.
     constexpr int most_searches = 24;
@@ -53,6 +59,15 @@ class Placer {
   }
 
  private:
+  /// Whether the fixed lines stand there word for word, with some of them in the neighbouring lines.
+  static bool holds_fixed_terms(const PlacedHunk& placed, const Hunk& hunk) {
+    const auto holds = [fixed = join(terms_of(join(hunk.fixed, " ")), " ")](const Hunk& around, const Strings& lines) {
+      return contains(
+          join(terms_of(join(around.above, " ") + " " + join(lines, " ") + " " + join(around.below, " ")), " "), fixed);
+    };
+    return holds(placed.hunk, placed.hunk.fixed) && !holds(hunk, hunk.buggy);
+  }
+
   /// Whether the buggy lines use a name that their neighbours had, and that was renamed since.
   bool uses_lost_name(const PlacedHunk& placed, const Hunk& hunk) {
     const Strings then = terms_of(join(hunk.above, " ") + " " + join(hunk.below, " "));
@@ -90,8 +105,7 @@ class Placer {
     // The files that have most of the hunk's words, those of the same name first.
     std::vector<std::pair<std::ptrdiff_t, std::string>> likely;
     for (const auto& file : tree_.files()) {
-      if (file == hunk.file || !have_same_type(file, hunk.file) || tree_.config.layout.is_test_side(file))
-        continue;
+      if (file == hunk.file || !have_same_type(file, hunk.file) || tree_.config.layout.is_test_side(file)) continue;
       const auto count =
           std::ranges::count_if(names, [&](const std::string& name) { return contains(state_of(file).bytes, name); });
       if (2 * count >= std::ssize(names))
@@ -120,16 +134,21 @@ class Placer {
   std::map<std::string, int> searches_;
 };
 
-void replace_lines(FileState& file, const PlacedHunk& placed) {
+/// The hunks are in the order of their lines.
+void replace_lines(FileState& file, const std::vector<PlacedHunk>& hunks) {
   constexpr std::string_view bom = "\xEF\xBB\xBF";
   const bool has_bom = file.bytes.starts_with(bom);
-  Strings lines = split(std::string_view(file.bytes).substr(has_bom ? bom.size() : 0), "\n");
-  Strings buggy = placed.hunk.buggy;
-  for (auto& line : buggy) line += contains(file.bytes, "\r\n") ? "\r" : "";
-  const auto first = lines.begin() + static_cast<std::ptrdiff_t>(placed.start);
-  lines.insert(lines.erase(first, first + static_cast<std::ptrdiff_t>(placed.hunk.fixed.size())), buggy.begin(),
-               buggy.end());
-  file.bytes = std::string(has_bom ? bom : "") + join(lines, "\n");
+  const char* line_end = contains(file.bytes, "\r\n") ? "\r" : "";
+  const Strings lines = split(std::string_view(file.bytes).substr(has_bom ? bom.size() : 0), "\n");
+  Strings undone;
+  std::size_t done = 0;
+  for (const PlacedHunk& placed : hunks) {
+    append(undone, slice(lines, done, std::max(done, placed.start)));
+    for (const auto& line : placed.hunk.buggy) undone.push_back(line + line_end);
+    done = std::max(done, placed.start + placed.hunk.fixed.size());
+  }
+  append(undone, slice(lines, done, lines.size()));
+  file.bytes = std::string(has_bom ? bom : "") + join(undone, "\n");
 }
 
 }  // namespace
@@ -220,15 +239,16 @@ Placement place_undo(const Workspace& tree, const Undo& undo, LaterEdits later) 
 
 Overlay apply_undo(const Workspace& tree, const std::vector<PlacedHunk>& hunks) {
   Overlay undone;
-  for (auto one = hunks.rbegin(); one != hunks.rend(); ++one) {
-    const Hunk& hunk = one->hunk;
-    if (hunk.scope == Scope::added_file) {
-      undone[hunk.file] = FileState::absent();
-    } else if (hunk.scope == Scope::removed_file) {
-      undone[hunk.file] = {hunk.buggy.empty() ? "" : join(hunk.buggy, "\n") + "\n"};
+  for (const auto& [file, members] : group_by(hunks, [](const PlacedHunk& one) { return one.hunk.file; })) {
+    std::vector<PlacedHunk> own = pick(hunks, members);
+    const Hunk& first = own.front().hunk;
+    if (first.scope == Scope::added_file) {
+      undone[file] = FileState::absent();
+    } else if (first.scope == Scope::removed_file) {
+      undone[file] = {first.buggy.empty() ? "" : join(first.buggy, "\n") + "\n"};
     } else {
-      if (!undone.contains(hunk.file)) undone[hunk.file] = tree.state(hunk.file);
-      replace_lines(undone[hunk.file], *one);
+      std::ranges::stable_sort(own, {}, &PlacedHunk::start);
+      replace_lines(undone[file] = tree.state(file), own);
     }
   }
   return undone;

@@ -87,7 +87,7 @@ def test_each_change_is_accounted_for(tmp_path):
     looked = project.pawl("adopt", "--since", "start", "--dry-run", "--html", page,
                           env={"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": str(summary)})
     assert states(looked) == {"Fix the | discount (#7)": "guarded", "Stop a crash": "unguarded",
-                              "Fix the result": "rewritten", "Fix a comment": "not_tried"}
+                              "Fix the result": "rewritten"}
     assert project.state() == before and "1 of 3 fixes would be guarded (33%)" in page.read_text()
     assert r"Fix the \| discount" in looked.text and "pawl scan --since start --save-artifacts" in looked.text
     assert summary.read_text().index("unguarded") < summary.read_text().index("Fails without the change")
@@ -136,7 +136,7 @@ def test_wording_time_and_order_are_never_saved(tmp_path):
     row = rows(found)["Fix the message"]
     assert "some ran its lines" in row["reason"] and f"pawl adopt FILE::TEST --fix {row['commit'][:10]}" in found.text
     (tmp_path / "undo").write_text(row["undo"])
-    project.git("apply", "--unidiff-zero", tmp_path / "undo")
+    project.git("apply", tmp_path / "undo")
     assert '"empty"' in project.read("shop.py")
 
 

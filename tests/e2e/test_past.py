@@ -85,15 +85,16 @@ def test_a_time_limit_and_an_interrupt_keep_what_was_adopted(history):
     fix(history, "b")
     fix(history, "c")
     walk = ("-j", "1", "adopt", "--since", "start", "--time")
-    assert names(history.pawl(*walk, "0.001").findings) == ["tests/test_c.py"]
+    assert "the time is up, with 3 changes left" in history.pawl(*walk, "0.001").text
     child = subprocess.Popen([PAWL, *walk, "600", "--json", "-"], cwd=history.root, stdout=subprocess.PIPE,
                              env=history.environment({"STALL": "1"}))
     while not mark.exists() and child.poll() is None:
         time.sleep(0.02)
     child.send_signal(signal.SIGINT)
     assert "run the same command again" in json.loads(child.communicate()[0])["errors"][0]
-    assert len(history.pawl("check").verdicts) == 2
-    assert names(history.pawl(*walk, "600").findings) == ["tests/test_a.py"]
+    assert len(history.pawl("check").verdicts) == 1
+    saved = [one for one in history.pawl(*walk, "600").findings if one["regression"] == "saved"]
+    assert names(saved) == ["tests/test_a.py", "tests/test_b.py"]
 
 
 def test_bad_ranges_name_the_next_step(history):

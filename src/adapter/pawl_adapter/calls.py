@@ -133,6 +133,10 @@ class CallScript:
             subject += "." + identifier(view[1:])
         else:
             subject = self._fill(VIEWS[view], subject)
+        subject += "".join(f"[{literal(key, self.names)}]" for key in expect.get("at", []))
+        for word, relation in (("has", "in"), ("lacks", "not in")):
+            if word in expect:
+                return [*lines, f"assert {literal(expect[word], self.names)} {relation} {subject}"]
         if "equals" in expect:
             relation = "is" if expect["equals"] is None or isinstance(expect["equals"], bool) else "=="
             return [*lines, f"assert {subject} {relation} {literal(expect['equals'], self.names)}"]
@@ -172,7 +176,7 @@ def answer(places: Places, request: Json) -> Json:
     body, names = test_of(witness, places.packages)
     if request["op"] == "normalize":
         return {"witness": witness}
-    if request["pin"] and not {"equals", "raises"} & set(witness.get("$expect", {})):
+    if request["pin"] and not {"equals", "has", "lacks", "raises"} & set(witness.get("$expect", {})):
         raise Refusal("pawl cannot pin the result of a $call", "add an assertion to the test, and run `pawl rebind`")
     body = with_alarm(body, request["alarm"], names) if request["alarm"] else body
     was = str(witness.get("$expect", {}).get("was", ""))

@@ -14,6 +14,7 @@ from typing import Any, Callable
 
 from .api import is_excluded, is_private, label_of, members_of, public_symbol, resolve
 from .channel import Json, answer_of, to_line
+from .differences import expectation
 from .fix_site import FixSite
 from .harvest import Recorder, record_doctests, record_tests
 from .outcomes import Outcome, Side, in_child
@@ -61,7 +62,8 @@ def difference_of(call: Json, today: Outcome | None, undone: Outcome | None) -> 
         if (view and is_plain) or undone.views.get((watched, view), data) == data:
             continue
         was = shown(undone.views[watched, view])
-        return Difference(call, {"of": watched, "view": view, "equals": data, "was": was}, (watched, view),
+        expect = {"of": watched, "view": view, **expectation(data, undone.views[watched, view]), "was": was}
+        return Difference(call, expect, (watched, view),
                           f"today: {shown(data)}\nwithout the fix: {was}", int(view in ("repr", "str", "type")))
     return None
 

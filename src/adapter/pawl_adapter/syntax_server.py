@@ -16,13 +16,14 @@ def about_project(request: Json) -> Json:
     return {"text": binding.isolate(project, request)}
 
 
-def about_text(operation: str, file: str, text: str) -> Json:
+def about_text(request: Json) -> Json:
+    operation, file, text = request["op"], request["file"], request["text"]
+    if operation == "list":
+        return {"tests": list(listing.list_tests(Module(file, text.encode()), text.encode(), request["names"]))}
     if operation == "tokens":
         return {"tokens": syntax.tokens(text)}
     if operation == "undefined":
         return {"names": listing.undefined_names(text.removeprefix("\ufeff"))}
-    if operation == "list":
-        return {"tests": list(listing.list_tests(Module(file, text.encode()), text.encode(), request["names"]))}
     tree = syntax.parse(text.encode(), file)
     if operation == "outline":
         return syntax.outline(tree)
@@ -35,7 +36,7 @@ def handle(request: Json) -> Json:
             return coverage_data.read(request["file"])
         if "root" in request:
             return about_project(request)
-        return about_text(request["op"], request["file"], request["text"])
+        return about_text(request)
     except (SyntaxError, ValueError, RecursionError) as error:
         raise Refusal(f"{request['file']} is not valid Python: {error}", "mend the file") from error
 

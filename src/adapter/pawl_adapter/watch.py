@@ -17,6 +17,7 @@ from .source_index import index_of
 RETURNS = {dis.opmap[name] for name in ("RETURN_VALUE", "RETURN_CONST") if name in dis.opmap}
 RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 OTHER, PRODUCT, TEST_SIDE, MOCK = range(4)
+ENOUGH_CALLS = 10_000
 
 
 def has_returned(frame: types.FrameType) -> bool:
@@ -70,6 +71,8 @@ class Watch:
         self._followed: set[types.FrameType] = set()
         self._foreign: set[str] = set()
         self._started = self._returned = self._raised = self._lost = False
+        self._body: types.FrameType | None = None
+        self._calls = 0
 
     def __enter__(self) -> None:
         self._install(self._event)
@@ -77,6 +80,16 @@ class Watch:
     def __exit__(self, *_: object) -> None:
         self._lost = (sys.getprofile() if self._as_profile else sys.gettrace()) != self._event
         self._install(None)
+        if self._lost and self._body:
+            self._raised = not has_returned(self._body)
+        self._body = None
+
+    def _has_seen_enough(self) -> bool:
+        """Watching makes each call many times slower, which a test of speed cannot afford."""
+        if not self._test["adopted"] or self._as_profile or not self._body:
+            return False
+        product = [code for code in self._executed if self._side(code) == PRODUCT]
+        return all(self._state_of(file, function, product) != "bypassed" for file, function in self._test["entries"])
 
     def _install(self, function: Any) -> None:
         (threading.setprofile if self._as_profile else threading.settrace)(function)
@@ -114,6 +127,10 @@ class Watch:
 
     def _event(self, frame: types.FrameType, event: str, _: Any) -> Any:
         if event == "call":
+            self._calls += 1
+            if self._calls % ENOUGH_CALLS == 0 and self._has_seen_enough():
+                self._install(None)
+                return None
             # A test may make millions of calls, and each use of f_code runs the audit hooks.
             if not frame.f_trace_lines and not frame.f_trace:
                 return None
@@ -159,6 +176,7 @@ class Watch:
             elif called_by == PRODUCT and not self._is_bound(code):
                 self._foreign.add(f"{code.co_name} from {self._places.relative(code.co_filename)}")
             self._started |= self.is_body(code)
+            self._body = frame if self.is_body(code) else self._body
             return self.is_body(code)
         if is_inner(code):
             return False
@@ -171,6 +189,7 @@ class Watch:
     def _note_return(self, frame: types.FrameType) -> None:
         returned = has_returned(frame)
         if self.is_body(frame.f_code):
+            self._body = None
             self._returned |= returned
             self._raised |= not returned
             self._foreign |= self._snapshots.replaced(self._executed)

@@ -41,7 +41,6 @@ class PytestRunner {
     parallel_for(sessions.size(), tree_.threads, [&](std::size_t i) {
       show_progress(fmt::format("running {} with pytest", count_of(jobs_.size(), "job")));
       run_sessions(sessions[i]);
-      run_unwatched(sessions[i]);
       // A cache that an earlier test filled can keep a test from entering its target.
       for (const std::size_t job : options_.isolation == Isolation::shared ? sessions[i] : Positions()) {
         if (!facts_[job].bypass.empty() && !facts_[job].failure && sessions[i].size() > 1) run_sessions({job});
@@ -49,8 +48,9 @@ class PytestRunner {
     });
     if (uses_programs_) built_files.note_use();
     return (uses_programs_ && has_stale_files) || std::ranges::any_of(facts_, [&](const RunFacts& one) {
-      return one.passed == 0 && built_files.note_failure(tree_, one.output + one.obstacle.value_or(one.absence).text);
-    });
+             return one.passed == 0 &&
+                    built_files.note_failure(tree_, one.output + one.obstacle.value_or(one.absence).text);
+           });
   }
 
  private:
@@ -140,25 +140,6 @@ class PytestRunner {
     const std::string hash = sha256(tree_.read(regression.test.file).value_or(""));
     return regression.rendered.empty() ? recorded != regression.binding.files.end() && recorded->second == hash
                                        : regression.rendered == hash;
-  }
-
-  /// Watching each call makes code many times slower, so a test that reads the clock has to fail without that too.
-  void run_unwatched(const Positions& session) {
-    static const RE2 clock(R"(perf_counter|monotonic|_time\b|\btime\(|timeit|[tT]imeout|\.now\()", RE2::Latin1);
-    constexpr Seconds noticeable = 0.02;
-    const Positions timed = where(session, [&](std::size_t job) {
-      const TestSpec& test = *jobs_[job].regression;
-      const RunFacts& facts = facts_[job];
-      return jobs_[job].needs_receipt && test.adopted() && !options_.coverage && facts.failure &&
-             facts.seconds > noticeable && RE2::PartialMatch(tree_.read(test.test.file).value_or(""), clock);
-    });
-    if (timed.empty()) return;
-    const std::vector<RunFacts> watched = pick(facts_, timed);
-    for (const std::size_t job : timed) jobs_[job].needs_receipt = false;
-    run_sessions(session);
-    for (std::size_t k = 0; k < timed.size(); ++k) {
-      if (facts_[timed[k]].failure) facts_[timed[k]] = watched[k];
-    }
   }
 
   void run_sessions(const Positions& jobs) {
@@ -267,7 +248,7 @@ class PytestRunner {
 
   const Workspace& tree_;
   PythonRuntime& python_;
-  std::vector<TestJob> jobs_;
+  const std::vector<TestJob>& jobs_;
   const RunOptions& options_;
   std::vector<RunFacts>& facts_;
   Copy sources_;

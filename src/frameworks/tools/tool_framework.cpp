@@ -60,20 +60,33 @@ void ToolFramework::run(const Workspace& tree, const std::vector<TestJob>& jobs,
     return setups.try_emplace(setup.group, setup).first->first;
   };
   for (auto [group, open] : group_by(jobs, group_of)) {
-    for (const CopyKind& kind : setups.at(group).copy_kinds) {
-      if (open.empty()) break;
-      run_group(tree, kind, jobs, open, options, facts);
-      const Positions refused = where(open, [&](std::size_t i) { return refuses_a_link(facts[i]); });
+    const std::vector<CopyKind>& kinds = setups.at(group).copy_kinds;
+    for (std::size_t turn = 0; turn < kinds.size(); ++turn) {
+      const CopyKind& kind = kinds[turn];
+      const Positions due =
+          where(open, [&](std::size_t i) { return first_kind_for(jobs[i].regression->test.file) <= turn; });
+      if (due.empty()) continue;
+      run_group(tree, kind, jobs, due, options, facts);
+      const Positions refused = where(due, [&](std::size_t i) { return refuses_a_link(facts[i]); });
       if (!refused.empty() && !tree.copies_all) {
         Workspace whole = tree;
         whole.copies_all = true;
         run_group(whole, kind, jobs, refused, options, facts);
       }
-      open = where(open, [&](std::size_t i) { return misses_a_file(facts[i]); });
+      for (const std::size_t i : due) {
+        if (misses_a_file(facts[i])) continue;
+        std::erase(open, i);
+        if (tree.staged.empty()) first_kind_for(jobs[i].regression->test.file, turn);
+      }
     }
     if (options.fail_fast && std::ranges::any_of(facts, [](const RunFacts& one) { return one.failure.has_value(); }))
       return;
   }
+}
+
+std::size_t ToolFramework::first_kind_for(const std::string& file, std::size_t at_least) {
+  const std::scoped_lock lock(mutex_);
+  return first_kinds_[file] = std::max(first_kinds_[file], at_least);
 }
 
 void ToolFramework::run_group(const Workspace& tree, const CopyKind& kind, const std::vector<TestJob>& jobs,

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <mutex>
 
 #include "frameworks/batch.hpp"
 #include "frameworks/framework.hpp"
@@ -48,10 +50,14 @@ class ToolFramework : public Framework {
   [[nodiscard]] virtual Driver prepare(const ToolSite& site, const std::vector<TestRef>& tests) const = 0;
 
  private:
+  /// The first kind of copy in which the file was seen to load on today's code. Those before it need no second try.
+  std::size_t first_kind_for(const std::string& file, std::size_t at_least = 0);
   void run_group(const Workspace& tree, const CopyKind& kind, const std::vector<TestJob>& jobs, const Positions& group,
                  const RunOptions& options, std::vector<RunFacts>& facts) const;
 
   const TestReader& reader_;
+  std::mutex mutex_;
+  std::map<std::string, std::size_t> first_kinds_;
 };
 
 /// The nearest folder at or above that of `file` which has `marker`; "" is the root.

@@ -22,6 +22,20 @@
 namespace pawl {
 namespace {
 
+/// "gives 90" or "raises KeyError", for the name of a test; "" if it checks only that a failure is gone.
+std::string what_it_checks(const std::string& witness) {
+  const Json call = try_parse_json(witness).value_or(Json());
+  const Json expect = call.is_object() ? call.value("$expect", Json()) : Json();
+  if (expect.contains("raises")) return "raises " + split(optional_text(expect, "raises"), ":").back();
+  for (const std::string key : {"equals", "has", "lacks"}) {
+    if (!expect.contains(key)) continue;
+    const std::string value = replace_all(replace_all(compact_json(expect[key]), "null", "none"), "-", " minus ");
+    const std::string words = slug(expect[key].is_string() ? expect[key].get<std::string>() : value).substr(0, 24);
+    return (key == "equals" ? "gives " : key + " ") + (words.empty() ? "no word" : words);
+  }
+  return "";
+}
+
 /// What the bug gave is only a comment, and can be masked. Nothing if the call or today's result holds a secret.
 std::optional<Json> without_secrets(const Secrets& secrets, Json witness) {
   if (const Json::json_pointer was("/$expect/was"); witness.contains(was))
@@ -162,9 +176,9 @@ class PythonSubject : public Subject {
   }
 
   void place(TestSpec& regression, const std::string& witness) override {
-    const bool expects = contains(witness, R"("was":)");
+    const std::string expected = what_it_checks(witness);
     const std::string stem = regression_stem(
-        expects ? Signature{.type = "result"} : regression.signature,
+        expected.empty() ? regression.signature : Signature{.type = expected},
         contains(witness, R"("$call":)") ? split(regression.call.callable, ".").back() : regression.call.callable,
         regression.id);
     const std::string folder = fmt::format("{}/{}/", workspace_.config.tests, target_.name);

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "check/services.hpp"
+#include "inputs/aim.hpp"
+#include "undo/undo.hpp"
+
+namespace pawl {
+
+/// What is left of a change in today's code, and how to take that back.
+struct FixUndo {
+  std::vector<PlacedHunk> hunks;  ///< Those that surely are the change's own lines.
+  std::size_t parts = 0;          ///< How many hunks of product code the change had.
+  std::size_t lost = 0;
+  bool is_reverted = false;           ///< The code reads as it did before the change.
+  bool is_in_build_files = false;     ///< It changed nothing else of the product.
+  bool changes_dependencies = false;  ///< No undo puts those back.
+
+  [[nodiscard]] bool is_whole() const { return lost == 0; }
+  /// A part of a fix can still bring its bug back. A small part is more likely to break something else.
+  [[nodiscard]] bool is_worth_trying() const { return !hunks.empty() && 2 * lost <= parts; }
+  [[nodiscard]] Undo undo() const { return undo_of(hunks); }
+  [[nodiscard]] Strings files() const;
+  /// Its lines and text.
+  [[nodiscard]] Aim aim() const;
+  /// As `git apply` takes it.
+  [[nodiscard]] std::string patch(const Workspace& tree) const;
+  /// The hunks that `stored` lacks, but for those that only define what other hunks use.
+  [[nodiscard]] std::vector<PlacedHunk> beyond(const Undo& stored) const;
+};
+
+/// The files of the product that a change touched.
+Strings product_files(const Services& services, const Change& change);
+
+/// For what the change did to `files`. Throws if this clone lacks a version of one.
+FixUndo undo_on_todays_code(const Services& services, const Change& change, const Strings& files);
+
+/// The functions, classes, macros and imports that some lines seem to define, in any common language.
+std::set<std::string> names_defined_in(const Strings& lines);
+
+/// Whether the hunk only adds such a thing, so that by itself it changes nothing.
+bool only_defines(const Hunk& hunk);
+
+/// The functions that the hunks define or stand in.
+std::set<std::string> functions_around(const Workspace& tree, const std::vector<PlacedHunk>& hunks);
+
+}  // namespace pawl

@@ -1,0 +1,141 @@
+"""The table of `adopt --since` says only what was seen, and takes few runs."""
+
+import pytest
+from project import Project
+
+SHOP = """
+    def price(n):
+        return 9 * n if n > 10 else 10 * n
+    """
+BULK = ("n > 10", "n >= 10")
+TEST = "import shop\n\ndef test_one():\n    assert shop.price(1) == 10\n"
+TEN = "def test_ten():\n    assert shop.price(10) == 90"
+
+
+def start(tmp_path, **files):
+    project = Project.create(tmp_path, files={"shop.py": SHOP, "tests/test_shop.py": TEST, **files})
+    project.git("tag", "start")
+    return project
+
+
+def table(project, *flags, **options):
+    changes = project.pawl("adopt", "--since", "start", *flags, **options).json["changes"]
+    return {row["subject"]: row for row in changes if row["is_fix"]}
+
+
+@pytest.mark.parametrize("subject, is_fix", [("Make ten cheaper", True), ("feat: a discount for ten", False),
+                                             ("Add a discount for ten", False), ("Fix a typo", True)])
+def test_a_test_makes_a_fix_of_what_calls_itself_nothing_else(tmp_path, subject, is_fix):
+    project = start(tmp_path)
+    project.replace("shop.py", *BULK)
+    project.append("tests/test_shop.py", TEN)
+    project.commit(subject)
+    assert [row["state"] for row in table(project, "--dry-run").values()] == ["guarded"] * is_fix
+    assert table(project, "--grep", ".")[subject]["state"] == "guarded"
+
+
+def test_a_branch_and_a_changelog_can_say_that_it_is_a_fix(tmp_path):
+    project = start(tmp_path, **{"CHANGES.md": "## Added\n\n## Fixed\n"})
+    project.git("checkout", "-qb", "fix-259")
+    project.replace("shop.py", *BULK)
+    project.commit("Ten are many")
+    project.git("checkout", "-q", "main")
+    project.write("AUTHORS", "All of us")
+    project.commit("Say thanks")
+    project.git("checkout", "-q", "fix-259")
+    project.git("merge", "-q", "--no-ff", "--no-edit", "main")
+    project.git("checkout", "-q", "main")
+    project.git("merge", "-q", "--no-ff", "--no-edit", "fix-259")
+    for subject, heading, name in (("Tax is due", "Fixed", "tax"), ("Tips are fine", "Added", "tip")):
+        project.write("shop.py", f"{name} = 1\n" + project.read("shop.py"))
+        project.replace("CHANGES.md", heading + "\n", f"{heading}\n\n* {subject}.\n")
+        project.commit(subject)
+    assert set(table(project, "--dry-run")) == {"Ten are many", "Tax is due"}
+
+
+def test_versions_comments_and_style_are_no_part_of_a_fix(tmp_path):
+    project = start(tmp_path, **{"about.py": '__version__ = "1.0"\n', "query.sql": "select 1;\n"})
+    project.replace("shop.py", *BULK)
+    project.replace("about.py", "1.0", "1.1")
+    project.commit("Fix the discount")
+    project.replace("about.py", "1.1", "2.0")
+    project.replace("shop.py", "def price(n):", "def price( n ):  # In cents.")
+    project.commit("Fix the style")
+    project.replace("query.sql", "1", "2")
+    project.commit("Fix the query")
+    rows = table(project, "--dry-run")
+    assert {subject: row["state"] for subject, row in rows.items()} == {
+        "Fix the discount": "unguarded", "Fix the query": "unguarded"}
+    gap = rows["Fix the discount"]
+    assert gap["nearest_tests"] == ["tests/test_shop.py::test_one"] and gap["prove"].endswith(gap["commit"][:10])
+    (tmp_path / "undo").write_text(gap["undo"])
+    project.git("apply", tmp_path / "undo")
+    assert "n > 10" in project.read("shop.py") and "2.0" in project.read("about.py")
+
+
+@pytest.mark.parametrize("first_line", ["import pytest; pytest.skip('no server')", "assert False"])
+def test_a_fix_whose_own_test_does_not_pass_is_inconclusive(tmp_path, first_line):
+    project = start(tmp_path)
+    project.replace("shop.py", *BULK)
+    project.append("tests/test_shop.py", TEN.replace("\n", f"\n    {first_line}\n"))
+    project.commit("Fix it")
+    row = table(project)["Fix it"]
+    assert row["state"] == "inconclusive" and "its own test tests/test_shop.py::test_ten" in row["reason"]
+
+
+def test_a_name_that_the_test_needs_is_kept_and_a_part_is_called_a_part(tmp_path):
+    project = start(tmp_path, **{"shop.py": SHOP + "\n\n    def boxes(n):\n        return n // 4\n"})
+    project.replace("shop.py", "def price(n):", "BULK = 10\n\n\ndef price(n):")
+    project.replace("shop.py", "n > 10", "n >= BULK")
+    project.replace("shop.py", "n // 4", "(n + 3) // 4")
+    project.append("tests/test_shop.py", TEN.replace("(10)", "(shop.BULK)"))
+    project.commit("Fix it")
+    row = table(project)["Fix it"]
+    assert row["state"] == "guarded" and "in part" in row["reason"]
+    project.commit()
+    assert [one["proof"] for one in project.pawl("verify", "--ci").json["regressions"]] == ["undo"]
+
+
+def test_fixes_without_tests_share_their_runs(tmp_path):
+    count = "import os\ndef test_count():\n    open(os.environ['SCRATCH'] + '/runs', 'a').write('.')\n"
+    project = start(tmp_path, **{f"part_{n}.py": "LIMIT = 1\n" for n in range(8)}, **{"tests/test_count.py": count})
+    for n in range(8):
+        project.write(f"part_{n}.py", "LIMIT = 2\n")
+        project.commit(f"Fix part {n}")
+    project.append("tests/test_shop.py", "def test_limit():\n    import part_5\n    assert part_5.LIMIT == 2")
+    project.commit("Cover a limit")
+    assert [subject for subject, row in table(project).items() if row["state"] != "unguarded"] == ["Fix part 5"]
+    assert len((tmp_path / "runs").read_text()) == 2
+    assert "the uncommitted work" not in table(project)
+
+
+def test_a_slow_fix_does_not_take_all_the_time(tmp_path):
+    project = start(tmp_path, **{"slow.py": "A = 1\n"})
+    project.replace("shop.py", *BULK)
+    project.append("tests/test_shop.py", TEN)
+    project.commit("Fix the discount")
+    project.write("slow.py", "A = 2\n")
+    project.write("tests/test_slow.py", "import time\ndef test_slow():\n    time.sleep(50)\n")
+    project.commit("Fix something slow")
+    project.write("README.md", "Prices")
+    project.commit("Fix the spelling")
+    outcome = project.pawl("adopt", "--since", "start", "--time", "14")
+    assert {row["subject"]: row["state"] for row in outcome.json["changes"] if row["is_fix"]} == {
+        "Fix the discount": "guarded", "Fix something slow": "inconclusive"}
+    assert "the time is up" in outcome.text
+
+
+def test_a_language_with_no_known_tool_is_an_error(tmp_path):
+    project = Project.create(tmp_path, files={"Shop.hs": "price = 10\n"})
+    project.write("Shop.hs", "price = 9\n")
+    project.commit("Fix the price")
+    outcome = project.pawl("adopt", "--since", "HEAD^", code=2)
+    assert "tests/*.hs" in outcome.json["errors"][0] and outcome.json["changes"][0]["state"] == "inconclusive"
+
+
+def test_regressions_go_beside_the_tests_inside_a_package(tmp_path):
+    project = Project.create(tmp_path, files={"shop/__init__.py": SHOP, "shop/tests/test_shop.py": TEST})
+    project.replace("shop/__init__.py", *BULK)
+    project.append("shop/tests/test_shop.py", TEN)
+    (finding,) = project.pawl("adopt", "--since", "HEAD").findings
+    assert finding["manifest"].startswith("shop/tests/regressions/") and not (project.root / "tests").exists()
