@@ -6,7 +6,9 @@
 #include <pugixml.hpp>
 #include <sstream>
 
+#include "base/grouping.hpp"
 #include "base/json.hpp"
+#include "git/git.hpp"
 #include "report/ledger_output.hpp"
 #include "report/terminal.hpp"
 
@@ -19,6 +21,15 @@ std::string message_of(const Row& row) {
   return printable(fmt::format("{}{} is {}: {}", row.id, row.subject.empty() ? "" : " (" + row.subject + ")",
                                to_string(row.judgement.verdict), row.judgement.reason.describe()));
 }
+
+/// The messages that name no line.
+Strings without_place(const Report& report, const Strings& messages) {
+  return where(messages, [&](const std::string& text) {
+    return std::ranges::count(report.reverted_fixes, text, &RevertedFix::message) == 0;
+  });
+}
+
+bool is_error(const Report& report, const RevertedFix& fix) { return is_in(fix.message, report.errors); }
 
 std::string xml_text(std::string_view text) {
   // Valid UTF-8, but no characters of XML.
@@ -87,10 +98,18 @@ std::string junit_xml(const Report& report, const std::string& prefix) {
       test.append_child("system-out").text() = xml_text("rebound without proof: " + row.unproven).c_str();
     seconds += row.seconds;
   }
-  for (std::size_t i = 0; i < report.errors.size(); ++i)
-    add_case("pawl", fmt::format("set-up {}", i + 1), "error", "error", report.errors[i]);
+  for (const auto& fix : report.reverted_fixes) {
+    pugi::xml_node test = add_case("pawl", "fix " + short_commit(fix.commit), is_error(report, fix) ? "error" : nullptr,
+                                   "reverted_fix", fix.message);
+    test.append_attribute("file") = xml_text(prefix + fix.file).c_str();
+    test.append_attribute("line") = fix.line;
+    test.append_child("system-out").text() = xml_text(fix.message).c_str();
+  }
+  const Strings errors = without_place(report, report.errors);
+  for (std::size_t i = 0; i < errors.size(); ++i)
+    add_case("pawl", fmt::format("set-up {}", i + 1), "error", "error", errors[i]);
   suite.append_attribute("name") = ("pawl " + report.command).c_str();
-  suite.append_attribute("tests") = report.rows.size() + report.errors.size();
+  suite.append_attribute("tests") = report.rows.size() + report.reverted_fixes.size() + errors.size();
   suite.append_attribute("failures") = counts["failure"];
   suite.append_attribute("errors") = counts["error"];
   suite.append_attribute("skipped") = counts["skipped"];
@@ -109,28 +128,37 @@ std::string sarif_json(const Report& report, const std::string& prefix) {
     return Json{{"text", replace_all(replace_all(replace_all(replace_all(text, "{", "{{"), "}", "}}"), "[", "\\["), "]",
                                      "\\]")}};
   };
+  const auto add_result = [&](const std::string& rule, const std::string& about, bool stops, const std::string& text,
+                              const std::string& file, int line, const std::string& id) {
+    if (!is_in(rule, rule_ids)) {
+      rule_ids.push_back(rule);
+      rules.push_back({{"id", rule}, {"shortDescription", message(about)}});
+    }
+    const std::string uri = percent_encoded(prefix + file, [](unsigned char c) {
+      return std::isalnum(c) != 0 || c == '/' || c == '.' || c == '_' || c == '-';
+    });
+    const Json place{{"artifactLocation", {{"uri", uri}}}, {"region", {{"startLine", line}}}};
+    results.push_back({{"ruleId", rule},
+                       {"level", stops ? "error" : "warning"},
+                       {"message", message(text)},
+                       {"locations", Json::array({{{"physicalLocation", place}}})},
+                       {"partialFingerprints", {{"pawlFinding/v1", id}}}});
+  };
   for (const auto& row : report.rows) {
     if (!is_problem(row) && row.unproven.empty()) continue;
     const std::string rule(is_problem(row) ? to_string(row.judgement.verdict) : "unproven");
-    if (!is_in(rule, rule_ids)) {
-      rule_ids.push_back(rule);
-      rules.push_back({{"id", rule}, {"shortDescription", message("A regression is " + rule)}});
-    }
-    const std::string uri = percent_encoded(prefix + row.file, [](unsigned char c) {
-      return std::isalnum(c) != 0 || c == '/' || c == '.' || c == '_' || c == '-';
-    });
-    const Json place{{"artifactLocation", {{"uri", uri}}}, {"region", {{"startLine", row.line}}}};
-    results.push_back({{"ruleId", rule},
-                       {"level", is_problem(row) ? "error" : "warning"},
-                       {"message", message(is_problem(row) ? message_of(row)
-                                                           : row.id + " was rebound without proof: " + row.unproven)},
-                       {"locations", Json::array({{{"physicalLocation", place}}})},
-                       {"partialFingerprints", {{"pawlFinding/v1", row.id}}}});
+    add_result(rule, "A regression is " + rule, is_problem(row),
+               is_problem(row) ? message_of(row) : row.id + " was rebound without proof: " + row.unproven, row.file,
+               row.line, row.id);
   }
+  for (const auto& fix : report.reverted_fixes)
+    add_result("reverted_fix", "A change takes back a past fix", is_error(report, fix), fix.message, fix.file, fix.line,
+               fix.commit);
   Json notifications = Json::array();
-  for (const auto& warning : report.warnings)
+  for (const auto& warning : without_place(report, report.warnings))
     notifications.push_back({{"level", "warning"}, {"message", message(warning)}});
-  for (const auto& error : report.errors) notifications.push_back({{"level", "error"}, {"message", message(error)}});
+  for (const auto& error : without_place(report, report.errors))
+    notifications.push_back({{"level", "error"}, {"message", message(error)}});
   const Json run{
       {"tool", {{"driver", {{"name", "pawl"}, {"version", PAWL_VERSION}, {"rules", rules}}}}},
       {"invocations",
@@ -148,8 +176,14 @@ std::string github_annotations(const Report& report, const std::string& prefix) 
     lines += fmt::format("::error file={},line={},title=pawl {}::{}\n", command_property(prefix + row.file), row.line,
                          to_string(row.judgement.verdict), command_data(message_of(row)));
   }
-  for (const auto& warning : report.warnings) lines += "::warning title=pawl::" + command_data(warning) + "\n";
-  for (const auto& error : report.errors) lines += "::error title=pawl::" + command_data(error) + "\n";
+  for (const auto& fix : report.reverted_fixes) {
+    lines += fmt::format("::{} file={},line={},title=pawl::{}\n", is_error(report, fix) ? "error" : "warning",
+                         command_property(prefix + fix.file), fix.line, command_data(fix.message));
+  }
+  for (const auto& warning : without_place(report, report.warnings))
+    lines += "::warning title=pawl::" + command_data(warning) + "\n";
+  for (const auto& error : without_place(report, report.errors))
+    lines += "::error title=pawl::" + command_data(error) + "\n";
   return lines;
 }
 

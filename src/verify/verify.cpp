@@ -9,6 +9,7 @@
 #include "suite/selection.hpp"
 #include "verify/claims.hpp"
 #include "verify/drift.hpp"
+#include "verify/reverted_fixes.hpp"
 #include "verify/review.hpp"
 
 namespace pawl {
@@ -225,6 +226,7 @@ Report verify_all(const Services& services, const VerifyOptions& options) {
   JobRunner(services, options, inspection).run(planned);
   try {
     throw_if_interrupted();
+    report_reverted_fixes(find_reverted_fixes(services, inspection.report.base), inspection);
     mark_drifted(services, inspection.entries);
     prove_passes(services, inspection, planned.elsewhere);
     // Whether other tests answer for one that is gone is for the shard to say that has its job.

@@ -1,0 +1,164 @@
+#include "verify/reverted_fixes.hpp"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <unordered_map>
+
+#include "base/grouping.hpp"
+#include "base/interrupt.hpp"
+#include "check/fix_messages.hpp"
+#include "check/fix_undo.hpp"
+#include "proof/changes.hpp"
+
+namespace pawl {
+namespace {
+
+/// By how many each line of a text outnumbers the same line of another, whatever its indentation.
+using LineCounts = std::unordered_map<std::string, int>;
+
+LineCounts gains(const std::string& before, const std::string& after) {
+  std::unordered_map<std::string_view, int> counts;
+  for (const auto& [text, sign] : {std::pair<std::string_view, int>{before, -1}, {after, 1}}) {
+    for (std::size_t start = 0; start < text.size();) {
+      const std::size_t end = std::min(text.find('\n', start), text.size());
+      counts[trim(text.substr(start, end - start))] += sign;
+      start = end + 1;
+    }
+  }
+  LineCounts changed;
+  for (const auto& [line, count] : counts) {
+    if (count != 0 && std::ranges::any_of(line, is_word_char)) changed.emplace(line, count);
+  }
+  return changed;
+}
+
+std::string squeezed(const Strings& lines) {
+  return join(terms_of(join(where(lines, std::not_fn(looks_like_comment)), "\n")), " ");
+}
+
+class RevertSearch {
+ public:
+  RevertSearch(const Services& services, const std::string& base)
+      : services_(services), git_(*services.history.git()), base_(base) {
+    Overlay at_base;
+    for (const auto& file : product_files(services, {base, ""})) {
+      const FileState before = at_base[file] = services.history.state(base, file);
+      const FileState today = services.workspace.state(file);
+      for (const PlacedHunk& placed : placed_between(file, lines_of(before), lines_of(today)))
+        added_ += squeezed(placed.hunk.fixed) + "\n";
+      if (before.is_file() && today.is_file()) gains_[file] = gains(before.bytes, today.bytes);
+    }
+    then_ = services.workspace.trial(at_base);
+  }
+
+  std::vector<RevertedFix> run() const {
+    constexpr std::size_t most_commits = 5000;
+    std::vector<RevertedFix> found;
+    Strings queue{base_};
+    std::set<std::string> seen{base_};
+    for (std::size_t i = 0; i < std::min(queue.size(), most_commits) && !gains_.empty(); ++i) {
+      throw_if_interrupted();
+      const std::string commit = queue[i];
+      const Strings parents = git_.parents(commit);
+      append(queue, where(parents, [&](const std::string& parent) { return seen.insert(parent).second; }));
+      const auto place = parents.empty() ? std::nullopt : find_revert({parents.front(), commit});
+      // A merge and a commit of its branch are one fix.
+      const auto is_same = [&](const RevertedFix& one) {
+        return one.file == place->hunk.file && one.line == line_of(*place);
+      };
+      if (place && std::ranges::none_of(found, is_same))
+        found.push_back({commit, git_.subject(commit), place->hunk.file, line_of(*place), ""});
+    }
+    return found;
+  }
+
+ private:
+  static int line_of(const PlacedHunk& place) {
+    return static_cast<int>(place.start) + (place.hunk.fixed.empty() && place.start > 0 ? 0 : 1);
+  }
+
+  /// Most commits are ruled out by this: today's change and theirs move some line of one file in opposite directions.
+  [[nodiscard]] bool may_be_reverted(const Change& fix, const std::set<std::string>& files) const {
+    return std::ranges::any_of(files, [&](const std::string& file) {
+      if (!gains_.contains(file)) return false;
+      const LineCounts& today = gains_.at(file);
+      return std::ranges::any_of(
+          gains(git_.read(fix.before, file).value_or(""), git_.read(fix.after, file).value_or("")),
+          [&](const auto& line) { return today.contains(line.first) && today.at(line.first) * line.second < 0; });
+    });
+  }
+
+  [[nodiscard]] std::optional<PlacedHunk> find_revert(const Change& fix) const {
+    constexpr std::size_t few = 4;
+    const auto is_touched = [&](const auto& file) {
+      return git_.blob_at(fix.before, file.first) != git_.blob_at(fix.after, file.first);
+    };
+    if (gains_.size() <= few && std::ranges::none_of(gains_, is_touched)) return std::nullopt;
+    if (calling_in(git_.subject(fix.after), git_.message(fix.after)) == Calling::something_else) return std::nullopt;
+    try {
+      const std::set<std::string> files = services_.history.files_of(fix);
+      if (!may_be_reverted(fix, files) || calling_of(services_.history, fix, files) != Calling::fix)
+        return std::nullopt;
+      const Services at_base{then_, services_.tools, services_.history, services_.prover};
+      const std::vector<PlacedHunk> live = undo_on_todays_code(at_base, fix, product_files(services_, fix)).beyond({});
+      std::vector<PlacedHunk> back;
+      for (const PlacedHunk& one : live) {
+        if (!gains_.contains(one.hunk.file)) continue;
+        const Placement today = place_undo(services_.workspace, {one.hunk});
+        // Lines that only moved are still there.
+        const std::string fixed = squeezed(one.hunk.fixed);
+        const bool has_moved = !fixed.empty() && contains(added_, fixed) && !contains(squeezed(one.hunk.buggy), fixed);
+        if (today.is_reverted() && !has_moved) back.push_back(today.placed.front());
+      }
+      if (back.empty() || 2 * back.size() < live.size()) return std::nullopt;
+      return back.front();
+    } catch (const Error&) {
+      return std::nullopt;  // This clone lacks a version of a file.
+    }
+  }
+
+  const Services& services_;
+  const Git& git_;
+  std::string base_;
+  Workspace then_;
+  std::map<std::string, LineCounts> gains_;  ///< Of the change since the base, by file.
+  std::string added_;
+};
+
+}  // namespace
+
+std::vector<RevertedFix> find_reverted_fixes(const Services& services, const std::string& base) {
+  try {
+    return base.empty() ? std::vector<RevertedFix>() : RevertSearch(services, base).run();
+  } catch (const Error&) {
+    return {};  // This clone cannot make the base, which is reported.
+  }
+}
+
+void report_reverted_fixes(std::vector<RevertedFix> fixes, Inspection& inspection) {
+  if (fixes.empty()) return;
+  static const RE2 reverts(R"((?i)\brevert)", RE2::Latin1);
+  const Git& git = *inspection.git;
+  std::string owned_up;
+  for (const auto& commit : git.commits_between(inspection.base, git.resolve("HEAD").value()))
+    owned_up += RE2::PartialMatch(git.message(commit), reverts) ? git.message(commit) : "";
+  for (RevertedFix& fix : fixes) {
+    const std::string what = fmt::format("{}:{}: this takes back the fix {} \"{}\"", fix.file, fix.line,
+                                         short_commit(fix.commit), fix.subject);
+    constexpr std::size_t shortest_id = 7;
+    if (contains(owned_up, fix.commit.substr(0, shortest_id)) || contains(owned_up, fix.subject)) {
+      inspection.report.notes.push_back(what + ", as its commit says");
+      continue;
+    }
+    const Reason reason(
+        what,
+        fmt::format("restore the fix; if this is on purpose, say \"This reverts commit {}\" in the commit's message",
+                    short_commit(fix.commit)));
+    inspection.complain(reason);
+    fix.message = reason.describe();
+    inspection.report.reverted_fixes.push_back(fix);
+  }
+}
+
+}  // namespace pawl
