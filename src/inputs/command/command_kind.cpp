@@ -6,6 +6,7 @@
 
 #include "base/json.hpp"
 #include "inputs/command/command_subject.hpp"
+#include "inputs/command/small_programs.hpp"
 
 namespace pawl {
 namespace {
@@ -20,6 +21,12 @@ class CommandKind : public TargetKind {
                                                                   const TestSpec& /*regression*/) const override {
     const std::set<int> codes(target.ok_exit.begin(), target.ok_exit.end());
     return {{"argv", compact_json(target.argv)}, {"env", compact_json(target.env)}, {"ok_exit", compact_json(codes)}};
+  }
+
+  /// Only a person can say which exit codes of a program are failures, so none is added unasked.
+  std::vector<TargetConfig> detect(const Workspace& tree, Strings& notes) const override {
+    append(notes, offer_small_programs(tree));
+    return {};
   }
 
   [[nodiscard]] bool needs_corpus() const override { return true; }
