@@ -1,5 +1,6 @@
 #include "setup/init.hpp"
 #include "cli/commands.hpp"
+#include "setup/agent_files.hpp"
 
 namespace pawl {
 
@@ -20,10 +21,14 @@ Action define_init(CLI::App& command, Session& session) {
                   "The archive's checksum; without it, pawl fetches the archive to compute that")
       ->needs(package)
       ->option_text("HEX");
-  return [ci, &session] {
+  const auto* agent = command.add_flag("--agent")->description(
+      "Set the project up for coding agents: instructions, a skill and a stop hook");
+  return [ci, agent, &session] {
     const fs::path root = find_project_root(fs::current_path());
-    const Initialized result =
-        initialize(fs::exists(root / config_file) ? root : fs::current_path(), *ci, session.threads);
+    const fs::path folder = fs::exists(root / config_file) ? root : fs::current_path();
+    Initialized result;
+    if (agent->count() == 0 || !ci->system.empty()) result = initialize(folder, *ci, session.threads);
+    if (agent->count() > 0) write_agent_files(root, result);
     const auto write = [&](Page& page) {
       for (const auto& file : result.written) page.line("wrote", Page::Tone::good, 7, file);
       for (const auto& target : result.targets) page.line("found", Page::Tone::good, 7, "the target " + target);
