@@ -148,6 +148,23 @@ class Bisector {
     }
   }
 
+  /// For a commit that is rid of the bug without descending from its fix.
+  void note_other_fix(const std::string& cured) {
+    if (std::ranges::any_of(result_.other_fixes, [&](const std::string& fix) { return git_.is_ancestor(fix, cured); }))
+      return;
+    const std::string fork = git_.merge_base(result_.fixed.value().id, cured).value();
+    Strings line;
+    for (Strings next{cured}; !next.empty() && !git_.is_ancestor(next.front(), fork);
+         next = git_.parents(next.front())) {
+      if (can_matter(next.front())) line.push_back(next.front());
+    }
+    line.push_back(fork);
+    std::ranges::reverse(line);
+    const auto look = [&](std::size_t position, const Positions&) { return std::vector{presence_on(line[position])}; };
+    if (line.size() > 1)
+      result_.other_fixes.push_back(line[find_boundaries({0}, {0, line.size() - 1}, Presence::bug, look).at(0).high]);
+  }
+
   Strings affected_among(const std::map<std::string, std::string>& commits) {
     const std::string end = result_.fixed ? result_.fixed->id : git_.resolve("HEAD").value();
     Strings names;
@@ -160,6 +177,7 @@ class Bisector {
                                       : !git_.is_ancestor(commit, result_.affected_since) && lacks_the_fix(commit) &&
                                             presence_on(commit) == Presence::bug;
       if (has_bug) names.push_back(name);
+      if (is_between && !has_bug && result_.fixed) note_other_fix(commit);
       if (has_bug && !is_before_end && presence_on(commit) == Presence::unknown)
         result_.warnings.push_back(name + " counts as affected by its history alone: the test cannot tell there");
     }
@@ -170,6 +188,11 @@ class Bisector {
   void find_releases() {
     const auto tags = git_.tags();
     result_.affected_tags = affected_among(tags);
+    result_.guessed_tags = where(result_.affected_tags, [&](const std::string& name) {
+      const auto seen = presences_.find(tags.at(name));
+      return seen == presences_.end() ? !git_.is_ancestor(result_.introduced.id, tags.at(name))
+                                      : seen->second != Presence::bug;
+    });
     std::map<std::string, std::string> branches;
     for (const auto& name : git_.branches()) {
       if (const auto commit = git_.resolve(name); commit && !name.ends_with("/HEAD"))

@@ -19,6 +19,8 @@ struct Bisection {
   std::string affected_since;
   std::optional<Commit> fixed;  ///< Nothing if HEAD still has the bug.
   Strings affected_tags;        ///< In the order of their versions.
+  Strings guessed_tags;         ///< Those of them on which the test cannot tell.
+  Strings other_fixes;          ///< The commits that end the bug on other branches, as a cherry-pick does.
   std::string fixed_in;         ///< The first tag that has the fix, or "".
   Strings affected_branches;
   std::string origin;  ///< The address of the repository, or "".

@@ -34,7 +34,8 @@ def test_a_branch_without_the_fix_and_one_with_another_cure(tmp_path):
     assert "has the bug" in answer.text and project.state() == before
     assert json.loads((tmp_path / "osv.json").read_text())["affected"] == [{"versions": ["v1.0"], "ranges": [
         {"type": "GIT", "repo": "https://example.org/shop.git",
-         "events": [{"introduced": answer.json["introduced"]}, {"fixed": fix}]}]}]
+         "events": [{"introduced": answer.json["introduced"]}, {"fixed": fix},
+                    {"fixed": project.git("rev-parse", "cured")}]}]}]
 
 
 def test_a_release_with_the_faulty_lines_is_affected_where_the_test_cannot_run(tmp_path):
@@ -55,4 +56,4 @@ def test_a_release_with_the_faulty_lines_is_affected_where_the_test_cannot_run(t
     found = project.pawl("bisect", finding["id"], "--osv", tmp_path / "osv.json").json
     assert (found["introduced"], found["affected_tags"]) == (commits["v3"], ["v2", "v3"])
     (affected,) = json.loads((tmp_path / "osv.json").read_text())["affected"]
-    assert affected["ranges"][0]["events"][0] == {"introduced": commits["v2"]}
+    assert affected["ranges"][0]["events"][0] == {"introduced": commits["v3"]} and affected["versions"] == ["v3"]
