@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(pawl VERSION 1.2.0 LANGUAGES CXX
+project(pawl VERSION 1.3.0 LANGUAGES CXX
         DESCRIPTION "Finds or writes a test for each fixed bug, and stops CI when one no longer catches it")
 
 option(BUILD_TESTING "Build pawl's own tests" ON)
