@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "base/hash.hpp"
 #include "check/base_commit.hpp"
 #include "check/hand_written.hpp"
 #include "check/integrity.hpp"
@@ -11,7 +10,6 @@
 #include "store/bundles.hpp"
 #include "store/manifest_file.hpp"
 #include "toolbox/companion_files.hpp"
-#include "tree/secrets.hpp"
 #include "undo/patch.hpp"
 #include "undo/undo.hpp"
 #include "upkeep/rewriting.hpp"
@@ -55,7 +53,7 @@ class Rebinder {
       if (const auto& witness = update.after.witness) {
         for (const auto& file : {update.after.test.file, witness->file}) update.as_read[file] = workspace_.state(file);
       }
-      rewrite(update);
+      update.files = rewrite_generated_test(services_, staged_, update.before, update.after, options_);
     } catch (const Error& error) {
       if (!options_.all) throw;
       return entry.judge(entry.verdict() == Verdict::edited ? Verdict::weakened : entry.verdict(),
@@ -149,11 +147,6 @@ class Rebinder {
            std::ranges::all_of(placement.placed, is_in_place);
   }
 
-  [[nodiscard]] std::optional<Binding> bind(TestSpec manifest) const {
-    manifest.binding.files.clear();
-    return services_.tools.bind(staged_, {&manifest}).front().binding;
-  }
-
   /// Shows what pawl writes into the test, since a pin takes today's behaviour on trust.
   [[nodiscard]] std::string describe_rewrite(const Update& update) const {
     const std::string& file = update.after.test.file;
@@ -171,64 +164,11 @@ class Rebinder {
     after.witness = entry.current().witness;
     if (after.witness && (!workspace_.read(after.witness->file) || !workspace_.target_of(after.kind, after.target)))
       return false;
-    const auto binding = bind(after);
+    const auto binding = bind_anew(services_, staged_, after);
     if (!binding && !options_.test.empty())
       throw Error("there is no test " + after.test.label(), "correct the value of --test");
     after.binding = binding.value_or(after.binding);
     return binding.has_value();
-  }
-
-  [[nodiscard]] bool is_outdated(const Update& update) const {
-    const auto depth = [](const Manifest& version) { return std::ranges::count(version.test.file, '/'); };
-    return update.after.witness != update.before.witness ||
-           (depth(update.after) != depth(update.before) &&
-            services_.tools.kind(update.after.kind).depends_on_folder()) ||
-           std::ranges::any_of(update.before.binding.differences(update.after.binding), &PartChange::is_setting);
-  }
-
-  /// Writes the test anew where its witness, place or settings changed, but never over a person's edit.
-  void rewrite(Update& update) {
-    Manifest& after = update.after;
-    const bool is_asked = options_.pin || options_.original;
-    const auto by_hand = [&] {
-      return Error(fmt::format("{} was written or edited by hand, and pawl will not overwrite it", after.test.file),
-                   "make the change yourself, then run `pawl rebind`");
-    };
-    if (is_asked && !after.is_as_generated()) throw by_hand();
-    if (!after.is_as_generated() || !(is_asked || is_outdated(update))) return;
-    if (options_.original && !update.before.binding.differences(after.binding).empty())
-      throw Error(after.id + " has other changes, which --original cannot vouch for",
-                  "run `pawl rebind` without it first");
-
-    const std::string old_bytes = workspace_.read(after.witness.value().file).value();
-    WitnessRef& witness = after.witness.value();
-    std::string bytes = old_bytes;
-    if (options_.original) {
-      const auto original = find_original(workspace_, after);
-      if (!original)
-        throw Error("no original input of " + after.id + " was kept",
-                    "put it in " + witness.file + " and run `pawl rebind`");
-      update.files[witness.file] = bytes = *original;
-      witness.sha256 = sha256(bytes);
-    }
-    const bool was_pinned =
-        std::ranges::any_of(after.controls, [](const Control& control) { return control.action == "pin"; });
-    const TargetConfig target = workspace_.target_of(after.kind, after.target).value();
-    const auto subject = services_.tools.kind(after.kind).open(workspace_, target);
-    const std::string fresh = subject->render(after, bytes, options_.pin || was_pinned);
-    if (options_.pin) refuse_pinned_secret(workspace_, fresh, subject->render(after, bytes, false));
-    const auto stage = [&](const std::string& text) {
-      update.files[after.test.file] = text;
-      for (const auto& [file, content] : update.files) staged_.staged[file] = {content};
-      after.binding = bind(after).value();
-      return after.binding.test_digest();
-    };
-    after.generated.clear();
-    const std::string digest = stage(fresh);
-    const auto plain = [&] { return subject->render(update.before, old_bytes, false); };
-    if (stage(keep_additions(services_, update.before, after.test.file, fresh, plain)) != digest) throw by_hand();
-    after.generated = digest;
-    after.rendered = sha256(fresh);
   }
 
   void weigh(Update& update, const Claim& claim, Evidence evidence) {
