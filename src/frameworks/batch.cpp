@@ -22,6 +22,11 @@ bool is_explained(const ToolRun& run) {
   return has(run, Status::failed) && run.stray_error.empty() && run.process.end.kind == Termination::Kind::exited;
 }
 
+/// The least that the tool can run of a test.
+TestRef unit_of(const Driver& driver, const TestRef& test) {
+  return {test.file, driver.runs_whole_files ? "" : test.name};
+}
+
 /// Tests that have the same seed and limits.
 class Batch {
  public:
@@ -43,7 +48,8 @@ class Batch {
   [[nodiscard]] ToolRun start(const Tests& tests) const {
     show_progress("running " + (tests.size() == 1 ? tests.front().label() : count_of(tests.size(), "test")));
     ToolRun run = driver_.run(tests, limits_);
-    if (tests.size() > 1 && !driver_.isolates)
+    const auto is_another = [&](const TestRef& test) { return unit_of(driver_, test) != unit_of(driver_, tests[0]); };
+    if (!driver_.isolates && std::ranges::any_of(tests, is_another))
       run.company = std::make_shared<std::set<TestRef>>(tests.begin(), tests.end());
     return run;
   }
@@ -127,7 +133,7 @@ void run_company(const Driver& driver, const std::vector<TestJob>& jobs, const P
     const TestJob& job = jobs[i];
     // A bug that eats memory has a limit of its own.
     const bool is_apart = job.is_alone || job.regression->signature.type == "out-of-memory";
-    return std::tuple(is_apart ? job.regression->test : TestRef(), job.seed, job.limit);
+    return std::tuple(is_apart ? unit_of(driver, job.regression->test) : TestRef(), job.seed, job.limit);
   };
   for (const auto& [process, members] : group_by(company, process_of))
     Batch(driver, jobs, pick(company, members), settle).run();

@@ -29,8 +29,9 @@ struct Driver {
   std::function<bool(const TestRef&, const ReportedCase&)> owns;
   /// Tests with the same text can share a process.
   std::function<std::string(const TestRef&)> company = [](const TestRef&) { return ""; };
-  bool takes_turns = true;  ///< Two companies cannot run at the same time.
-  bool isolates = false;    ///< The tool gives each test a process of its own.
+  bool takes_turns = true;        ///< Two companies cannot run at the same time.
+  bool isolates = false;          ///< The tool gives each test a process of its own.
+  bool runs_whole_files = false;  ///< Whichever cases of a file are asked for, all of them run.
 };
 
 /// Takes the part of a run that belongs to the job at a position.

@@ -4,17 +4,17 @@
 
 #include <set>
 
+#include "base/hash.hpp"
 #include "base/json.hpp"
 #include "base/templates.hpp"
 #include "build/builder.hpp"
 #include "frameworks/tap.hpp"
 #include "frameworks/tools/frameworks.hpp"
+#include "frameworks/tools/javascript_tools.hpp"
 #include "frameworks/tools/tool_framework.hpp"
 #include "frameworks/whole_files.hpp"
-#include "tree/file_types.hpp"
-#include "frameworks/tools/javascript_tools.hpp"
 #include "python/runtime.hpp"
-#include "base/hash.hpp"
+#include "tree/file_types.hpp"
 
 namespace pawl {
 namespace {
@@ -233,11 +233,11 @@ class ConfiguredRunners : public ToolFramework {
     for (const auto& file : runner.junit.empty() ? Strings() : site.tree.files()) {
       if (site.tree.config.runner_of(file) == &runner) stems.insert(stem_of(file));
     }
-    return {[&, stems](const std::vector<TestRef>& tests, const TestJob& job) {
-              return run_runner(site, runner, tests, stems, job);
-            },
-            [stems](const TestRef& test, const ReportedCase& one) { return is_case_of(one, test, stems); },
-            [&](const TestRef& test) { return compact_json(argv_for(runner, test)); }};
+    return {.run = [&, stems](const std::vector<TestRef>& tests,
+                              const TestJob& job) { return run_runner(site, runner, tests, stems, job); },
+            .owns = [stems](const TestRef& test, const ReportedCase& one) { return is_case_of(one, test, stems); },
+            .company = [&](const TestRef& test) { return compact_json(argv_for(runner, test)); },
+            .runs_whole_files = !contains(join(runner.argv, " "), "{test}")};
   }
 };
 
