@@ -61,7 +61,9 @@ void modify(Environment& environment, const std::string& change) {
   const std::string old = environment.contains(name) ? environment[name].value_or("") : env_value(name.c_str());
   const std::string joint = old.empty() || kind == "string" ? "" : kind == "path_list" ? ":" : ";";
   if (operation == "reset") return void(environment.erase(name));
-  environment[name] = operation == "append" ? old + joint + value : operation == "prepend" ? value + joint + old : value;
+  environment[name] = operation == "append"    ? old + joint + value
+                      : operation == "prepend" ? value + joint + old
+                                               : value;
   if (operation == "unset") environment[name].reset();
 }
 

@@ -4,9 +4,9 @@
 #include <string>
 
 #include "base/files.hpp"
+#include "base/process.hpp"
 #include "build/toolchain.hpp"
 #include "store/config.hpp"
-#include "base/process.hpp"
 
 namespace pawl {
 
@@ -49,9 +49,10 @@ struct Program {
 
   enum class TestTool { ctest, meson };
   TestTool test_tool = TestTool::ctest;
-  Strings tests;                                   ///< Those of that tool which run the program.
-  std::map<std::string, std::pair<std::string, std::string>> namesakes;  ///< Meson's name and suite, where names repeat.
-  Strings inverted_tests;                          ///< Those of them that pass by failing.
+  Strings tests;  ///< Those of that tool which run the program.
+  std::map<std::string, std::pair<std::string, std::string>>
+      namesakes;            ///< Meson's name and suite, where names repeat.
+  Strings inverted_tests;   ///< Those of them that pass by failing.
   Environment environment;  ///< What that tool gives the first of them.
 
   [[nodiscard]] bool has_listener() const {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include "base/grouping.hpp"
 #include "base/hash.hpp"
 #include "base/paths.hpp"
 #include "base/progress.hpp"
@@ -13,7 +14,6 @@
 #include "build/harness.hpp"
 #include "build/support.hpp"
 #include "tree/file_types.hpp"
-#include "base/grouping.hpp"
 
 namespace pawl {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <atomic>
 #include <array>
+#include <atomic>
 
 #include "base/grouping.hpp"
 #include "base/parallel.hpp"
@@ -94,8 +94,10 @@ class NativeRunner {
                             join(regression.receipt.allowed, "")};
         return std::tuple(ProgramSpec::Role::suite, join(build, "\n"), DetectorNeeds());
       }
-      return std::tuple(role_for(regression), regression.adopted() ? regression.test.file + join(notes_on_sanitizers(regression), "") : regression.target,
-                        beyond_the_usual(detector_needs(regression)));
+      return std::tuple(
+          role_for(regression),
+          regression.adopted() ? regression.test.file + join(notes_on_sanitizers(regression), "") : regression.target,
+          beyond_the_usual(detector_needs(regression)));
     };
     for (const auto& [program, positions] : group_by(jobs_, program_of)) {
       const TestSpec& first = *jobs_[positions.front()].regression;

@@ -50,7 +50,8 @@ Strings programs_below(const fs::path& root, const std::string& folder) {
        ++entry) {
     if (is_one_of(entry->path().filename().native(), {"CMakeFiles", ".git", "node_modules"}))
       entry.disable_recursion_pending();
-    if (is_program_or_library(entry->path())) found.push_back(entry->path().lexically_normal().lexically_relative(root));
+    if (is_program_or_library(entry->path()))
+      found.push_back(entry->path().lexically_normal().lexically_relative(root));
   }
   return found;
 }
@@ -97,7 +98,8 @@ Overlay run_in_a_copy(const Workspace& tree, const Build& build) {
   const Copy copy(tree, Ignored::omit, "extensions");
   copy.discard_outputs();
   show_progress("building what the Python tests use");
-  const Completed done = run({build.argv, copy.root(), {{"PATH", path_with_caching_compilers(tree, copy)}, {"MAKEFLAGS", std::nullopt}}});
+  const Completed done =
+      run({build.argv, copy.root(), {{"PATH", path_with_caching_compilers(tree, copy)}, {"MAKEFLAGS", std::nullopt}}});
   Overlay built;
   for (const auto& file : programs_below(copy.root(), ".")) {
     if (!std::ranges::binary_search(tree.repository().files, tree.from_top(file)))
@@ -139,7 +141,8 @@ bool BuiltFiles::refresh(const Workspace& tree, const Copy& copy) {
   bool is_stale = false;
   Strings changed;
   for (const auto& [file, state] : tree.staged) {
-    if (!builds.empty() && is_compiled_source(file) && state != read_state(tree.root / file)) append(changed, Strings{file, state.bytes});
+    if (!builds.empty() && is_compiled_source(file) && state != read_state(tree.root / file))
+      append(changed, Strings{file, state.bytes});
   }
   for (const Build& build : builds) {
     const bool can_build = !build.argv.empty();
@@ -174,7 +177,8 @@ bool BuiltFiles::note_failure(const Workspace& tree, const std::string& output) 
   const bool names_build_folder = contains(output, "build/") && tree.read("CMakeLists.txt");
   const Strings argv = names_build_folder ? cmake_command("build") : make_command(tree);
   // The makefile of a Python package is for its docs, its linters or its release.
-  if (argv.empty() || (!names_build_folder && (tree.read("setup.py") || contains(tree.read("pyproject.toml").value_or(""), "[build-system]"))))
+  if (argv.empty() || (!names_build_folder &&
+                       (tree.read("setup.py") || contains(tree.read("pyproject.toml").value_or(""), "[build-system]"))))
     return false;
   missed_build_ = argv;
   return true;

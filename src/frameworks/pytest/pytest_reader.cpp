@@ -1,7 +1,7 @@
 #include "frameworks/pytest/pytest_reader.hpp"
 
-#include <re2/re2.h>
 #include <fnmatch.h>
+#include <re2/re2.h>
 
 #include "base/hash.hpp"
 #include "base/parallel.hpp"
@@ -74,7 +74,10 @@ class PytestReader : public TestReader {
   }
 
   std::vector<ListedTest> list_tests(const std::string& file, const std::string& text) override {
-    const Json answer = python_.ask({{"op", "list"}, {"file", file}, {"text", text}, {"names", pytest_setting(checkout_, file, "python_functions")}});
+    const Json answer = python_.ask({{"op", "list"},
+                                     {"file", file},
+                                     {"text", text},
+                                     {"names", pytest_setting(checkout_, file, "python_functions")}});
     std::vector<ListedTest> tests;
     for (const Json& test : answer.at("tests")) tests.push_back({test.at(0), test.at(1), test.at(2)});
     return tests;
@@ -162,6 +165,8 @@ class PytestReader : public TestReader {
 
 }  // namespace
 
-std::unique_ptr<TestReader> make_pytest_reader(PythonRuntime& python, const Workspace& checkout) { return std::make_unique<PytestReader>(python, checkout); }
+std::unique_ptr<TestReader> make_pytest_reader(PythonRuntime& python, const Workspace& checkout) {
+  return std::make_unique<PytestReader>(python, checkout);
+}
 
 }  // namespace pawl

@@ -141,14 +141,22 @@ Strings options_for(const std::string& tool, const fs::path& scratch, const std:
   if (tool == "mocha")
     return {"--reporter", reporter("mocha_reporter.cjs"), "--no-parallel", "--no-bail", "--grep", "/" + pattern + "/"};
   if (tool == "vitest")
-    return {"--run", "--bail=0",
+    return {"--run",
+            "--bail=0",
             "--reporter=json",
             "--reporter=default",
             "--outputFile.json=" + report,
             "--coverage.enabled=false",
             "--testNamePattern=" + pattern};
-  return {"--ci",        "--json",           "--outputFile=" + report,       "--coverage=false",
-          "--runInBand", "--watchman=false", "--bail=0", "--testNamePattern=" + pattern, "--runTestsByPath"};
+  return {"--ci",
+          "--json",
+          "--outputFile=" + report,
+          "--coverage=false",
+          "--runInBand",
+          "--watchman=false",
+          "--bail=0",
+          "--testNamePattern=" + pattern,
+          "--runTestsByPath"};
 }
 
 /// The one whose lock file the package or its workspace has, if that is installed.
@@ -178,7 +186,8 @@ Command script_command(const ToolSite& site, const PackageCall& call, const std:
   };
   if (std::ranges::any_of(folders_above(file), is_plug_and_play)) {
     command.argv.insert(command.argv.begin(), {"yarn", "exec"});
-  } else if (call.line.starts_with(call.program + " ") && !find_program(call.program, command.cwd, command.env["PATH"])) {
+  } else if (call.line.starts_with(call.program + " ") &&
+             !find_program(call.program, command.cwd, command.env["PATH"])) {
     throw Error(call.program + (call.tool == "node" ? " is not installed" : " is not in node_modules"),
                 "install the project's dependencies");
   }
@@ -193,7 +202,8 @@ Command command_from_script(const ToolSite& site, const std::string& program, co
     const std::string inside = folder.empty() ? file : file.substr(folder.size() + 1);
     std::vector<ToolCall> calls = find_tool_calls(read_package(site.tree, folder), inside, program);
     std::erase_if(calls, [&](const ToolCall& call) { return call.tool != program; });
-    if (!calls.empty()) return script_command(site, {std::ranges::max(calls, {}, &ToolCall::names_file), folder}, file, job);
+    if (!calls.empty())
+      return script_command(site, {std::ranges::max(calls, {}, &ToolCall::names_file), folder}, file, job);
   }
   throw Error(fmt::format("no test script of a package.json around {} starts {}", file, program),
               "add a runner to pawl.json: " + runner_example(file));

@@ -46,7 +46,8 @@ class ScriptWriter {
     // Before the tool, it may be what keeps the tests from running without their settings.
     if (words.front() == "exit") return call ? "" : join(words, " ");
     for (std::size_t i = 0; i < words.size(); ++i) {
-      const std::string tool = fs::path(words[i]).filename() == program_ && !program_.empty() ? program_ : tool_at(words, i, file_);
+      const std::string tool =
+          fs::path(words[i]).filename() == program_ && !program_.empty() ? program_ : tool_at(words, i, file_);
       if (!tool.empty()) return calls_++ == wanted_ ? write_call(tool, words, i) : "";
       if (const auto scripts = write_scripts(words, i)) return *scripts;
     }
