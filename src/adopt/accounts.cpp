@@ -14,6 +14,8 @@ std::string count_tests(const Fix& fix) {
   std::size_t skipped = 0;
   std::size_t broken = 0;
   for (const Runnable* test : fix.tried) {
+    // It is counted for its run without the detector.
+    if (test->spec.adopted() && !test->spec.receipt.detector.empty()) continue;
     if (fix.green.contains(test)) passed += test->has_cases ? test->passing.size() : 1;
     const TestRun& today = test->today.value();
     if (test->passes_today()) {

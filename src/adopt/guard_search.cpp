@@ -110,6 +110,12 @@ Runnables GuardSearch::tests_in_sources(Step& step) {
 
 Runnables GuardSearch::tests_of_round(Step& step, Round round) {
   if (round == Round::sources) return tests_in_sources(step);
+  if (round == Round::detectors) {
+    const auto is_blind = [&](const Runnable* test) {
+      return !step.fix->is_guarded() && step.fix->green.contains(test);
+    };
+    return catalog_.under_detectors(where(step.tests, is_blind), step.added + join(step.undo.aim().text, "\n"));
+  }
   Strings files = step.files;
   // The project's own command may know how to run what does not run by itself.
   for (const Runnable* test : step.fix->tried) {
@@ -360,7 +366,7 @@ void GuardSearch::record_passed_over(Step& step) {
 void GuardSearch::try_own_tests(const Fixes& fixes) {
   Steps steps;
   for (Fix* fix : fixes) steps.push_back(open_step(*fix, true));
-  for (const Round round : {Round::sources, Round::readers, Round::commands, Round::rest}) {
+  for (const Round round : {Round::sources, Round::detectors, Round::readers, Round::commands, Round::rest}) {
     begin_round(steps, [&](Step& step) { return tests_of_round(step, round); });
     run_on_todays_code(steps, true);
     for (Step& step : steps) note_unanswered(step, round);

@@ -28,7 +28,7 @@ class GuardSearch {
  private:
   struct Step;
   using Steps = std::vector<Step>;
-  enum class Round { sources, readers, commands, rest };
+  enum class Round { sources, detectors, readers, commands, rest };
 
   Runnables tests_in_sources(Step& step);
   Runnables tests_of_round(Step& step, Round round);

@@ -144,6 +144,16 @@ Strings TestCatalog::files_behind(const TestSpec& command) {
   return build_files;
 }
 
+Runnables TestCatalog::under_detectors(const Runnables& tests, const std::string& code) {
+  Runnables found;
+  for (const Runnable* test : tests) {
+    Runnable watched{test->spec, test->choice, test->has_cases};
+    watched.spec.receipt.detector = services_.tools.framework(test->spec).detector_for(services_.workspace, code);
+    if (!watched.spec.receipt.detector.empty()) found.push_back(&all_.emplace_back(std::move(watched)));
+  }
+  return found;
+}
+
 void TestCatalog::run_today(const Runnables& tests) {
   const Workspace tree = services_.workspace.trial();
   Runnables again;

@@ -48,6 +48,9 @@ class TestCatalog {
   /// The files of the tests' side that the build files of a command name, or else those build files.
   Strings files_behind(const TestSpec& command);
 
+  /// Each of them that may see more in `code` under a detector, with that detector.
+  Runnables under_detectors(const Runnables& tests, const std::string& code);
+
   /// Runs those that have not run yet. Returns those that pass, at least in part.
   Runnables passing_today(const Runnables& tests);
 

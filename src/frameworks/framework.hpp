@@ -42,6 +42,11 @@ class Framework {
   /// Whether a failure in the test's own code says that a name is not there. That may also be the bug itself.
   enum class Lack { no, maybe, yes };
   [[nodiscard]] virtual Lack lacks_name(const Signature& /*failure*/) const { return Lack::no; }
+
+  /// A detector that the tests do not get anyway, and that may see a bug in code like this. "" if there is none.
+  [[nodiscard]] virtual std::string detector_for(const Workspace& /*tree*/, const std::string& /*code*/) const {
+    return "";
+  }
 };
 
 }  // namespace pawl

@@ -123,3 +123,21 @@ def test_a_move_to_modules_keeps_the_guard(tmp_path):
         """)
     project.commit()
     assert project.pawl("verify", "--ci", "--strict").row(shop.findings[0])["proof"] == "undo"
+
+
+@pytest.mark.parametrize("makefile", ["", "test: ; go test -race ./...\n"], ids=["only_the_fix", "makefile"])
+def test_go_gets_the_race_detector(tmp_path, makefile):
+    racy = "func Add() { count++ }"
+    fixed = "func Add() { lock.Lock(); count++; lock.Unlock() }"
+    project = Project.create(tmp_path, files={
+        "go.mod": "module shop\n", "Makefile": makefile,
+        "shop.go": f'package shop\nimport "sync"\nvar lock sync.Mutex\nvar count int\n{racy}\n'})
+    project.replace("shop.go", racy, fixed)
+    project.write("shop_test.go", 'package shop\nimport "testing"\nfunc TestAdd(t *testing.T) {\n'
+                  "\tdone := make(chan bool)\n\tgo func() { Add(); done <- true }()\n\tAdd()\n\t<-done\n}\n")
+    project.commit("Fix the race")
+    assert [one["regression"] for one in project.pawl("adopt", "--since", "HEAD^").json["findings"]] == ["saved"]
+    project.commit("Guard it")
+    assert list(project.pawl("verify", "--ci").verdicts.values()) == ["passed"]
+    project.replace("shop.go", fixed, racy)
+    assert list(project.pawl("verify", "--ci", code=1).verdicts.values()) == ["reproduced"]

@@ -73,12 +73,13 @@ class GoEvents {
   Strings running_;
 };
 
+bool has_race_detector() { return env_value("CGO_ENABLED") != "0" && find_program("gcc"); }
+
 /// Whether the project's makefile or CI runs its tests under the race detector, and this machine can.
 bool tests_for_races(const Workspace& tree) {
   static const RE2 says_how(R"((^|/)(GNUm|[Mm])akefile$|^\.(github/workflows/|gitlab-ci|circleci/))", RE2::Latin1);
   static const RE2 race(R"((?m)^[^#\n]*\btest\b.* -race\b)", RE2::Latin1);
-  return env_value("CGO_ENABLED") != "0" && find_program("gcc") &&
-         std::ranges::any_of(tree.files(), [&](const std::string& file) {
+  return has_race_detector() && std::ranges::any_of(tree.files(), [&](const std::string& file) {
            return RE2::PartialMatch(file, says_how) && RE2::PartialMatch(tree.state(file).bytes, race);
          });
 }
@@ -90,6 +91,11 @@ class GoTests : public ToolFramework {
   [[nodiscard]] bool is_build_file(const Workspace& /*tree*/, const TestSpec& /*regression*/,
                                    const std::string& file) const override {
     return is_one_of(fs::path(file).filename().native(), {"go.mod", "go.sum", "go.work"});
+  }
+
+  [[nodiscard]] std::string detector_for(const Workspace& tree, const std::string& code) const override {
+    static const RE2 concurrent(R"(\bgo\s+[\w.]+\(|\b(sync|atomic)\.|Lock\(|\.(Parallel|Go)\()", RE2::Latin1);
+    return RE2::PartialMatch(code, concurrent) && has_race_detector() && !tests_for_races(tree) ? "thread" : "";
   }
 
  protected:
@@ -104,7 +110,7 @@ class GoTests : public ToolFramework {
     Strings build{"go", "test", "-c", "-vet=off", "-o", program, "."};
     // A plain run leaves out the debugger's tables too, which take half the time of linking.
     if (!contains(env_value("GOFLAGS"), "ldflags")) build.insert(build.begin() + 2, "-ldflags=-s -w");
-    if (tests_for_races(site.tree)) build.insert(build.begin() + 2, "-race");
+    if (site.detector == "thread" || tests_for_races(site.tree)) build.insert(build.begin() + 2, "-race");
     std::ignore = site.build(site.command(build, folder));
     const auto run_tests = [=, &site](const std::vector<TestRef>& tests, const TestJob& job) {
       Strings names;

@@ -57,7 +57,7 @@ void ToolFramework::run(const Workspace& tree, const std::vector<TestJob>& jobs,
   std::map<std::string, Setup> setups;
   const auto group_of = [&](const TestJob& job) {
     Setup setup = setup_of(tree, job.regression->test);
-    return setups.try_emplace(setup.group, setup).first->first;
+    return setups.try_emplace(setup.group + "\n" + job.regression->receipt.detector, setup).first->first;
   };
   for (auto [group, open] : group_by(jobs, group_of)) {
     const std::vector<CopyKind>& kinds = setups.at(group).copy_kinds;
@@ -106,6 +106,7 @@ void ToolFramework::run_group(const Workspace& tree, const CopyKind& kind, const
     const std::size_t start = reader_.is_whole_file(test) ? std::string::npos : reader_.find_definition(text, test);
     const auto line = start == std::string::npos ? 0 : 1 + std::ranges::count(text.substr(0, start), '\n');
     facts[i] = read_tool_run(run, test, static_cast<int>(line), frames);
+    facts[i].seen.detector = jobs[i].regression->receipt.detector;
   };
   const auto attempt = [&](const Positions& positions, const std::function<void()>& step) {
     try {
@@ -116,7 +117,7 @@ void ToolFramework::run_group(const Workspace& tree, const CopyKind& kind, const
   };
   attempt(group, [&] {
     if (!kind.builds) copy.discard_outputs();
-    const ToolSite site{tree, copy, kind.builds};
+    const ToolSite site{tree, copy, kind.builds, jobs[group.front()].regression->receipt.detector};
     const Driver driver = prepare(site, tests);
     copy.start_tests();
     std::vector<Positions> companies;

@@ -16,7 +16,8 @@ namespace pawl {
 struct ToolSite {
   const Workspace& tree;
   const Copy& copy;
-  bool builds = false;  ///< Whether the project's own build has to run first.
+  bool builds = false;        ///< Whether the project's own build has to run first.
+  std::string detector = {};  ///< The one that the receipts of the tests ask for.
 
   /// `argv` in a folder of the project, with an environment that the caller's shell cannot steer.
   [[nodiscard]] Command command(Strings argv, const fs::path& folder, const TestJob* job = nullptr) const;
