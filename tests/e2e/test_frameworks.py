@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from project import SOURCE, Project
+from project import Project
 
 PROVE = {"on_edit": "prove"}
 C_TEST = "int price(int);\nint main(void) {\n  return price(10) != 90;\n}\n"
@@ -71,7 +71,7 @@ class Shop:
     """One folder of the manual's example, with the fix and these files in one commit."""
 
     def __init__(self, scratch, language, product, files, config=None):
-        self.project, self.product = Project.create(scratch, SOURCE / "docs/examples/price" / language), product
+        self.project, self.product = Project.create(scratch, f"price/{language}"), product
         self.project.write("pawl.json", {**PROVE, **(config or {})})
         self.start = self.project.commit()
         self.project.replace(product, "> 10", ">= 10")
@@ -112,7 +112,7 @@ def test_go(tmp_path):
 
 
 def test_a_go_fix_that_is_older_than_go_mod(tmp_path):
-    project = Project.create(tmp_path, SOURCE / "docs/examples/price/go")
+    project = Project.create(tmp_path, "price/go")
     module = project.read("go.mod")
     project.run("git", "rm", "-q", "go.mod")
     start = project.commit()

@@ -1,0 +1,1 @@
+exports.price = (count) => (count > 10 ? 9 * count : 10 * count);
