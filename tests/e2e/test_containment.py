@@ -72,7 +72,8 @@ def test_old_code_changes_nothing_of_the_users(open_folder, enforcement, as_nobo
         assert enforcement != "none"
         pytest.skip(f"this machine has no {enforcement}")
     before = project.state()
-    assert "test_bulk" in pawl("adopt", "--since", "HEAD^", "--dry-run", "--min-proven", "1").partition("proven")[2]
+    said = pawl("adopt", "--since", "HEAD^", "--dry-run", "--min-proven", "1")
+    assert "test_bulk" in said.partition("proven")[2], said
     assert project.state() == before and {path.read_text() for path in notes} == {"mine"}
 
 

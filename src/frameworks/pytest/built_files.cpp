@@ -46,8 +46,8 @@ bool is_program_or_library(const fs::path& file) {
 /// From `root`. Links to folders, as a copy has for dependencies, are not followed.
 Strings programs_below(const fs::path& root, const std::string& folder) {
   Strings found;
-  for (auto entry = fs::recursive_directory_iterator(root / folder); entry != fs::recursive_directory_iterator();
-       ++entry) {
+  for (auto entry = fs::recursive_directory_iterator(root / folder, fs::directory_options::skip_permission_denied);
+       entry != fs::recursive_directory_iterator(); ++entry) {
     if (is_one_of(entry->path().filename().native(), {"CMakeFiles", ".git", "node_modules"}))
       entry.disable_recursion_pending();
     if (is_program_or_library(entry->path()))
@@ -73,7 +73,8 @@ std::vector<Build> builds_of(const Workspace& tree) {
     if (!file) continue;
     if (is_extension_module(*file)) {
       builds[0].outputs.push_back(*file);
-    } else if (fs::exists(tree.root / *file / "CMakeCache.txt") && tree.read("CMakeLists.txt")) {
+    } else if (std::error_code closed;
+               fs::exists(tree.root / *file / "CMakeCache.txt", closed) && tree.read("CMakeLists.txt")) {
       builds.push_back({cmake_command(*file), programs_below(tree.root, *file)});
     } else if (!builds[1].argv.empty() && is_program_or_library(tree.root / *file)) {
       builds[1].outputs.push_back(*file);
