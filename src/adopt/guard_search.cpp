@@ -167,12 +167,17 @@ void GuardSearch::run_on_todays_code(Steps& steps, bool expects_red) {
   find_red_tests(services_, together);
   for (Step& step : steps) {
     Sightings& seen = step.trial.seen;
-    for (int retry = 0;
-         retry < most_retries && step.calls_itself_a_fix() && seen.red.empty() && !seen.no_answer.empty() &&
-         keep_new_names(services_, step.fix->change, seen.complaints, step.trial.hunks);
-         ++retry) {
-      Trial again{step.trial.hunks, where(catalog_.passing_today(step.tests),
-                                          [&](const Runnable* test) { return seen.no_answer.contains(test); })};
+    // A test that uses a new name would make a fix of every feature.
+    const auto is_worth_a_retry = [&](const Runnable* test) {
+      return seen.no_answer.contains(test) &&
+             (step.calls_itself_a_fix() ||
+              (step.at_fix.contains(test->spec.test) &&
+               !uses_an_addition(services_, step.fix->change, step.fix->product, test->spec, seen.complaints)));
+    };
+    for (int retry = 0; retry < most_retries && seen.red.empty(); ++retry) {
+      const Runnables tests = where(catalog_.passing_today(step.tests), is_worth_a_retry);
+      if (tests.empty() || !keep_new_names(services_, step.fix->change, seen.complaints, step.trial.hunks)) break;
+      Trial again{step.trial.hunks, tests};
       find_red_tests(services_, {&again});
       // What was kept may be the very fix, so a pass is an answer only if that was no more than a definition.
       const bool has_kept_little = step.undo.beyond(undo_of(again.hunks)).empty();

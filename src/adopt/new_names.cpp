@@ -46,6 +46,13 @@ bool names_an_addition(const Services& services, const Change& change, const Str
   return is_about_a_call || std::ranges::any_of(gains, [](const auto& gain) { return gain.second > 0; });
 }
 
+bool uses_an_addition(const Services& services, const Change& change, const Strings& product, const TestSpec& test,
+                      const std::string& said) {
+  const std::string own = services.tools.reader(test).isolate(services.workspace, test.test);
+  const Strings used = where(words_in(said), [&](const std::string& word) { return has_word(own, word); });
+  return used.empty() || names_an_addition(services, change, product, join(used, " "));
+}
+
 void doubt_new_api(const Services& services, const Adoption& adoption, const Change& change, const Strings& product,
                    Candidate& candidate) {
   const TestRun red = candidate.evidence.red;

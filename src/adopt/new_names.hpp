@@ -11,6 +11,10 @@ namespace pawl {
 /// added to these files: a word that they hold more often since, or a new file.
 bool names_an_addition(const Services& services, const Change& change, const Strings& product, const std::string& said);
 
+/// Whether the test itself uses such a name. If not, it was only stopped along with a neighbour that does.
+bool uses_an_addition(const Services& services, const Change& change, const Strings& product, const TestSpec& test,
+                      const std::string& said);
+
 /// A test that stops without the change needs a new name only if the change added one that it speaks of. Otherwise
 /// its failure may be the bug, so it is proved again.
 void doubt_new_api(const Services& services, const Adoption& adoption, const Change& change, const Strings& product,

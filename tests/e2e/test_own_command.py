@@ -272,7 +272,9 @@ def test_go_tests_share_a_process_and_survive_a_neighbours_crash(tmp_path):
         }
         """)
     assert shop.verdicts_after(("shop.go", *reversed(PRICE_FIX))) == ["reproduced"] * 3
-    assert shop.verdicts_after(("shop_test.go", "if got", "t.Skip(); if got")) == ["passed", "not_run", "passed"]
+    verdicts = shop.verdicts_after(("shop_test.go", "if got", "t.Skip(); if got"))
+    assert dict(zip((one["test"]["name"] for one in shop.findings), verdicts)) == {
+        "TestCrash": "passed", "TestParts": "not_run", "ExamplePrice": "passed"}
 
 
 @pytest.mark.parametrize("buggy_again", [
