@@ -177,10 +177,10 @@ std::vector<std::optional<Manifest>> Adoption::keep(const std::vector<Candidate>
               .describe());
     }
     for (const auto& left_off : candidate.test().receipt.allowed) {
-      result_.notes.push_back(Reason(fmt::format("{} passes today only with {}, so it is guarded in that way",
-                                                 regression.test.label(), left_off),
-                                     "run it under the sanitizers, to see what they report")
-                                  .describe());
+      const Reason note(
+          fmt::format("{} passes today only with {}, so it is guarded in that way", regression.test.label(), left_off),
+          "run it under the sanitizers, to see what they report");
+      if (!is_in(note.describe(), result_.notes)) result_.notes.push_back(note.describe());
     }
     kept.back() = regression;
     guarded_.emplace(regression.test, regression);
