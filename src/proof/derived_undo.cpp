@@ -132,7 +132,8 @@ Attempts try_undoing(const ProofContext& context, const Change& fix, const Claim
     const bool is_first = tried.empty() || (tried.size() == 1 && reversal.code.empty());
     tried.push_back(undo_of(placement.placed));
     const Positions open = where(all_positions(claims.size()), [&](std::size_t i) { return !attempts[i].holds(); });
-    Attempts made = search_undo(context, placement.placed, likely_sets(placement.placed), pick(claims, open));
+    Attempts made =
+        search_undo(context, placement.placed, likely_sets(context, placement.placed, claims), pick(claims, open));
     for (std::size_t k = 0; k < open.size(); ++k) {
       if (!made[k].holds()) explain_miss(context, reversal, placement, made[k]);
       if (made[k].holds() || is_first) attempts[open[k]] = std::move(made[k]);

@@ -1,5 +1,7 @@
 #include "proof/undo_search.hpp"
 
+#include "tree/file_types.hpp"
+
 namespace pawl {
 namespace {
 
@@ -15,15 +17,21 @@ bool fails_alike(const TestRun& with_fewer, const TestRun& red) {
          unmatched(with_fewer.symptoms, red.symptoms, Match::certain).empty();
 }
 
+/// How many runs one step of a search may take.
+std::size_t budget_of(const ProofContext& context, const Hunks& hunks, const Claims& claims) {
+  // A whole suite can take minutes.
+  if (std::ranges::any_of(claims, [](const Claim* claim) { return claim->green.seconds > 30; })) return 1;
+  const auto is_compiled = [](const PlacedHunk& one) {
+    return is_cpp_source(one.hunk.file) || is_cpp_header(one.hunk.file);
+  };
+  return context.builds(*claims.front()) || std::ranges::any_of(hunks, is_compiled) ? 8 : 32;
+}
+
 /// Tests share a run while they agree.
 class UndoSearch {
  public:
   UndoSearch(const ProofContext& context, const Hunks& hunks, const Claims& claims)
-      : context_(context), hunks_(hunks), claims_(claims) {
-    // A whole suite can take minutes.
-    const bool is_slow = std::ranges::any_of(claims, [](const Claim* claim) { return claim->green.seconds > 30; });
-    budget_ = is_slow ? 1 : context.builds(*claims.front()) ? 8 : 32;
-  }
+      : context_(context), hunks_(hunks), claims_(claims), budget_(budget_of(context, hunks, claims)) {}
 
   Attempts run(const std::vector<Positions>& starts) {
     Attempts attempts(claims_.size(), {.pair = Attempt::Pair::undo});
@@ -211,8 +219,8 @@ Attempts search_undo(const ProofContext& context, const Hunks& hunks, const std:
   return claims.empty() ? Attempts() : UndoSearch(context, hunks, claims).run(starts);
 }
 
-std::vector<Positions> likely_sets(const Hunks& hunks) {
-  constexpr std::size_t enough = 32;
+std::vector<Positions> likely_sets(const ProofContext& context, const Hunks& hunks, const Claims& claims) {
+  const std::size_t enough = budget_of(context, hunks, claims);
   std::vector<Positions> sets;
   const auto add = [&](const std::function<bool(std::size_t)>& test) {
     if (sets.size() == enough) return;
@@ -225,6 +233,8 @@ std::vector<Positions> likely_sets(const Hunks& hunks) {
   add([&](std::size_t i) { return hunks[i].is_exact && hunks[i].hunk.scope != Hunk::Scope::added_file; });
   add([&](std::size_t i) { return !hunks[i].hunk.buggy.empty(); });
   for (const auto& one : hunks) add([&](std::size_t i) { return hunks[i].hunk.file == one.hunk.file; });
+  // Trying a few of many single hunks would hardly ever meet the right one.
+  if (hunks.size() > enough) return sets;
   for (std::size_t k = 0; k < hunks.size(); ++k) add([&](std::size_t i) { return i == k; });
   for (std::size_t k = 0; k < hunks.size(); ++k) add([&](std::size_t i) { return i != k; });
   return sets;

@@ -11,7 +11,7 @@ Attempts search_undo(const ProofContext& context, const Hunks& hunks, const std:
                      const Claims& claims);
 
 /// The sets to start from for the hunks of a fix.
-std::vector<Positions> likely_sets(const Hunks& hunks);
+std::vector<Positions> likely_sets(const ProofContext& context, const Hunks& hunks, const Claims& claims);
 
 /// The parts of the undo that the claims share, each with its symptoms. It can only prove.
 Attempts split_undo(const ProofContext& context, const Claims& claims);
