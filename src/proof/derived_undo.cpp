@@ -209,11 +209,16 @@ Attempts try_carrying_fix(const ProofContext& context, const Change& fix, const 
   ProofContext then = context;
   then.commit = fix.after;
   then.tree = OldTrees(context, fix).after(claims, FromToday::isolated);
-  Attempts attempts = try_undoing(then, fix, claims);
+  const std::vector<TestRun> at_fix = then.run(then.tree, claims);
+  const Positions able = where(all_positions(claims.size()), [&](std::size_t i) { return at_fix[i].ended_green(); });
+  const Attempts narrowed = able.empty() ? Attempts() : try_undoing(then, fix, pick(claims, able));
+  // A test that needs newer code cannot pick among the hunks there, so it gets them all.
+  std::vector<Proof> proofs(claims.size(), {fix.before, true, fix.after, reverse(then, fix, claims).code});
+  for (std::size_t k = 0; k < able.size(); ++k) proofs[able[k]] = narrowed[k].holds() ? narrowed[k].proof : Proof();
+  Attempts attempts(claims.size());
   for (std::size_t i = 0; i < claims.size(); ++i) {
-    Claim carried{
-        .test = claims[i]->test, .bug = claims[i]->bug, .proof = attempts[i].proof, .green = claims[i]->green};
-    attempts[i] = attempts[i].holds() ? proof_from(carried, try_parts(context, {&carried}).front()) : Attempt();
+    const Claim carried{.test = claims[i]->test, .bug = claims[i]->bug, .proof = proofs[i], .green = claims[i]->green};
+    if (!carried.proof.undo.empty()) attempts[i] = proof_from(carried, try_parts(context, {&carried}).front());
   }
   return attempts;
 }

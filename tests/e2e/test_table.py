@@ -96,6 +96,20 @@ def test_a_name_that_the_test_needs_is_kept_and_a_part_is_called_a_part(tmp_path
     assert [one["proof"] for one in project.pawl("verify", "--ci").json["regressions"]] == ["undo"]
 
 
+def test_a_rewritten_fix_is_guarded_by_its_test_that_needs_newer_code(tmp_path):
+    project = start(tmp_path)
+    project.replace("shop.py", *BULK)
+    project.append("tests/test_shop.py", TEN)
+    project.commit("Fix ten")
+    project.write("shop.py", "def price(n):\n    return (9 if 10 <= n else 10) * n\n\n\ndef dozens(n):\n    return 12 * n\n")
+    project.replace("tests/test_shop.py", "def test_ten():\n", "def test_ten():\n    assert shop.dozens(1) == 12\n")
+    project.commit("Add dozens")
+    row = table(project)["Fix ten"]
+    assert (row["state"], row["tests"]) == ("guarded", ["tests/test_shop.py::test_ten"])
+    project.commit()
+    assert [row["proof"] for row in project.pawl("verify", "--ci").json["regressions"]] == ["undo"]
+
+
 def test_fixes_without_tests_share_their_runs(tmp_path):
     count = "import os\ndef test_count():\n    open(os.environ['SCRATCH'] + '/runs', 'a').write('.')\n"
     project = start(tmp_path, **{f"part_{n}.py": "LIMIT = 1\n" for n in range(8)}, **{"tests/test_count.py": count})
