@@ -92,11 +92,14 @@ class GapSearch {
   /// Those without which the test would not fail, as far as a few runs tell.
   [[nodiscard]] Undo hunks_seen_by(const Manifest& regression, const FixUndo& fix) const {
     constexpr std::size_t most_runs = 8;
+    // The workspace listed its files before these were saved.
+    Overlay saved{{regression.test.file, workspace_.state(regression.test.file)}};
+    if (regression.witness) saved[regression.witness->file] = workspace_.state(regression.witness->file);
     std::vector<PlacedHunk> needed = fix.hunks;
     const std::vector<PlacedHunk> parts = fix.beyond({});
     for (std::size_t i = 0; parts.size() > 1 && i < std::min(parts.size(), most_runs); ++i) {
       const auto fewer = where(needed, [&](const PlacedHunk& one) { return one.hunk != parts[i].hunk; });
-      const Workspace tree = workspace_.trial(apply_undo(workspace_, fewer));
+      const Workspace tree = workspace_.trial(saved).trial(apply_undo(workspace_, fewer));
       const TestRun run = services_.tools.run(tree, single_jobs(tree.config, {&regression}), {}).front();
       if (run.failure) needed = fewer;
     }

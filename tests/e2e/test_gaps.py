@@ -126,6 +126,16 @@ def test_python_fixes_get_tests_that_fail_without_them(tmp_path):
         project.pytest(by_fix[commit]["test"]["file"], code=1)
 
 
+def test_each_part_of_a_fix_gets_its_own_test(tmp_path):
+    project = Project.create(tmp_path, files={
+        "shop.py": "def price(n: int) -> int:\n    return 10 * n\n\n\n\n\ndef boxes(n: int) -> int:\n    return n // 4\n"})
+    project.replace("shop.py", "10 * n", "10 * abs(n)")
+    project.replace("shop.py", "n // 4", "(n + 3) // 4")
+    project.commit("Fix the sums")
+    (row,) = project.pawl("scan", "--since", "HEAD^", "--save-artifacts", "--time", "5").json["changes"]
+    assert (row["state"], len(row["tests"]), row["reason"]) == ("guarded", 2, None)
+
+
 def test_wording_time_and_order_are_never_saved(tmp_path):
     project = shop(tmp_path)
     change(project, ('"empty"', '"there is no text"'), "Fix the message")
