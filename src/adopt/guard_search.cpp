@@ -247,9 +247,14 @@ void GuardSearch::propose(Step& step, const Sightings& seen, bool is_on_todays_c
     const auto choice = catalog_.choice_of(test.test);
     if (!choice) continue;
     test.id = finding_id("", test.test.label());
-    test.binding = services_.tools.bind(services_.workspace, {&test}).front().binding.value_or(Binding());
+    const BoundTest bound = services_.tools.bind(services_.workspace, {&test}).front();
+    test.binding = bound.binding.value_or(Binding());
     if (test.binding.parts.empty()) {
-      step.pass_over(test.test, Why::inconclusive, "a file that it needs does not parse");
+      const Reason obstacle = bound.problem.empty() ? Reason("its file does not define it, so pawl cannot guard it",
+                                                             "write that case as a test of its own, and adopt it")
+                                                    : Reason("a file that it needs does not parse");
+      step.pass_over(test.test, Why::inconclusive, obstacle.text);
+      if (!step.is_own) fix.note_doubt(obstacle.within(test.test.label() + " fails with the fix undone, but "));
       continue;
     }
     if (!is_brought || hangs(red) || step.proposed.empty()) step.proposed.emplace_back();
@@ -320,7 +325,7 @@ void GuardSearch::note_unanswered(Step& step, Round round) {
   const Sightings& seen = step.trial.seen;
   for (const auto& [test, reason] :
        round == Round::sources || step.is_guess ? decltype(seen.no_answer)() : seen.no_answer)
-    fix.note_doubt(reason.within(test->spec.test.label() + " does not run with the fix undone: "));
+    fix.note_doubt(test->spec.test.label() + " does not run with the fix undone: " + reason.text);
   for (const Runnable* test : round == Round::sources ? step.tests : Runnables()) {
     const TestRef& name = test->spec.test;
     const TestRun& today = test->today.value();
@@ -352,7 +357,6 @@ void GuardSearch::note_unanswered(Step& step, Round round) {
 void GuardSearch::record_passed_over(Step& step) {
   Fix& fix = *step.fix;
   const bool has_run_them = std::ranges::any_of(fix.green, [](const Runnable* test) { return test->is_command; });
-  bool all_pass = !step.passed_over.empty() && !fix.is_guarded();
   for (auto& [test, one] : step.passed_over) {
     // The project's own command has judged what could not run by itself.
     const auto is_stuck = [&, &name = test](const Runnable* tried) {
@@ -362,10 +366,8 @@ void GuardSearch::record_passed_over(Step& step) {
     if (one.why == Why::passes_without_fix && fix.undo.changes_dependencies && !fix.is_guarded())
       one = {test, one.commit, Why::inconclusive, "the fix may lie in a dependency, which pawl does not put back"};
     if (one.why != Why::passes_without_fix) fix.note_doubt("its own test " + test.label() + ": " + one.reason);
-    all_pass = all_pass && one.why == Why::passes_without_fix;
     result_.survey.value().passed_over.push_back(one);
   }
-  if (all_pass) result_.survey.value().unguarded.push_back({fix.change.after, fix.account->subject});
 }
 
 void GuardSearch::try_own_tests(const Fixes& fixes) {
@@ -393,10 +395,10 @@ void GuardSearch::try_other_tests(const Fixes& fixes) {
     begin_round(steps, [&](Step& step) {
       const Fix& fix = *step.fix;
       if (fix.is_guarded() || !fix.undo.is_worth_trying()) return Runnables();
-      if (round == Round::rest) return singly(catalog_.test_files());
       if (round == Round::commands) return catalog_.other_commands(fix.product);
-      Runnables tests = singly(files_that_name(services_.workspace, fix.undo, catalog_.test_files()));
-      append(tests, catalog_.generated());
+      const Strings& all = catalog_.test_files();
+      Runnables tests = singly(round == Round::rest ? all : files_that_name(services_.workspace, fix.undo, all));
+      append(tests, round == Round::rest ? catalog_.made_at_run_time() : catalog_.generated());
       return tests;
     });
     run_on_todays_code(steps, false);

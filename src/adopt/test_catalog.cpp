@@ -4,6 +4,7 @@
 #include "base/paths.hpp"
 #include "check/hand_written.hpp"
 #include "frameworks/judge.hpp"
+#include "tree/file_types.hpp"
 #include "tree/role.hpp"
 #include "undo/renames.hpp"
 
@@ -87,6 +88,20 @@ Runnables TestCatalog::in_files(const Strings& files) {
     append(found, by_file_[file]);
   }
   return found;
+}
+
+Runnables TestCatalog::made_at_run_time() {
+  if (made_at_run_time_) return *made_at_run_time_;
+  Runnables suites;
+  for (const auto& file : where(test_files(), is_python_source)) {
+    if (!services_.tools.suite_of(services_.workspace, file))
+      suites.push_back(add(services_.tools.hand_written(services_.workspace, {file, "*"}), true));
+  }
+  std::erase(suites, nullptr);
+  const Runnables passing = passing_today(suites);
+  // Most files have none, which is no obstacle.
+  for (Runnable* empty : where(suites, std::not_fn(&Runnable::passes_today))) empty->today.reset();
+  return made_at_run_time_.emplace(passing);
 }
 
 Runnables TestCatalog::named(const TestRef& test) {

@@ -39,6 +39,8 @@ class TestCatalog {
   /// The test, or the suite that reports it.
   Runnables named(const TestRef& test);
   Runnables in_files(const Strings& files);
+  /// The pytest tests that a factory or an imported class makes, as a suite for each file that has some.
+  Runnables made_at_run_time();
   [[nodiscard]] const Runnables& generated() const { return generated_; }
   /// The best of the project's own commands that may run `file` and reach `product`. They have been run today.
   /// A command that gives only an exit code is left out unless `may_be_whole`.
@@ -71,6 +73,7 @@ class TestCatalog {
   std::deque<Runnable> all_;
   std::vector<Reason> unreadable_;
   Runnables generated_;
+  std::optional<Runnables> made_at_run_time_;
   std::map<std::string, Runnables> by_file_;
   std::map<Strings, Runnable*> commands_;
 };

@@ -26,6 +26,7 @@ SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
 SPAWNS = {"os.fork", "os.exec", "os.posix_spawn", "os.system", "subprocess.Popen", "ctypes.dlopen"}
 MAX_OUTPUT = 1 << 20
 MAX_FAILURES = 40
+MADE_AT_RUN_TIME = "*"  # As a test's name: all that pytest collects in the file, and that it does not define.
 
 
 def drop_long_output() -> None:
@@ -58,7 +59,8 @@ class Receipts:
     def run(self, number: int, item: Any, following: Any) -> bool:
         """Returns whether the case did not fail."""
         self._events.deadline(self._tests[number]["limit"])
-        self._number, self._case, began = number, {"case": number, "name": item.name}, time.monotonic()
+        name = item.nodeid.partition("::")[2] if self._tests[number]["name"] == MADE_AT_RUN_TIME else item.name
+        self._number, self._case, began = number, {"case": number, "name": name}, time.monotonic()
         self._item = item
         # Nobody reads pytest's account of a failure, which takes longer to write than most tests take to run.
         item.repr_failure = item._repr_failure_py = lambda error, style=None: error.typename
@@ -126,6 +128,8 @@ class Receipts:
         test, has_coverage = self._tests[self._number], self._settings["coverage"]
         watch = Watch(self._places, self._snapshots, test, as_profile=has_coverage)
         called = getattr(getattr(self._item, "obj", None), "__code__", None)  # A decorator may call the body often.
+        if called and test["name"] == MADE_AT_RUN_TIME:
+            return BodyWatch(called)
         if test["needs_receipt"] or has_coverage or not (called and watch.is_body(called)):
             return watch
         return BodyWatch(called)

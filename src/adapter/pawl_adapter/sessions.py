@@ -20,7 +20,7 @@ import pytest
 from .channel import Json
 from .events import Events
 from .places import Places
-from .receipts import Receipts
+from .receipts import MADE_AT_RUN_TIME, Receipts
 from .snapshots import Snapshots
 
 
@@ -36,6 +36,11 @@ def is_left_out(config: Any, path: Path) -> bool:
     skipped_folders = config.getini("norecursedirs")
     return any(fnmatch.filter(names, pattern) for pattern in ignored) or any(
         fnmatch.fnmatch(folder.name, pattern) for folder in inside[1:] for pattern in skipped_folders)
+
+
+@functools.lru_cache(maxsize=None)
+def functions_defined_in(path: Path) -> set[str]:
+    return set(re.findall(r"\bdef\s+(\w+)", path.read_text("utf-8", "replace")))
 
 
 class Sessions:
@@ -60,8 +65,11 @@ class Sessions:
 
     def _numbers_of(self, item: Any) -> list[int]:
         owners = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
-        name = "::".join([*owners, item.name.partition("[")[0]])
-        return self._numbers.get((self._places.relative(str(item.path)), name), [])
+        file, function = self._places.relative(str(item.path)), item.name.partition("[")[0]
+        if (file, MADE_AT_RUN_TIME) in self._numbers and isinstance(item, pytest.Function) and (
+                function not in functions_defined_in(item.path)):
+            return self._numbers[file, MADE_AT_RUN_TIME]
+        return self._numbers.get((file, "::".join([*owners, function])), [])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self) -> bool | None:
@@ -76,7 +84,7 @@ class Sessions:
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, name: str) -> list[Any] | None:
         """In a large file, collecting the other tests would cost more than running these."""
-        return None if name in self._names else []
+        return None if name in self._names or MADE_AT_RUN_TIME in self._names else []
 
     def pytest_collectstart(self, collector: Any) -> None:
         if isinstance(collector, pytest.Module) and not isinstance(collector, pytest.Package):
