@@ -75,6 +75,7 @@ Committed::Committed(const Services& services, const std::string& requested_base
     if (found.commit) versions.insert(versions.begin(), version(*found.commit, "the base"));
     if (found.branch_point) versions.insert(versions.begin(), version(*found.branch_point, "the branch point"));
     base = found.commit;
+    expects_uncommitted = requested_base == "HEAD";
     if (head) lost = find_lost_manifests(*git, base.value_or(*head), services.config().manifests);
   } catch (const Error& problem) {
     error = problem.describe();

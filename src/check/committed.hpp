@@ -22,6 +22,7 @@ struct Committed {
   std::map<std::string, LostManifest> lost;  ///< Before the base.
   std::string no_base;                       ///< Why the base is absent or in doubt.
   std::string error;
+  bool expects_uncommitted = false;  ///< HEAD was named as the base, so uncommitted work is what is being judged.
 
   Committed(const Services& services, const std::string& requested_base);
 };

@@ -141,7 +141,7 @@ class HistoryCheck {
         }
       }
     }
-    if (uncommitted.empty()) return;
+    if (uncommitted.empty() || committed_.expects_uncommitted) return;
     complain(fmt::format("{} not committed: {}", count_of(uncommitted.size(), "regression file"),
                          shorten(join({uncommitted.begin(), uncommitted.end()}, ", "), 300)),
              "commit them, so that every clone has them");
