@@ -96,7 +96,13 @@ class HistoryWalk {
       if (!was_made_for(regression, fix, commits)) continue;
       // Its file may have moved since, or the change may have brought only its data.
       const bool is_own = std::ranges::any_of(services_.history.files_of(change), [&](const std::string& file) {
-        return file == regression.test.file || fs::path(file).filename() == fs::path(regression.test.file).filename();
+        if (fs::path(file).filename() != fs::path(regression.test.file).filename()) return false;
+        const TestReader& reader = services_.tools.reader(regression);
+        const auto defines_it = [&](const FileState& version) {
+          return reader.find_definition(version.bytes, regression.test) != std::string::npos;
+        };
+        return defines_it(services_.history.state(change.after, file)) ||
+               !defines_it(services_.workspace.state(regression.test.file));
       });
       credit(fix, regression,
              !regression.adopted() ? Guard::generated_test
@@ -192,8 +198,9 @@ class HistoryWalk {
   /// Nothing if some test passed, or if the project has none and pawl would know how to run them.
   std::optional<Error> why_nothing_runs() {
     const Fixes unguarded = where(open_, [&](const Fix* fix) {
-      return settled_.contains(fix) && !fix->is_guarded() &&
-             (fix->account->is_fix || !fix->brought.tests.empty() || !fix->brought.unread.empty());
+      const bool had_work = (fix->account->is_fix && fix->undo.is_worth_trying()) || !fix->brought.tests.empty() ||
+                            !fix->brought.unread.empty();
+      return settled_.contains(fix) && !fix->is_guarded() && had_work;
     });
     if (unguarded.empty() || catalog_.has_seen_a_pass() || !catalog_.is_whole()) return std::nullopt;
     const Fix& fix = *unguarded.front();
@@ -223,8 +230,11 @@ class HistoryWalk {
 
   void describe_gap(const Fix& fix) {
     Account& account = *fix.account;
-    account.gap = {fix.undo.patch(services_.workspace), fix.change.after.empty() ? "" : git_.message(fix.change.after),
-                   nearest_tests(services_, fix.undo, catalog_.test_files())};
+    account.gap = Account::Gap{fix.change.after.empty() ? "" : git_.message(fix.change.after)};
+    if (!fix.undo.hunks.empty()) account.gap->nearest_tests = nearest_tests(services_, fix.undo, catalog_.test_files());
+    // Without an undo, a new test can still be proved on the commits around the fix.
+    if (!fix.undo.is_worth_trying()) return;
+    account.gap->undo = fix.undo.patch(services_.workspace);
     gaps_.push_back({fix.change, fix.undo, static_cast<std::size_t>(&account - accounts_.data())});
   }
 
@@ -263,7 +273,7 @@ class HistoryWalk {
     }
     for (const Fix& fix : fixes_) {
       const bool is_open = fix.account->counts() && !fix.is_guarded() && fix.account->reason != not_reached;
-      if (is_open && fix.undo.is_worth_trying() && !was_interrupted) describe_gap(fix);
+      if (is_open && !fix.undo.is_reverted && !was_interrupted) describe_gap(fix);
     }
     list_regressions();
     add_notes(left);

@@ -120,8 +120,10 @@ Strings nearest_tests(const Services& services, const FixUndo& fix, const String
       if (std::ranges::any_of(functions, [&](const std::string& name) { return has_word(code, name); }))
         nearest.push_back(test->second.label());
     }
+    // The file that is named like the fixed one is a good place even if no test of it names the function.
+    if (nearest.empty()) nearest.push_back(file);
   }
-  return nearest.empty() ? files : nearest;
+  return nearest;
 }
 
 std::size_t length_of_mention(const std::string& name, const std::string& text) {

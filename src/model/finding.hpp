@@ -67,9 +67,9 @@ struct Account {
 
   /// For whoever writes the missing test of a fix.
   struct Gap {
-    std::string undo;  ///< As a patch.
     std::string message;
-    Strings nearest_tests;
+    std::string undo = {};  ///< As a patch; none if too little of the fix is left.
+    Strings nearest_tests = {};
     bool was_searched = false;  ///< For an input, in vain.
   };
   std::optional<Gap> gap = {};
@@ -95,15 +95,9 @@ struct PassedOver {
 
 /// What `adopt --since` has to say besides its findings.
 struct Survey {
-  struct Change {
-    std::string commit;
-    std::string subject;
-  };
-
   bool dry_run = false;
   std::size_t changes = 0;  ///< How many were looked at.
   std::vector<PassedOver> passed_over;
-  std::vector<Change> unguarded;  ///< They changed the product, and none of their tests fails without that.
 };
 
 /// The result of a command that finds, saves or lists.

@@ -113,8 +113,10 @@ Json findings_json(const Findings& findings, const Config& config) {
                                    {"why", to_string(one.why)},
                                    {"reason", one.reason}});
   }
-  for (const auto& change : findings.survey->unguarded)
-    json["unguarded"].push_back({{"commit", text_or_null(change.commit)}, {"subject", change.subject}});
+  for (const Account& change : findings.ledger.value_or(Ledger()).accounts) {
+    if (change.state == Account::State::unguarded)
+      json["unguarded"].push_back({{"commit", text_or_null(change.commit)}, {"subject", change.subject}});
+  }
   return json;
 }
 

@@ -102,7 +102,7 @@ Json ledger_json(const Ledger& ledger) {
                        {"guard", text_or_null(std::string(to_string(one.guard)))},
                        {"tests", one.tests},
                        {"reason", text_or_null(one.reason)},
-                       {"undo", one.gap ? Json(one.gap->undo) : Json()}});
+                       {"undo", one.gap ? text_or_null(one.gap->undo) : Json()}});
     if (one.gap)
       changes.back().update(
           {{"message", one.gap->message}, {"nearest_tests", one.gap->nearest_tests}, {"prove", adopt_command(one)}});

@@ -201,7 +201,7 @@ void write_findings(Page& page, const Findings& findings, bool verbose) {
       text += fmt::format("\ninput{}{}: {}", finding.call.callable.empty() ? "" : " to ", finding.call.callable,
                           show_witness(finding, 100));
     if (finding.manifest && !finding.manifest->retired)
-      text += fmt::format("\n{}: {}", to_string(finding.regression),
+      text += fmt::format("\n{}: {}", finding.regression == Regression::none ? "proven" : to_string(finding.regression),
                           finding.manifest->adopted() ? finding.manifest->test.label() : finding.manifest->test.file);
     if (const std::string about = finding.manifest ? about_fix(finding.manifest->subject, finding.manifest->refs) : "";
         !about.empty())

@@ -110,6 +110,40 @@ def test_a_rewritten_fix_is_guarded_by_its_test_that_needs_newer_code(tmp_path):
     assert [row["proof"] for row in project.pawl("verify", "--ci").json["regressions"]] == ["undo"]
 
 
+@pytest.mark.parametrize("number, state", [(10, "inconclusive"), (11, "unguarded")])
+def test_the_tests_that_a_factory_makes_are_run_too(tmp_path, number, state):
+    project = start(tmp_path)
+    project.replace("shop.py", *BULK)
+    project.commit("Fix ten")
+    project.write("tests/test_rows.py", f"""
+        import unittest, shop
+        class TestRows(unittest.TestCase):
+            pass
+        for n in ({number}, 20):
+            setattr(TestRows, f"test_{{n}}", lambda self, n=n: self.assertEqual(shop.price(n), 9 * n))
+        """)
+    project.commit("Test more rows")
+    row = table(project)["Fix ten"]
+    assert row["state"] == state
+    assert ("TestRows::test_10 fails" if number == 10 else "3 tests pass") in row["reason"]
+
+
+def test_a_gap_whose_lines_were_rewritten_says_how_to_prove_a_test(tmp_path):
+    project = start(tmp_path)
+    project.replace("shop.py", *BULK)
+    project.append("tests/test_shop.py", "def test_two():\n    assert shop.price(2) == 20")
+    project.commit("Fix ten")
+    project.write("shop.py", "def price(count):\n    each = 10 - (9 < count)\n    return each * count\n")
+    project.commit("Refactor the price")
+    row = table(project)["Fix ten"]
+    assert (row["state"], row["undo"]) == ("rewritten", None)
+    project.append("tests/test_shop.py", TEN)
+    project.pawl(*row["prove"].replace("FILE::TEST", "tests/test_shop.py::test_ten").split()[1:])
+    project.pawl("verify", "--ci", "--strict", "--base", "HEAD")
+    project.commit("Test ten")
+    assert table(project)["Fix ten"]["guard"] == "other_test"
+
+
 def test_fixes_without_tests_share_their_runs(tmp_path):
     count = "import os\ndef test_count():\n    open(os.environ['SCRATCH'] + '/runs', 'a').write('.')\n"
     project = start(tmp_path, **{f"part_{n}.py": "LIMIT = 1\n" for n in range(8)}, **{"tests/test_count.py": count})
@@ -137,6 +171,15 @@ def test_a_slow_fix_does_not_take_all_the_time(tmp_path):
     assert {row["subject"]: row["state"] for row in outcome.json["changes"] if row["is_fix"]} == {
         "Fix the discount": "guarded", "Fix something slow": "inconclusive"}
     assert "the time is up" in outcome.text
+
+
+def test_a_fix_that_leaves_nothing_to_run_is_no_error(tmp_path):
+    project = start(tmp_path)
+    project.replace("shop.py", *BULK)
+    project.commit("Fix ten")
+    project.write("shop.py", "def price(count):\n    each = 10 - (9 < count)\n    return each * count\n")
+    project.commit("Refactor the price")
+    assert table(project)["Fix ten"]["state"] == "rewritten"
 
 
 def test_a_language_with_no_known_tool_is_an_error(tmp_path):
