@@ -100,7 +100,7 @@ std::vector<RemadeUndo> carry_from(const ProofContext& context, const std::strin
   const Strings versions = versions_since(context, start);
   for (const auto& [file, members] : group_by(part, [](const Hunk& hunk) { return hunk.file; })) {
     const Undo hunks = pick(part, members);
-    if (const Placement today = place_undo(context.tree, hunks); today.is_exact()) {
+    if (const Placement today = place_undo(context.tree, hunks); today.is_exact() && !today.is_reverted()) {
       for (RemadeUndo& undo : undos) append(undo.buggy, today.placed);
       continue;
     }

@@ -45,8 +45,8 @@ class RevertSearch {
     for (const auto& file : product_files(services, {base, ""})) {
       const FileState before = at_base[file] = services.history.state(base, file);
       const FileState today = services.workspace.state(file);
-      for (const PlacedHunk& placed : placed_between(file, lines_of(before), lines_of(today)))
-        added_ += squeezed(placed.hunk.fixed) + "\n";
+      edits_[file] = placed_between(file, lines_of(before), lines_of(today));
+      for (const PlacedHunk& edit : edits_[file]) added_ += squeezed(edit.hunk.fixed) + "\n";
       if (before.is_file() && today.is_file()) gains_[file] = gains(before.bytes, today.bytes);
     }
     then_ = services.workspace.trial(at_base);
@@ -89,6 +89,14 @@ class RevertSearch {
     });
   }
 
+  /// A place that was not edited since the base is only a twin, and one with other words is a rewrite.
+  [[nodiscard]] bool is_put_back(const Hunk& fix, const PlacedHunk& place) const {
+    const auto touches = [&](const PlacedHunk& edit) {
+      return edit.start <= place.start + place.hunk.fixed.size() && place.start <= edit.start + edit.hunk.fixed.size();
+    };
+    return squeezed(place.hunk.fixed) == squeezed(fix.buggy) && std::ranges::any_of(edits_.at(fix.file), touches);
+  }
+
   [[nodiscard]] std::optional<PlacedHunk> find_revert(const Change& fix) const {
     constexpr std::size_t few = 4;
     const auto is_touched = [&](const auto& file) {
@@ -109,7 +117,8 @@ class RevertSearch {
         // Lines that only moved are still there.
         const std::string fixed = squeezed(one.hunk.fixed);
         const bool has_moved = !fixed.empty() && contains(added_, fixed) && !contains(squeezed(one.hunk.buggy), fixed);
-        if (today.is_reverted() && !has_moved) back.push_back(today.placed.front());
+        if (today.is_reverted() && !has_moved && is_put_back(one.hunk, today.placed.front()))
+          back.push_back(today.placed.front());
       }
       if (back.empty() || 2 * back.size() < live.size()) return std::nullopt;
       return back.front();
@@ -123,6 +132,7 @@ class RevertSearch {
   std::string base_;
   Workspace then_;
   std::map<std::string, LineCounts> gains_;  ///< Of the change since the base, by file.
+  std::map<std::string, std::vector<PlacedHunk>> edits_;
   std::string added_;
 };
 

@@ -152,3 +152,23 @@ def test_a_written_test_asserts_only_what_differs(tmp_path):
     (finding,) = project.pawl("scan", "--since", "HEAD^", "--save-artifacts").findings
     assert 'assert "center" in tags()' in project.read(finding["test"]["file"])
     assert finding["test"]["name"].startswith("test_tags_has_center_")
+
+
+def test_an_edit_of_a_fix_is_no_revert_though_a_twin_reads_as_before_it(tmp_path):
+    twin = "def {}(order):\n    amount = order['amount']\n    currency = order['currency']\n{}    total = 10 * amount\n" \
+           "    return total, currency\n"
+
+    def shop(check):
+        return twin.format("refund", "") + "\n\n" + twin.format("price", check)
+
+    project = Project.create(tmp_path, files={"shop.py": shop("")})
+    project.write("shop.py", shop("    if amount < 0:\n        return 0, currency\n"))
+    project.write("tests/test_shop.py", "import shop\n\ndef test_nothing_is_paid_out():\n"
+                                        "    assert shop.price({'amount': -1, 'currency': 'EUR'}) == (0, 'EUR')\n")
+    project.commit("Fix negative prices")
+    project.pawl("adopt", "--since", "HEAD^")
+    project.commit()
+    project.write("shop.py", shop("    amount = max(0, amount)\n"))
+    project.commit("Say it in one line")
+    (row,) = project.pawl("verify", "--ci", "--strict").json["regressions"]
+    assert (row["verdict"], row["proof"]) == ("passed", "undo")
