@@ -28,9 +28,21 @@ LineCounts gains(const std::string& before, const std::string& after) {
   }
   LineCounts changed;
   for (const auto& [line, count] : counts) {
-    if (count != 0 && std::ranges::any_of(line, is_word_char)) changed.emplace(line, count);
+    if (count != 0 && std::ranges::any_of(line, is_word_char) && !looks_like_comment(std::string(line)))
+      changed.emplace(line, count);
   }
   return changed;
+}
+
+LineCounts gains_of(const Hunk& hunk) { return gains(join(hunk.buggy, "\n"), join(hunk.fixed, "\n")); }
+
+std::ptrdiff_t count_undone(const LineCounts& fix, const LineCounts& change) {
+  return std::ranges::count_if(
+      fix, [&](const auto& line) { return change.contains(line.first) && change.at(line.first) * line.second < 0; });
+}
+
+bool is_half_undone(const LineCounts& fix, const LineCounts& change) {
+  return !fix.empty() && 2 * count_undone(fix, change) >= std::ssize(fix);
 }
 
 std::string squeezed(const Strings& lines) {
@@ -47,7 +59,9 @@ class RevertSearch {
       const FileState today = services.workspace.state(file);
       edits_[file] = placed_between(file, lines_of(before), lines_of(today));
       for (const PlacedHunk& edit : edits_[file]) added_ += squeezed(edit.hunk.fixed) + "\n";
-      if (before.is_file() && today.is_file()) gains_[file] = gains(before.bytes, today.bytes);
+      if (!before.is_file() || !today.is_file()) continue;
+      gains_[file] = gains(before.bytes, today.bytes);
+      lines_[file] = gains("", before.bytes);
     }
     then_ = services.workspace.trial(at_base);
   }
@@ -78,23 +92,47 @@ class RevertSearch {
     return static_cast<int>(place.start) + (place.hunk.fixed.empty() && place.start > 0 ? 0 : 1);
   }
 
-  /// Most commits are ruled out by this: today's change and theirs move some line of one file in opposite directions.
-  [[nodiscard]] bool may_be_reverted(const Change& fix, const std::set<std::string>& files) const {
-    return std::ranges::any_of(files, [&](const std::string& file) {
-      if (!gains_.contains(file)) return false;
-      const LineCounts& today = gains_.at(file);
-      return std::ranges::any_of(
-          gains(git_.read(fix.before, file).value_or(""), git_.read(fix.after, file).value_or("")),
-          [&](const auto& line) { return today.contains(line.first) && today.at(line.first) * line.second < 0; });
-    });
-  }
-
-  /// A place that was not edited since the base is only a twin, and one with other words is a rewrite.
-  [[nodiscard]] bool is_put_back(const Hunk& fix, const PlacedHunk& place) const {
+  /// Where the change since the base has made the code read as it did before this hunk of a fix.
+  [[nodiscard]] std::optional<PlacedHunk> find_put_back(const Hunk& fix) const {
+    const std::string fixed = squeezed(fix.fixed);
+    const bool has_moved = !fixed.empty() && contains(added_, fixed) && !contains(squeezed(fix.buggy), fixed);
+    if (has_moved) return std::nullopt;
+    const Placement today = place_undo(services_.workspace, {fix});
+    if (!today.is_reverted()) return std::nullopt;
+    // A place that was not edited is only a twin, and one with other words is a rewrite.
+    const PlacedHunk& place = today.placed.front();
     const auto touches = [&](const PlacedHunk& edit) {
       return edit.start <= place.start + place.hunk.fixed.size() && place.start <= edit.start + edit.hunk.fixed.size();
     };
-    return squeezed(place.hunk.fixed) == squeezed(fix.buggy) && std::ranges::any_of(edits_.at(fix.file), touches);
+    const bool is_back =
+        squeezed(place.hunk.fixed) == squeezed(fix.buggy) && std::ranges::any_of(edits_.at(fix.file), touches);
+    return is_back ? std::optional(place) : std::nullopt;
+  }
+
+  /// Most commits are ruled out by counting lines, which takes no parser and no search for the place of a hunk.
+  [[nodiscard]] bool may_be_reverted(const Change& fix, const std::set<std::string>& files) const {
+    std::size_t standing = 0;
+    Undo suspects;
+    for (const auto& file : files) {
+      if (!gains_.contains(file)) continue;
+      const FileState before{git_.read(fix.before, file).value_or("")};
+      const FileState after{git_.read(fix.after, file).value_or("")};
+      if (count_undone(gains(before.bytes, after.bytes), gains_.at(file)) == 0) continue;
+      for (const PlacedHunk& one : placed_between(file, lines_of(before), lines_of(after))) {
+        const LineCounts own = gains_of(one.hunk);
+        const auto stands = [&](const auto& line) { return line.second > 0 && lines_.at(file).contains(line.first); };
+        const auto undoes_it = [&](const PlacedHunk& edit) { return is_half_undone(own, gains_of(edit.hunk)); };
+        if (is_half_undone(own, gains_.at(file)) && std::ranges::any_of(edits_.at(file), undoes_it)) {
+          suspects.push_back(one.hunk);
+        } else if (std::ranges::any_of(own, stands)) {
+          ++standing;
+        }
+      }
+    }
+    // Some of those that stand may be prose, which does not count.
+    constexpr std::size_t leeway = 6;
+    return standing <= leeway + 2 * suspects.size() &&
+           std::ranges::any_of(suspects, [&](const Hunk& hunk) { return find_put_back(hunk).has_value(); });
   }
 
   [[nodiscard]] std::optional<PlacedHunk> find_revert(const Change& fix) const {
@@ -113,12 +151,7 @@ class RevertSearch {
       std::vector<PlacedHunk> back;
       for (const PlacedHunk& one : live) {
         if (!gains_.contains(one.hunk.file)) continue;
-        const Placement today = place_undo(services_.workspace, {one.hunk});
-        // Lines that only moved are still there.
-        const std::string fixed = squeezed(one.hunk.fixed);
-        const bool has_moved = !fixed.empty() && contains(added_, fixed) && !contains(squeezed(one.hunk.buggy), fixed);
-        if (today.is_reverted() && !has_moved && is_put_back(one.hunk, today.placed.front()))
-          back.push_back(today.placed.front());
+        if (auto place = find_put_back(one.hunk)) back.push_back(std::move(*place));
       }
       if (back.empty() || 2 * back.size() < live.size()) return std::nullopt;
       return back.front();
@@ -132,6 +165,7 @@ class RevertSearch {
   std::string base_;
   Workspace then_;
   std::map<std::string, LineCounts> gains_;  ///< Of the change since the base, by file.
+  std::map<std::string, LineCounts> lines_;  ///< At the base.
   std::map<std::string, std::vector<PlacedHunk>> edits_;
   std::string added_;
 };
