@@ -135,14 +135,16 @@ def test_java(tmp_path, tool):
         **files, "pawl.json": {"on_edit": "prove", "replays": 1},
         source: "package shop;\nclass Shop {\n  static int price(int n) { return n > 10 ? 9 * n : 10 * n; }\n}\n"})
     project.replace(source, "n > 10", "n >= 10")
+    # Surefire puts the types and the row after the name of a test that takes arguments.
+    mark, argument = ("@RepeatedTest(2)", "RepetitionInfo row") if tool == "maven" else ("@Test", "")
     project.write(module + "src/test/java/shop/ShopTest.java", """
         package shop;
         import org.junit.jupiter.api.*;
         class ShopTest {
           @Test void unrelated() { Assertions.fail("it always fails"); }
-          @Test void tenItems() { Assertions.assertEquals(90, Shop.price(10)); }
+          %s void tenItems(%s) { Assertions.assertEquals(90, Shop.price(10)); }
         }
-        """)
+        """ % (mark, argument))
     project.commit("Fix the discount")
     (finding,) = project.pawl("adopt", "--since", "HEAD^", env=env).findings
     assert finding["test"]["name"] == "tenItems" and project.manifest(finding)["proof"]["undo"]

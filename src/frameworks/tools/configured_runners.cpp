@@ -39,7 +39,7 @@ bool is_case_of(const ReportedCase& one, const TestRef& test, const std::set<std
   if (stems.contains(class_of(one)) && class_of(one) != stem_of(test.file)) return false;
   if (test.name == whole_file || test.name == join(one.path, " ")) return true;
   if (!contains(one.classname + "." + join(one.path, "."), test.name.substr(test.name.rfind('.') + 1))) return false;
-  const RE2 whole_name("(^|[^\\w])" + RE2::QuoteMeta(test.name) + R"(($|[\[(/]))", RE2::Latin1);
+  const RE2 whole_name("(^|[^\\w])" + RE2::QuoteMeta(test.name) + R"(($|[\[({/]))", RE2::Latin1);
   return std::ranges::any_of(Strings{one.path.back(), join(one.path, "."), one.classname + "." + one.path.back()},
                              [&](const std::string& name) { return RE2::PartialMatch(name, whole_name); });
 }
