@@ -45,11 +45,15 @@ class Batch {
   }
 
  private:
+  [[nodiscard]] bool can_be_split(const Tests& tests) const {
+    return std::ranges::any_of(
+        tests, [&](const TestRef& test) { return unit_of(driver_, test) != unit_of(driver_, tests.front()); });
+  }
+
   [[nodiscard]] ToolRun start(const Tests& tests) const {
     show_progress("running " + (tests.size() == 1 ? tests.front().label() : count_of(tests.size(), "test")));
     ToolRun run = driver_.run(tests, limits_);
-    const auto is_another = [&](const TestRef& test) { return unit_of(driver_, test) != unit_of(driver_, tests[0]); };
-    if (!driver_.isolates && std::ranges::any_of(tests, is_another))
+    if (!driver_.isolates && can_be_split(tests))
       run.company = std::make_shared<std::set<TestRef>>(tests.begin(), tests.end());
     return run;
   }
@@ -74,7 +78,7 @@ class Batch {
       for (const auto& test : pick(tests_, some)) settle(test, share_of(test, run));
     };
     Ending ending{.is_clean = run.process.end.clean(), .is_late = is_cut_off(run.process.end)};
-    if (some.size() == 1 || !run.cases || (run.cases->empty() && !run.lost_report)) {
+    if (!can_be_split(pick(tests_, some)) || !run.cases || (run.cases->empty() && !run.lost_report)) {
       settle_all();
       return ending;
     }

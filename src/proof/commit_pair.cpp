@@ -85,7 +85,8 @@ Attempts try_commit_pair(const ProofContext& context, const Change& change, cons
     });
     const Workspace after = trees.after(open, from_today);
     const bool is_today = after.staged == context.tree.staged;
-    const std::vector<TestRun> fixed = context.run(after, is_today ? Claims() : pick(open, suspects));
+    const std::vector<TestRun> fixed =
+        context.run(after, is_today ? Claims() : pick(open, suspects), {ProofContext::Limit::short_for_new_bug});
     Claims rest;
     for (std::size_t k = 0; k < suspects.size(); ++k) {
       const Claim* claim = open[suspects[k]];

@@ -163,5 +163,24 @@ TEST(Batch, GivesEachTestWhatItWouldGetAlone) {
   });
 }
 
+TEST(Batch, WaitsOnlyOnceForAFileThatCannotBeSplit) {
+  const std::vector<TestSpec> tests{{.test = {"file", "one"}}, {.test = {"file", "two"}}};
+  const std::vector<TestJob> jobs{{.regression = &tests.front()}, {.regression = &tests.back()}};
+  int processes = 0;
+  const Driver driver{
+      .run =
+          [&](const std::vector<TestRef>&, const TestJob&) {
+            ++processes;
+            return ToolRun{{{Termination::Kind::timed_out}, "", ""},
+                           std::vector<ReportedCase>{{{"one"}, CaseState::passed}}};
+          },
+      .owns = [](const TestRef& test, const ReportedCase& one) { return one.path.front() == test.name; },
+      .runs_whole_files = true};
+  int late = 0;
+  run_company(driver, jobs, {0, 1},
+              [&](std::size_t, const ToolRun& run) { late += is_cut_off(run.process.end) ? 1 : 0; });
+  EXPECT_EQ(std::pair(processes, late), std::pair(1, 2));
+}
+
 }  // namespace
 }  // namespace pawl
