@@ -24,9 +24,10 @@ Why why_of(const Evidence& evidence) {
   }
 }
 
-/// The change's own commit, with the product as it was before.
-Workspace old_code_without(const Services& services, const Change& change, const Strings& product) {
-  Overlay overlay = services.history.overlay_of(change.after);
+/// A commit, or today's tree for "", with the files of `product` as they were before the change.
+Workspace old_code_without(const Services& services, const Change& change, const std::string& commit,
+                           const Strings& product) {
+  Overlay overlay = services.history.overlay_of(commit);
   for (const auto& file : product) {
     const FileState before = services.history.state(change.before, file);
     if (before.is_file() && !Toolbox::is_build_script(file) && !services.tools.product_in(file, before.bytes))
@@ -211,7 +212,12 @@ void GuardSearch::run_on_old_code(Step& step, Round round) {
   Sightings old;
   if (const Runnables others = where(open, std::not_fn(is_named)); !others.empty()) {
     const auto stays_product = [&](const std::string& file) { return !is_in(file, step.files); };
-    old = find_red_tests(services_, old_code_without(services_, fix.change, where(fix.product, stays_product)), others);
+    const Strings product = where(fix.product, stays_product);
+    old = find_red_tests(services_, old_code_without(services_, fix.change, fix.change.after, product), others);
+    // The build or the tests of that time may not run with today's tools.
+    const Runnables stuck = where(others, [&](const Runnable* test) { return old.no_answer.contains(test); });
+    if (old.red.empty() && !stuck.empty() && step.calls_itself_a_fix() && !step.undo.is_whole())
+      old = find_red_tests(services_, old_code_without(services_, fix.change, "", product), stuck);
   }
   for (const Runnable* test : where(open, is_named)) old.red.push_back({test->spec, {}, test});
   propose(step, old, false);
