@@ -152,7 +152,8 @@ class HistoryWalk {
     account.is_fix = account.is_fix || fix.is_guarded();
     if (account.is_fix && !fix.is_guarded()) close_account(fix);
     settled_.insert(&fix);
-    if (options_.dry_run || fix.is_under_way) return;
+    // Only its manifest says that a fix is guarded, since that may be deleted before the next run.
+    if (options_.dry_run || fix.is_under_way || fix.is_guarded()) return;
     done_[key_of(fix)] = {account.state, account.reason};
     write_cache_file(bookmark_, done_);
   }
