@@ -35,6 +35,8 @@ std::vector<TestRun> run_tests(const Services& services, const Workspace& tree, 
 
 bool is_green(const Runnable& test, const TestRun& run) {
   if (!test.has_cases) return run.ended_green();
+  // A name may hold a port or a time, and so differ from run to run.
+  if (run.ended_green() && run.passed_cases.size() == test.today.value().passed_cases.size()) return true;
   const auto passes_today = [&](const FailedCase& one) { return test.passing.contains(one.name); };
   return std::ranges::includes(run.passed_cases, test.passing) &&
          std::ranges::none_of(run.failed_cases, passes_today) &&

@@ -173,6 +173,18 @@ def test_a_slow_fix_does_not_take_all_the_time(tmp_path):
     assert "the time is up" in outcome.text
 
 
+def test_cases_whose_names_vary_still_count_as_run(tmp_path):
+    project = Project.create(tmp_path, files={
+        "lib/Shop.pm": "package Shop;\nsub price { my $n = shift; $n > 10 ? 9 * $n : 10 * $n }\n1;\n",
+        "Makefile.PL": "use ExtUtils::MakeMaker;\n",
+        "t/shop.t": 'use Test::More;\nuse Shop;\nuse Time::HiRes "time";\n'
+                    'is(Shop::price(1), 10, "at " . time);\ndone_testing;\n'})
+    project.git("tag", "start")
+    project.replace("lib/Shop.pm", *BULK)
+    project.commit("Fix ten")
+    assert table(project)["Fix ten"]["state"] == "unguarded"
+
+
 def test_a_fix_that_leaves_nothing_to_run_is_no_error(tmp_path):
     project = start(tmp_path)
     project.replace("shop.py", *BULK)
