@@ -15,6 +15,7 @@
 #include "frameworks/whole_files.hpp"
 #include "python/runtime.hpp"
 #include "tree/file_types.hpp"
+#include "tree/role.hpp"
 
 namespace pawl {
 namespace {
@@ -204,7 +205,7 @@ class ConfiguredRunners : public ToolFramework {
     const bool is_run = runner != nullptr && (runs_script(runner->build, file) || runs_script(runner->argv, file));
     // A script that holds the bug is the product, whoever runs it.
     const bool was_fixed = std::ranges::count(regression.proof.undo, file, &Hunk::file) > 0;
-    return !was_fixed && (is_build_script(file) || is_run);
+    return !was_fixed && (is_build_script(file) || lists_dependencies(file) || is_run);
   }
 
  protected:
