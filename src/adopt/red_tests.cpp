@@ -85,16 +85,7 @@ void read_run(const Services& services, const Runnable& test, const TestRun& run
 }
 
 /// An undo could keep the code of one that is close to it from running.
-bool are_close(const Trial& one, const Trial& other) {
-  constexpr std::size_t margin = 10;
-  return std::ranges::any_of(one.hunks, [&](const PlacedHunk& first) {
-    return std::ranges::any_of(other.hunks, [&](const PlacedHunk& second) {
-      return first.overlaps(second) ||
-             (first.hunk.file == second.hunk.file && first.start < second.start + second.hunk.fixed.size() + margin &&
-              second.start < first.start + first.hunk.fixed.size() + margin);
-    });
-  });
-}
+bool are_close(const Trial& one, const Trial& other) { return come_within(10, one.hunks, other.hunks); }
 
 void try_together(const Services& services, std::vector<Trial*> trials) {
   std::erase_if(trials, [](const Trial* trial) { return trial->tests.empty(); });

@@ -110,10 +110,11 @@ void try_remade(const ProofContext& context, std::vector<OpenPart> open) {
   }
 }
 
-/// The place that reads as before the fix may be a twin, while the fix was only edited. The history tells them apart.
-void doubt_revert(const ProofContext& context, const Claim& claim, PartTrial& trial) {
+/// The place that reads as before the fix may be a twin, while the fix was only edited. The history tells them apart:
+/// it leads to another place.
+void doubt_revert(const ProofContext& context, const Claim& claim, const Hunks& reverted, PartTrial& trial) {
   const std::vector<RemadeUndo> undos = remake_undo(context, claim, trial.undo);
-  if (undos.empty() || undos.front().is_last_resort) return;
+  if (undos.empty() || undos.front().is_last_resort || come_within(3, undos.front().control, reverted)) return;
   PartTrial remade{.number = trial.number};
   try_remade(context, {{&claim, &remade, {undos.front()}}});
   if (!remade.failing.empty()) trial = std::move(remade);
@@ -154,7 +155,7 @@ std::vector<PartTrials> try_parts(const ProofContext& context, const Claims& cla
       const Placement placement = place_undo(context.tree, undo);
       if (placement.is_reverted()) {
         trial.state = PartState::reverted;
-        doubt_revert(context, claim, trial);
+        doubt_revert(context, claim, placement.placed, trial);
       } else if (placement.is_exact()) {
         trial.undo = undo_of(placement.placed);
         // Among other undos a test may fail in more checks, which must be neither counted nor recorded.

@@ -188,6 +188,16 @@ bool PlacedHunk::overlaps(const PlacedHunk& other) const {
           (other.start < start + hunk.fixed.size() && start < other.start + other.hunk.fixed.size()));
 }
 
+bool come_within(std::size_t lines, const std::vector<PlacedHunk>& some, const std::vector<PlacedHunk>& others) {
+  return std::ranges::any_of(some, [&](const PlacedHunk& first) {
+    return std::ranges::any_of(others, [&](const PlacedHunk& second) {
+      return first.overlaps(second) ||
+             (first.hunk.file == second.hunk.file && first.start < second.start + second.hunk.fixed.size() + lines &&
+              second.start < first.start + first.hunk.fixed.size() + lines);
+    });
+  });
+}
+
 Undo undo_of(const std::vector<PlacedHunk>& hunks) {
   Undo undo;
   for (const auto& placed : hunks) undo.push_back(placed.hunk);

@@ -21,6 +21,9 @@ struct PlacedHunk {
   [[nodiscard]] bool overlaps(const PlacedHunk& other) const;
 };
 
+/// Whether some hunk of each side overlaps one of the other, or lies fewer than `lines` from it.
+bool come_within(std::size_t lines, const std::vector<PlacedHunk>& some, const std::vector<PlacedHunk>& others);
+
 struct Placement {
   std::vector<PlacedHunk> placed;  ///< By file and line.
   Strings lost;                    ///< The files of the hunks that have no place.

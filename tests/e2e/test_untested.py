@@ -172,3 +172,20 @@ def test_an_edit_of_a_fix_is_no_revert_though_a_twin_reads_as_before_it(tmp_path
     project.commit("Say it in one line")
     (row,) = project.pawl("verify", "--ci", "--strict").json["regressions"]
     assert (row["verdict"], row["proof"]) == ("passed", "undo")
+
+
+def test_a_revert_is_one_though_a_new_line_beside_it_hides_the_bug_from_the_test(tmp_path):
+    def shop(lines):
+        return f"def price(amount):\n{lines}    return 10 * amount\n"
+
+    bug = "    if amount > 10:\n        return 9 * amount\n"
+    project = Project.create(tmp_path, files={"shop.py": shop(bug)})
+    project.write("shop.py", shop(bug.replace(">", ">=")))
+    project.write("tests/test_shop.py", "import shop\n\ndef test_ten():\n    assert shop.price(10) == 90\n")
+    project.commit("Fix the price of ten")
+    project.pawl("adopt", "--since", "HEAD^")
+    project.commit()
+    project.write("shop.py", shop("    if type(amount) is int and amount == 10: return 90\n" + bug))
+    project.commit("Add a fast path")
+    (row,) = project.pawl("verify", "--ci", code=1).json["regressions"]
+    assert (row["verdict"], row["cause"]) == ("weakened", "fix_reverted")
