@@ -1,7 +1,5 @@
 #include "proof/undo_search.hpp"
 
-#include "tree/file_types.hpp"
-
 namespace pawl {
 namespace {
 
@@ -21,8 +19,9 @@ bool fails_alike(const TestRun& with_fewer, const TestRun& red) {
 std::size_t budget_of(const ProofContext& context, const Hunks& hunks, const Claims& claims) {
   // A whole suite can take minutes.
   if (std::ranges::any_of(claims, [](const Claim* claim) { return claim->green.seconds > 30; })) return 1;
-  const auto is_compiled = [](const PlacedHunk& one) {
-    return is_cpp_source(one.hunk.file) || is_cpp_header(one.hunk.file);
+  const auto is_compiled = [&](const PlacedHunk& one) {
+    const Language* language = context.tools.language_of(one.hunk.file);
+    return language != nullptr && language->needs_a_build();
   };
   return context.builds(*claims.front()) || std::ranges::any_of(hunks, is_compiled) ? 8 : 32;
 }
@@ -86,12 +85,13 @@ class UndoSearch {
       for (const std::size_t i : open) known.push_back({i, set, claims_[i]->red});
       return known;
     }
-    std::vector<TestRun> runs = set.empty()
-                                    ? std::vector<TestRun>(open.size())
-                                    : context_.run(context_.tree.trial(apply_undo(context_.tree, pick(hunks_, set))),
-                                                   pick(claims_, open), {limit});
+    std::map<std::size_t, TestRun>& seen = runs_[set];
+    const Positions unseen = where(open, [&](std::size_t i) { return !set.empty() && !seen.contains(i); });
+    std::vector<TestRun> runs =
+        context_.run(context_.tree.trial(apply_undo(context_.tree, pick(hunks_, set))), pick(claims_, unseen), {limit});
+    for (std::size_t k = 0; k < unseen.size(); ++k) seen[unseen[k]] = std::move(runs[k]);
     std::vector<Found> found;
-    for (std::size_t i = 0; i < open.size(); ++i) found.push_back({open[i], set, std::move(runs[i])});
+    for (const std::size_t i : open) found.push_back({i, set, seen[i]});
     return found;
   }
 
@@ -210,6 +210,8 @@ class UndoSearch {
   const Hunks& hunks_;
   const Claims& claims_;
   std::size_t budget_;
+  /// By set and claim. The search for further parts meets many sets that the search for the first has tried.
+  mutable std::map<Positions, std::map<std::size_t, TestRun>> runs_;
 };
 
 }  // namespace

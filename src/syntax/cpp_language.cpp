@@ -10,6 +10,8 @@ namespace {
 class CppLanguage : public Language {
  public:
   [[nodiscard]] bool owns(const std::string& file) const override { return is_cpp_source(file) || is_cpp_header(file); }
+  [[nodiscard]] bool needs_a_build() const override { return true; }
+
   std::string meaning(const std::string& text) override { return spell(tokenize_cpp(text)); }
   Tokens tokenize(const std::string& text) override { return tokenize_cpp(text); }
 

@@ -28,6 +28,9 @@ class Language {
   /// The names that the text uses and nothing defines, where no compiler would refuse those.
   virtual std::set<std::string> undefined_names(const std::string& /*text*/) { return {}; }
 
+  /// Whether a change takes a build to show, even to a test in another language.
+  [[nodiscard]] virtual bool needs_a_build() const { return false; }
+
   /// Whether the end of a coverage arc is a line.
   [[nodiscard]] virtual bool arcs_end_at_lines() const { return false; }
 };
