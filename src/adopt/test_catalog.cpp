@@ -4,7 +4,6 @@
 #include "base/paths.hpp"
 #include "check/hand_written.hpp"
 #include "frameworks/judge.hpp"
-#include "tree/file_types.hpp"
 #include "tree/role.hpp"
 #include "undo/renames.hpp"
 
@@ -93,9 +92,9 @@ Runnables TestCatalog::in_files(const Strings& files) {
 Runnables TestCatalog::made_at_run_time() {
   if (made_at_run_time_) return *made_at_run_time_;
   Runnables suites;
-  for (const auto& file : where(test_files(), is_python_source)) {
-    if (!services_.tools.suite_of(services_.workspace, file))
-      suites.push_back(add(services_.tools.hand_written(services_.workspace, {file, "*"}), true));
+  for (const auto& file : test_files()) {
+    if (const auto suite = services_.tools.made_at_run_time(services_.workspace, file))
+      suites.push_back(add(*suite, true));
   }
   std::erase(suites, nullptr);
   const Runnables passing = passing_today(suites);
@@ -142,7 +141,7 @@ Runnables TestCatalog::other_commands(const Strings& product) {
 
 Strings TestCatalog::files_behind(const TestSpec& command) {
   const Workspace& tree = services_.workspace;
-  const Strings build_files = where(tree.files(), [&](const std::string& file) {
+  Strings build_files = where(tree.files(), [&](const std::string& file) {
     return services_.tools.framework(command).is_build_file(tree, command, file);
   });
   std::string rules;

@@ -115,6 +115,11 @@ std::optional<TestSpec> Toolbox::suite_of(const Workspace& tree, const std::stri
   return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
+std::optional<TestSpec> Toolbox::made_at_run_time(const Workspace& tree, const std::string& file) const {
+  if (!is_python_source(file) || suite_of(tree, file)) return std::nullopt;
+  return hand_written(tree, {file, "*"});
+}
+
 std::vector<TestSpec> Toolbox::suites(const Workspace& tree, const std::string& file, const Strings& product) const {
   std::vector<TestSpec> found;
   for (const char* name : {"registered", "computed", "project"})

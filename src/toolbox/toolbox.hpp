@@ -59,6 +59,8 @@ class Toolbox : public TestRunner {
 
   /// All of a file, if its runner reports the cases one by one.
   [[nodiscard]] std::optional<TestSpec> suite_of(const Workspace& tree, const std::string& file) const;
+  /// The tests of a file that its source does not spell out, if its framework can run those as one suite.
+  [[nodiscard]] std::optional<TestSpec> made_at_run_time(const Workspace& tree, const std::string& file) const;
   /// The project's own commands that may run cases from `file`, and reach the files of `product`. See `Framework`.
   [[nodiscard]] std::vector<TestSpec> suites(const Workspace& tree, const std::string& file,
                                              const Strings& product) const;
