@@ -187,5 +187,5 @@ def test_a_revert_is_one_though_a_new_line_beside_it_hides_the_bug_from_the_test
     project.commit()
     project.write("shop.py", shop("    if type(amount) is int and amount == 10: return 90\n" + bug))
     project.commit("Add a fast path")
-    (row,) = project.pawl("verify", "--ci", code=1).json["regressions"]
+    (row,) = project.pawl("verify", "--ci", code=2).json["regressions"]
     assert (row["verdict"], row["cause"]) == ("weakened", "fix_reverted")
