@@ -162,8 +162,11 @@ void GuardSearch::run_on_todays_code(Steps& steps, bool expects_red) {
   std::vector<Trial*> together;
   for (Step& step : steps) {
     if (!step.fits_todays_code()) continue;
-    expects_red&& step.calls_itself_a_fix() ? find_red_tests(services_, {&step.trial})
-                                            : together.push_back(&step.trial);
+    if (expects_red && step.calls_itself_a_fix()) {
+      find_expected_reds(services_, step.trial);
+    } else {
+      together.push_back(&step.trial);
+    }
   }
   find_red_tests(services_, together);
   for (Step& step : steps) {

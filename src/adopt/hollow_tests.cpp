@@ -136,10 +136,11 @@ class HollowCheck {
     const std::vector<PlacedHunk> hunks = place_undo(tree, candidate_.evidence.proof.undo).placed;
     std::vector<TestJob> jobs = single_jobs(tree.config, {&test_});
     jobs.front().needs_receipt = false;
+    const RunOptions options{.may_keep_build = candidate_.evidence.red.kept_build};
     for (const bool keeps_fix : {false, true}) {
       const auto overlay = with_other_side_in_comments(services_, hunks, keeps_fix);
       if (!overlay) continue;
-      const TestRun run = services_.tools.run(tree.trial(*overlay), jobs, {}).front();
+      const TestRun run = services_.tools.run(tree.trial(*overlay), jobs, options).front();
       if (keeps_fix ? std::ranges::includes(places_of(run.symptoms), places_of(symptoms_)) : run.ended_green())
         return true;
     }

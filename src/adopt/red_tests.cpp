@@ -14,7 +14,8 @@ bool is_for_proof(const Runnables& tests) {
   return tests.size() <= few;
 }
 
-std::vector<TestRun> run_tests(const Services& services, const Workspace& tree, const Runnables& tests) {
+std::vector<TestRun> run_tests(const Services& services, const Workspace& tree, const Runnables& tests,
+                               bool may_keep_build = false) {
   const auto builds = [&](const Runnable* test) {
     return services.tools.framework(test->spec).builds(tree.config, test->spec);
   };
@@ -30,7 +31,7 @@ std::vector<TestRun> run_tests(const Services& services, const Workspace& tree, 
                     .limit = builds(test) ? common[test->spec.framework] : limit_of(test),
                     .needs_receipt = false});
   }
-  return services.tools.run(tree, jobs, {.observe = is_for_proof(tests)});
+  return services.tools.run(tree, jobs, {.observe = is_for_proof(tests), .may_keep_build = may_keep_build});
 }
 
 bool is_green(const Runnable& test, const TestRun& run) {
@@ -124,6 +125,24 @@ Sightings find_red_tests(const Services& services, const Workspace& tree, const 
   Sightings seen;
   for (std::size_t i = 0; i < tests.size(); ++i) read_run(services, *tests[i], runs[i], false, seen);
   return seen;
+}
+
+void find_expected_reds(const Services& services, Trial& trial) {
+  if (trial.tests.empty()) return;
+  // Only the repeats of a proof would show that a red holds with a new build too.
+  const bool may_keep_build = services.config().replays > 1;
+  const std::vector<TestRun> runs = run_tests(
+      services, services.workspace.trial(apply_undo(services.workspace, trial.hunks)), trial.tests, may_keep_build);
+  Runnables open;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    Sightings alone;
+    read_run(services, *trial.tests[i], runs[i], false, alone);
+    runs[i].kept_build&& alone.red.empty()
+        ? open.push_back(trial.tests[i])
+        : read_run(services, *trial.tests[i], runs[i], is_for_proof(trial.tests), trial.seen);
+  }
+  trial.tests = open;
+  try_together(services, {&trial});
 }
 
 void find_red_tests(const Services& services, const std::vector<Trial*>& trials) {

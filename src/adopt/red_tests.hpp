@@ -30,6 +30,9 @@ struct Trial {
 /// Runs the tests in `tree`.
 Sightings find_red_tests(const Services& services, const Workspace& tree, const Runnables& tests);
 
+/// For a trial in which tests will fail. Where they see the change with no new build, there is none.
+void find_expected_reds(const Services& services, Trial& trial);
+
 /// For trials in which few tests will fail. They share a copy, and part only for the tests that do not pass there.
 void find_red_tests(const Services& services, const std::vector<Trial*>& trials);
 

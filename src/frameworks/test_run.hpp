@@ -40,6 +40,9 @@ struct RunOptions {
   bool coverage = false;
   bool fail_fast = false;
   bool observe = false;  ///< Fill in `seen`.
+  /// Where tests may load sources as they are, a changed tree may keep what was built from today's. Fit for a search,
+  /// but not for a verdict.
+  bool may_keep_build = false;
 
   Choice choice = Choice::tests;
 };
@@ -78,6 +81,7 @@ struct RunFacts {
   /// The project's source files that the run is known to have used. They only decide what is built and run again.
   std::set<std::string> loaded = {};
   bool loaded_nothing_else = false;
+  bool kept_build = false;  ///< See `may_keep_build`.
   Company company = {};
   Seconds seconds = 0;
   Coverage coverage = {};

@@ -115,6 +115,7 @@ struct ProofOptions {
   bool suspects_new_api = false;  ///< A missing attribute or parameter is no bug, but something that the fix added.
   Choice choice = Choice::tests;
   bool observes = true;  ///< Fill in the receipts of the runs, which costs time.
+  bool may_keep_build = false;
   /// Every regression of the project. Their undos share copies in one way, whichever of them are to be proved.
   TestSpecs all_regressions = {};
 };

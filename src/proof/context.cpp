@@ -62,7 +62,9 @@ std::optional<ProofContext> ProofContext::focused_on(const Claims& claims) const
 std::vector<TestRun> ProofContext::run(const Workspace& where, const Claims& claims,
                                        const RunSettings& settings) const {
   if (claims.empty()) return {};
-  const RunOptions how{.observe = options.observes, .choice = where.staged.empty() ? options.choice : Choice::tests};
+  const RunOptions how{.observe = options.observes,
+                       .may_keep_build = options.may_keep_build,
+                       .choice = where.staged.empty() ? options.choice : Choice::tests};
   std::vector<TestSpec> tests;
   std::vector<TestJob> jobs;
   tests.reserve(claims.size());

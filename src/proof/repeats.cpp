@@ -87,7 +87,13 @@ void repeat_red(const ProofContext& context, const Claims& claims, Attempts& pro
 
 Attempts repeat_proofs(const ProofContext& context, const Claims& claims, Attempts proofs) {
   // Each half in a row, so that its tree is built once.
-  for (int round = 1; round < context.tree.config.replays; ++round) repeat_red(context, claims, proofs);
+  ProofContext red = context;
+  for (int round = 1; round < context.tree.config.replays; ++round) {
+    repeat_red(red, claims, proofs);
+    // One round has shown that the reds hold with a new build. The others only look for chance.
+    red.options.may_keep_build =
+        std::ranges::all_of(proofs, [](const Attempt& proof) { return !proof.holds() || proof.red.kept_build; });
+  }
   for (int round = 1; round < context.tree.config.replays; ++round) repeat_green(context, claims, proofs);
   return proofs;
 }

@@ -244,7 +244,10 @@ std::vector<Positions> likely_sets(const ProofContext& context, const Hunks& hun
 
 Attempts split_undo(const ProofContext& context, const Claims& claims) {
   const Hunks hunks = place_undo(context.tree, claims.front()->proof.undo).placed;
-  return search_undo(context, hunks, {all_positions(hunks.size())}, claims);
+  // Tests that saw the whole undo with no new build will see its parts so. The repeats of the proof have one.
+  ProofContext search = context;
+  search.options.may_keep_build = std::ranges::all_of(claims, [](const Claim* one) { return one->red.kept_build; });
+  return search_undo(search, hunks, {all_positions(hunks.size())}, claims);
 }
 
 }  // namespace pawl

@@ -141,3 +141,21 @@ def test_go_gets_the_race_detector(tmp_path, makefile):
     assert list(project.pawl("verify", "--ci").verdicts.values()) == ["passed"]
     project.replace("shop.go", fixed, racy)
     assert list(project.pawl("verify", "--ci", code=1).verdicts.values()) == ["reproduced"]
+
+
+@pytest.mark.parametrize("folder, check, is_guarded", [
+    ("src", "assert.equal(shop.price(10), 90)", True), ("lib", "assert.equal(shop.price(10), 90)", True),
+    ("src", "assert.equal(shop.price(10), built.price(10))", False)])
+def test_a_red_that_was_seen_with_todays_build_has_to_hold_with_a_new_one(tmp_path, folder, check, is_guarded):
+    scripts = {"build": "cp -r src lib", "test": "node --test"}
+    project = Project.create(tmp_path, files={
+        "src/shop.js": SHOP_JS, ".gitignore": "/lib", "package.json": {"scripts": scripts}})
+    project.replace("src/shop.js", *PRICE_FIX)
+    project.write("test/shop.test.js", f"""
+        const assert = require('assert'), test = require('node:test');
+        const built = require('../lib/shop.js'), shop = require('../{folder}/shop.js');
+        test('ten', () => {{ {check}; }});
+        """)
+    project.commit("Fix the discount")
+    (row,) = project.pawl("adopt", "--since", "HEAD^").json["changes"]
+    assert (row["state"] == "guarded") == is_guarded

@@ -89,14 +89,37 @@ std::size_t ToolFramework::first_kind_for(const std::string& file, std::size_t a
   return first_kinds_[file] = std::max(first_kinds_[file], at_least);
 }
 
+void ToolFramework::build_todays_code(const Workspace& tree, const CopyKind& kind, const std::string& purpose,
+                                      const std::vector<TestRef>& tests) {
+  const std::scoped_lock lock(mutex_);
+  const std::string group = setup_of(tree, tests.front()).group;
+  if (kept_builds_.contains(purpose) && kept_builds_[purpose] == group) return;
+  kept_builds_.erase(purpose);
+  Workspace today = tree;
+  today.staged.clear();
+  const Copy copy(today, kind.ignored, purpose);
+  std::ignore = prepare({today, copy, true}, tests);
+  kept_builds_[purpose] = group;
+}
+
 void ToolFramework::run_group(const Workspace& tree, const CopyKind& kind, const std::vector<TestJob>& jobs,
-                              const Positions& group, const RunOptions& options, std::vector<RunFacts>& facts) const {
-  const bool keeps = kind.ignored == Ignored::keep;
-  const std::string purpose = kind.builds ? (keeps ? "built" : "runner") : (keeps ? "tools" : "bare");
-  const Copy copy(tree, kind.ignored, purpose + (kind.spares_todays_build && tree.staged.empty() ? "-today" : ""));
-  SourceFrames frames(tree, copy.root());
+                              const Positions& group, const RunOptions& options, std::vector<RunFacts>& facts) {
   std::vector<TestRef> tests;
   for (const std::size_t i : group) tests.push_back(jobs[i].regression->test);
+  const auto attempt = [&](const Positions& positions, const std::function<void()>& step) {
+    try {
+      step();
+    } catch (const Error& error) {
+      for (const std::size_t i : positions) facts[i] = {.obstacle = Reason(error, Cause::does_not_load)};
+    }
+  };
+  const bool keeps = kind.ignored == Ignored::keep;
+  std::string purpose = kind.builds ? (keeps ? "built" : "runner") : (keeps ? "tools" : "bare");
+  const bool keeps_build = kind.spares_todays_build && options.may_keep_build && !tree.staged.empty();
+  purpose += keeps_build ? "-kept" : kind.spares_todays_build && tree.staged.empty() ? "-today" : "";
+  if (keeps_build) attempt(group, [&] { build_todays_code(tree, kind, purpose, tests); });
+  const Copy copy(tree, kind.ignored, purpose);
+  SourceFrames frames(tree, copy.root());
   const Settle settle = [&](std::size_t i, const ToolRun& run) {
     const TestRef& test = jobs[i].regression->test;
     const bool has_failed =
@@ -108,16 +131,9 @@ void ToolFramework::run_group(const Workspace& tree, const CopyKind& kind, const
     facts[i] = read_tool_run(run, test, static_cast<int>(line), frames);
     facts[i].seen.detector = jobs[i].regression->receipt.detector;
   };
-  const auto attempt = [&](const Positions& positions, const std::function<void()>& step) {
-    try {
-      step();
-    } catch (const Error& error) {
-      for (const std::size_t i : positions) facts[i] = {.obstacle = Reason(error, Cause::does_not_load)};
-    }
-  };
   attempt(group, [&] {
     if (!kind.builds) copy.discard_outputs();
-    const ToolSite site{tree, copy, kind.builds, jobs[group.front()].regression->receipt.detector};
+    const ToolSite site{tree, copy, kind.builds && !keeps_build, jobs[group.front()].regression->receipt.detector};
     const Driver driver = prepare(site, tests);
     copy.start_tests();
     std::vector<Positions> companies;
@@ -127,6 +143,7 @@ void ToolFramework::run_group(const Workspace& tree, const CopyKind& kind, const
       attempt(companies[k], [&] { run_company(driver, jobs, companies[k], settle); });
     });
   });
+  for (const std::size_t i : group) facts[i].kept_build = keeps_build;
 }
 
 std::optional<std::string> nearest_folder_with(const Workspace& tree, const std::string& file, const char* marker) {

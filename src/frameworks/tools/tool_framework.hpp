@@ -53,12 +53,15 @@ class ToolFramework : public Framework {
  private:
   /// The first kind of copy in which the file was seen to load on today's code. Those before it need no second try.
   std::size_t first_kind_for(const std::string& file, std::size_t at_least = 0);
+  void build_todays_code(const Workspace& tree, const CopyKind& kind, const std::string& purpose,
+                         const std::vector<TestRef>& tests);
   void run_group(const Workspace& tree, const CopyKind& kind, const std::vector<TestJob>& jobs, const Positions& group,
-                 const RunOptions& options, std::vector<RunFacts>& facts) const;
+                 const RunOptions& options, std::vector<RunFacts>& facts);
 
   const TestReader& reader_;
   std::mutex mutex_;
   std::map<std::string, std::size_t> first_kinds_;
+  std::map<std::string, std::string> kept_builds_;  ///< The group that each copy with a kept build was built for.
 };
 
 /// The nearest folder at or above that of `file` which has `marker`; "" is the root.
