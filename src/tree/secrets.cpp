@@ -5,6 +5,7 @@
 
 #include <cstring>
 #include <deque>
+#include <fstream>
 
 namespace pawl {
 namespace {
@@ -54,9 +55,24 @@ std::string ignored_texts(const Workspace& checkout) {
   return texts;
 }
 
+/// The file that holds this code. /proc/self/exe may be the loader that the archive starts it with.
+fs::path own_program() {
+  const auto here = reinterpret_cast<std::uintptr_t>(&own_program);
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) {
+    std::uintptr_t start = 0;
+    std::uintptr_t end = 0;
+    std::string file;
+    static const RE2 mapping(R"((\w+)-(\w+) [^/]*(/.*))", RE2::Latin1);
+    if (RE2::FullMatch(line, mapping, RE2::Hex(&start), RE2::Hex(&end), &file) && start <= here && here < end)
+      return file;
+  }
+  return {};
+}
+
 /// pawl's own program stands for the words of its messages, which an ignored log may well quote.
 std::string tracked_texts(const Workspace& checkout) {
-  std::string texts = small_file("/proc/self/exe", 256 * mebibyte);
+  std::string texts = small_file(own_program(), 256 * mebibyte);
   for (const auto& path : listing_of(checkout).files) {
     texts += path + "\n";
     if (texts.size() < 512 * mebibyte && !fs::is_symlink(checkout.top / path))

@@ -99,6 +99,16 @@ def test_the_archive_in_a_bare_root(machine, dist, guarded_command):
     assert "1 test: 1 passed" in said and "1 regression saved" in said
 
 
+def test_the_archive_takes_none_of_its_own_words_for_a_secret(dist, tmp_path):
+    project = Project.create(tmp_path, files={"shop.py": "def price(n):\n    return 9 * n if n > 10 else 10 * n\n"})
+    project.replace("shop.py", "n > 10", "n >= 10")
+    project.commit("Fix the price of 10")
+    project.run("tar", "-xzf", *dist.glob("*.tar.gz"), "--strip-components=1", "-C", project.scratch)
+    said = project.run(project.scratch / "bin/pawl", "scan", "--since", "HEAD^", "--save-artifacts",
+                       env={"WORDS": "call args kwargs expect"})
+    assert "1 regression saved" in said.out
+
+
 def test_the_wheel_in_a_fresh_virtualenv(machine, dist):
     machine.run(PYTHON, "-m", "venv", "venv")
     machine.write("requirements-dev.txt", f"pawl @ {next(dist.glob('*.whl')).as_uri()}\n")
