@@ -14,6 +14,8 @@ void start_libgit2() {
     git_libgit2_init();
     // CI often runs as another user than the checkout's owner. libgit2 runs no hooks or filters, so reading is safe.
     git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
+    // Hashing each object again is a third of the time that reading a history takes, and zlib's checksum sees damage.
+    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
     // Git passes over a home folder that it may not read, and libgit2 would fail there.
     if (::access(env_value("HOME").c_str(), X_OK) != 0) {
       for (const int level : {GIT_CONFIG_LEVEL_GLOBAL, GIT_CONFIG_LEVEL_XDG})

@@ -62,6 +62,7 @@ class RevertSearch {
       if (!before.is_file() || !today.is_file()) continue;
       gains_[file] = gains(before.bytes, today.bytes);
       lines_[file] = gains("", before.bytes);
+      words_[file] = squeezed(lines_of(today));
     }
     then_ = services.workspace.trial(at_base);
   }
@@ -96,7 +97,7 @@ class RevertSearch {
   [[nodiscard]] std::optional<PlacedHunk> find_put_back(const Hunk& fix) const {
     const std::string fixed = squeezed(fix.fixed);
     const bool has_moved = !fixed.empty() && contains(added_, fixed) && !contains(squeezed(fix.buggy), fixed);
-    if (has_moved) return std::nullopt;
+    if (has_moved || !contains(words_.at(fix.file), squeezed(fix.buggy))) return std::nullopt;
     const Placement today = place_undo(services_.workspace, {fix});
     if (!today.is_reverted()) return std::nullopt;
     // A place that was not edited is only a twin, and one with other words is a rewrite.
@@ -164,8 +165,9 @@ class RevertSearch {
   const Git& git_;
   std::string base_;
   Workspace then_;
-  std::map<std::string, LineCounts> gains_;  ///< Of the change since the base, by file.
-  std::map<std::string, LineCounts> lines_;  ///< At the base.
+  std::map<std::string, LineCounts> gains_;   ///< Of the change since the base, by file.
+  std::map<std::string, LineCounts> lines_;   ///< At the base.
+  std::map<std::string, std::string> words_;  ///< Today.
   std::map<std::string, std::vector<PlacedHunk>> edits_;
   std::string added_;
 };
