@@ -128,7 +128,8 @@ def test_python_fixes_get_tests_that_fail_without_them(tmp_path):
 
 def test_each_part_of_a_fix_gets_its_own_test(tmp_path):
     project = Project.create(tmp_path, files={
-        "shop.py": "def price(n: int) -> int:\n    return 10 * n\n\n\n\n\ndef boxes(n: int) -> int:\n    return n // 4\n"})
+        "shop.py": "def price(n: int) -> int:\n    return 10 * n\n\n\n\n\n"
+                   "def boxes(n: int) -> int:\n    return n // 4\n"})
     project.replace("shop.py", "10 * n", "10 * abs(n)")
     project.replace("shop.py", "n // 4", "(n + 3) // 4")
     project.commit("Fix the sums")

@@ -101,7 +101,8 @@ def test_a_rewritten_fix_is_guarded_by_its_test_that_needs_newer_code(tmp_path):
     project.replace("shop.py", *BULK)
     project.append("tests/test_shop.py", TEN)
     project.commit("Fix ten")
-    project.write("shop.py", "def price(n):\n    return (9 if 10 <= n else 10) * n\n\n\ndef dozens(n):\n    return 12 * n\n")
+    project.write("shop.py", "def price(n):\n    return (9 if 10 <= n else 10) * n\n\n\n"
+                             "def dozens(n):\n    return 12 * n\n")
     project.replace("tests/test_shop.py", "def test_ten():\n", "def test_ten():\n    assert shop.dozens(1) == 12\n")
     project.commit("Add dozens")
     row = table(project)["Fix ten"]

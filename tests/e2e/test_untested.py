@@ -155,8 +155,8 @@ def test_a_written_test_asserts_only_what_differs(tmp_path):
 
 
 def test_an_edit_of_a_fix_is_no_revert_though_a_twin_reads_as_before_it(tmp_path):
-    twin = "def {}(order):\n    amount = order['amount']\n    currency = order['currency']\n{}    total = 10 * amount\n" \
-           "    return total, currency\n"
+    twin = "def {}(order):\n    amount = order['amount']\n    currency = order['currency']\n{}" \
+           "    total = 10 * amount\n    return total, currency\n"
 
     def shop(check):
         return twin.format("refund", "") + "\n\n" + twin.format("price", check)
