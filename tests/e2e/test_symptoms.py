@@ -1,10 +1,11 @@
 """Every run puts each bug back, and counts the checks that see it."""
 
 import json
+import os
 
 import pytest
 
-from project import Project, command_project
+from project import ENVIRONMENT, PYTHON, Project, command_project
 from shop import PROVE_EDITS
 
 BUGGY = 'def clean(name):\n    name = name.strip()\n    return name\n'
@@ -17,6 +18,7 @@ TESTS = {
             'def test_clean(raw):\n    assert "a_b" == names.clean(raw)\n',
     "booleans": 'import names\ndef test_clean():\n    assert names.clean("a/b").isidentifier()\n'
                 '    assert names.clean("a:b").isidentifier()\n',
+    "in a with": "import names, warnings\ndef test_clean():\n  with warnings.catch_warnings():\n" + SLASH + COLON,
     "unittest": 'import names, unittest\nclass T(unittest.TestCase):\n    def test_clean(self):\n'
                 '        self.assertEqual("a_b", names.clean("a/b"))\n'
                 '        self.assertEqual("a_b", names.clean("a:b"))\n',
@@ -55,6 +57,33 @@ def test_a_dropped_check_stops_until_it_is_accepted_by_name(tmp_path, form):
     project.pawl("rebind", "--all", code=1)
     assert "no longer guards" in project.pawl("rebind", finding["id"]).json["warnings"][0]
     assert project.pawl("verify", "--ci").row(finding)["proof"] == "undo"
+
+
+@pytest.mark.parametrize("python", [PYTHON, os.environ.get("PAWL_NEW_PYTHON")], ids=["Debian's", "pytest 9"])
+def test_each_check_of_each_subtest_counts(tmp_path, monkeypatch, python):
+    monkeypatch.setitem(ENVIRONMENT, "PAWL_PYTHON", python or pytest.skip("PAWL_NEW_PYTHON names no Python"))
+    project, finding = guarded(tmp_path, """
+        import names, unittest
+        class T(unittest.TestCase):
+            def test_clean(self):
+                for stem in "ax":
+                    with self.subTest(stem):
+                        self.assertEqual(names.clean(stem + "/b"), stem + "_b")
+                        self.assertEqual(names.clean(stem + ":b"), stem + "_b")
+        """)
+    for kept, lost in (('"ax"', '"a"'), ('self.assertEqual(names.clean(stem + ":b"), stem + "_b")', "pass")):
+        project.replace(FILE, kept, lost)
+        assert stop(project, finding) == "symptom_lost"
+        project.git("checkout", FILE)
+
+
+@pytest.mark.parametrize("body", ["names.clean(None)", "assert names.clean(None)\n        assert False"])
+def test_an_exception_that_a_with_catches_is_no_failed_check(tmp_path, body):
+    project, finding = guarded(tmp_path)
+    project.write(FILE, "import names, pytest\ndef test_clean():\n"
+                        f'    with pytest.raises(AttributeError, match="strip|dispatch"):\n        {body}\n'
+                        f'    with pytest.raises(AttributeError, match="strip|dispatch"):\n        {body}\n')
+    assert stop(project, finding) == "passes_without_fix"
 
 
 def test_a_strict_run_refuses_a_rebind_that_gives_up_a_symptom(tmp_path):

@@ -15,7 +15,7 @@ import pytest
 from .assertions import seen_by
 from .channel import Json
 from .events import Events
-from .going_on import on_failure
+from .going_on import Failures, held_by, on_failure
 from .places import Places
 from .recorder import Recorder
 from .snapshots import Snapshots
@@ -46,7 +46,8 @@ class Receipts:
         self._item: Any = None
         self._is_in_body = False
         self.forget_children()
-        on_failure(self._goes_on)
+        self._failures: Failures = []
+        on_failure(self._goes_on, self._failures)
         self._recorder = Recorder(places) if settings["coverage"] else None
         if self._recorder:
             sys.addaudithook(lambda event, _: self._case.update(opaque=True) if event in SPAWNS else None)
@@ -70,6 +71,10 @@ class Receipts:
             os._exit(0)  # The test was not torn down, so those after it need a new process.
         if self._recorder and self._has_own_extension():
             self._case["opaque"] = True
+        if self._failures:
+            first, *later = (description for _, description in self._failures)
+            self._case.update(failure=first, later_failures=later)
+            self._failures.clear()
         self._events.emit(**self._case, seconds=time.monotonic() - began)
         return "failure" not in self._case
 
@@ -93,11 +98,14 @@ class Receipts:
             frames.pop()
         return {**self._places.located(failure), **seen_by(error), "phase": phase, "outside_project": is_outside}
 
+    def _count(self, error: BaseException, phase: str) -> None:
+        self._failures += held_by(error) or [(error, self._describe(error, phase))]
+
     def _note(self, error: BaseException | None, phase: str) -> None:
         if isinstance(error, (*SKIPS, pytest.exit.Exception)):
             self._case.setdefault("skipped", f"{type(error).__name__}: {error}")
-        elif error is not None and "failure" not in self._case:
-            self._case["failure"] = self._describe(error, phase)
+        elif error is not None and not self._failures:
+            self._count(error, phase)
 
     def _goes_on(self, error: BaseException) -> bool:
         """Only in a body that pytest calls itself: a decorator, such as Hypothesis's, has to see the failure."""
@@ -110,12 +118,9 @@ class Receipts:
                 or isinstance(error, (*SKIPS, pytest.exit.Exception, MemoryError))
                 or getattr(body, "__unittest_expecting_failure__", False)):
             return False
-        later = self._case.setdefault("later_failures", [])
-        if "failure" not in self._case:
-            self._note(error, "call")
-        elif not isinstance(error, NameError):  # That is only what an earlier failure left unset.
-            later.append(self._describe(error, "call"))
-        return len(later) + 1 < MAX_FAILURES
+        if not (self._failures and isinstance(error, NameError)):  # That is only what an earlier failure left unset.
+            self._count(error, "call")
+        return len(self._failures) < MAX_FAILURES
 
     def _phase(self, name: str) -> Wrapper:
         if self._recorder:
@@ -160,11 +165,13 @@ class Receipts:
         yield  # Only now has pytest moved a unittest failure to where it can be seen.
         error = call.excinfo and call.excinfo.value
         # pytest 9 reports each subtest in this way, while the test goes on. One that skips is no skip of the test.
-        if not (self._is_in_body and isinstance(error, SKIPS)):
+        if not self._is_in_body:
             self._note(error, call.when)
+        elif error is not None and not isinstance(error, SKIPS) and len(self._failures) < MAX_FAILURES:
+            self._count(error, call.when)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if hasattr(report, "wasxfail") and hasattr(self._item, "callspec"):
-            self._case.pop("failure", None)  # One case that is known to fail says nothing of the others.
-        if hasattr(report, "wasxfail") or (report.failed and "failure" not in self._case):
+            self._failures.clear()  # One case that is known to fail says nothing of the others.
+        if hasattr(report, "wasxfail") or (report.failed and not self._failures):
             self._case.setdefault("skipped", "it is marked xfail, or a plugin reported it as failed")
