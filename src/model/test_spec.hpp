@@ -94,7 +94,7 @@ struct Hunk {
   Scope scope = Scope::lines;
   int part = 0;  ///< A fix may have several parts, each of which brings a symptom back by itself.
 
-  bool operator==(const Hunk&) const = default;
+  auto operator<=>(const Hunk&) const = default;
 };
 
 /// The hunks of a fix whose reversal brings its bug back.

@@ -15,6 +15,29 @@ struct OpenPart {
   std::vector<RemadeUndo> undos = {};
 };
 
+/// Where each undo stands today. Finding that is slow in rewritten code, and hundreds of tests may have the same undo.
+class UndoPlaces {
+ public:
+  explicit UndoPlaces(const ProofContext& context) : context_(context) {}
+
+  const Placement& placed(const Undo& part) {
+    const auto [entry, is_new] = placed_.try_emplace(part);
+    if (is_new) entry->second = place_undo(context_.tree, part);
+    return entry->second;
+  }
+
+  const std::vector<RemadeUndo>& remade(const Claim& claim, const Undo& part) {
+    const auto [entry, is_new] = remade_.try_emplace({claim.accepted, claim.proof.fix, part});
+    if (is_new) entry->second = remake_undo(context_, claim, part);
+    return entry->second;
+  }
+
+ private:
+  const ProofContext& context_;
+  std::map<Undo, Placement> placed_;
+  std::map<std::tuple<std::string, std::string, Undo>, std::vector<RemadeUndo>> remade_;
+};
+
 UndoneRun in_own_tree(const Claim* claim, const Hunks& hunks) { return {claim, std::make_shared<Hunks>(hunks)}; }
 
 Reason why_no_proof(const TestRun& run) {
@@ -23,14 +46,14 @@ Reason why_no_proof(const TestRun& run) {
 }
 
 /// The undos of the regressions that are not being proved.
-std::vector<UndoneRun> bystanders(const ProofContext& context, const Claims& claims) {
+std::vector<UndoneRun> bystanders(const ProofContext& context, const Claims& claims, UndoPlaces& places) {
   std::set<std::string> proved;
   for (const Claim* claim : claims) proved.insert(claim->test.id);
   std::vector<UndoneRun> runs;
   for (const TestSpec* other : context.options.all_regressions) {
     for (const auto& [number, undo] :
          proved.contains(other->id) ? std::map<int, Undo>() : parts_of(other->proof.undo)) {
-      const Placement placement = place_undo(context.tree, undo);
+      const Placement& placement = places.placed(undo);
       if (placement.is_exact() && !placement.is_reverted())
         runs.push_back({nullptr, std::make_shared<Hunks>(placement.placed),
                         of_part(symptoms_of(context, *other, other->proof), number), other});
@@ -112,8 +135,9 @@ void try_remade(const ProofContext& context, std::vector<OpenPart> open) {
 
 /// The place that reads as before the fix may be a twin, while the fix was only edited. The history tells them apart:
 /// it leads to another place.
-void doubt_revert(const ProofContext& context, const Claim& claim, const Hunks& reverted, PartTrial& trial) {
-  const std::vector<RemadeUndo> undos = remake_undo(context, claim, trial.undo);
+void doubt_revert(const ProofContext& context, const Claim& claim, UndoPlaces& places, PartTrial& trial) {
+  const Hunks& reverted = places.placed(trial.undo).placed;
+  const std::vector<RemadeUndo>& undos = places.remade(claim, trial.undo);
   if (undos.empty() || undos.front().is_last_resort || come_within(3, undos.front().control, reverted)) return;
   PartTrial remade{.number = trial.number};
   try_remade(context, {{&claim, &remade, {undos.front()}}});
@@ -142,6 +166,7 @@ Symptoms failing_checks(const ProofContext& context, const Claim& claim, const T
 }
 
 std::vector<PartTrials> try_parts(const ProofContext& context, const Claims& claims) {
+  UndoPlaces places(context);
   std::vector<PartTrials> trials(claims.size());
   std::vector<UndoneRun> runs;
   std::vector<PartTrial*> fitting;
@@ -152,10 +177,10 @@ std::vector<PartTrials> try_parts(const ProofContext& context, const Claims& cla
     trials[i].reserve(parts.size());
     for (const auto& [number, undo] : parts) {
       PartTrial& trial = trials[i].emplace_back(PartTrial{.number = number, .undo = undo});
-      const Placement placement = place_undo(context.tree, undo);
+      const Placement& placement = places.placed(undo);
       if (placement.is_reverted()) {
         trial.state = PartState::reverted;
-        doubt_revert(context, claim, placement.placed, trial);
+        doubt_revert(context, claim, places, trial);
       } else if (placement.is_exact()) {
         trial.undo = undo_of(placement.placed);
         // Among other undos a test may fail in more checks, which must be neither counted nor recorded.
@@ -170,10 +195,10 @@ std::vector<PartTrials> try_parts(const ProofContext& context, const Claims& cla
       }
     }
   }
-  append(runs, bystanders(context, claims));
+  append(runs, bystanders(context, claims, places));
   append(open, try_fitting(context, std::move(runs), fitting));
   for (OpenPart& part : open) {
-    part.undos = remake_undo(context, *part.claim, parts_of(part.claim->proof.undo).at(part.trial->number));
+    part.undos = places.remade(*part.claim, parts_of(part.claim->proof.undo).at(part.trial->number));
     std::erase_if(part.undos, [&](const RemadeUndo& one) {
       return part.trial->run.reason.cause != Cause::cut_short && undo_of(one.buggy) == part.trial->undo;
     });

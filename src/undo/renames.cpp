@@ -91,6 +91,7 @@ std::string renamed(std::string_view text, const Renames& names) {
 }
 
 Strings renamed(Strings lines, const Renames& names) {
+  if (names.empty()) return lines;
   for (auto& line : lines) line = renamed(line, names);
   return lines;
 }
