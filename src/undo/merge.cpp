@@ -50,6 +50,18 @@ bool meets_any(const Range& range, const std::vector<Range>& others) {
   return std::ranges::any_of(others, [&](const Range& other) { return range.meets(other); });
 }
 
+/// A place between two lines is known by its neighbours. If separate changes take both, it may be left in another
+/// function or after a `return`, so the range becomes its function.
+Range with_neighbours(const Strings& lines, Range range, const std::vector<Range>& changed) {
+  if (range.start != range.end || meets_any(range, changed)) return range;
+  Range blank = range;
+  while (blank.start > 0 && trim(lines[blank.start - 1]).empty()) --blank.start;
+  while (blank.end < lines.size() && trim(lines[blank.end]).empty()) ++blank.end;
+  const bool loses_both = blank.start > 0 && meets_any({blank.start - 1, blank.start}, changed) &&
+                          meets_any({blank.end, blank.end + 1}, changed);
+  return loses_both ? function_around(lines, {blank.start - 1, blank.end + 1}) : range;
+}
+
 /// A diff joins the edits of neighbouring lines. This parts those at either end that are edits of one line.
 std::vector<LineChange> split_edges(const Strings& before, const Strings& after, const std::vector<Range>& kept) {
   const auto start_of = [](const std::string& line) {
@@ -101,8 +113,11 @@ bool follow_change(UndoneFile& file, const Strings& next, Reach reach) {
   Renames names = find_renames(file.code, next);
   if (renamed(file.fixed, names) == renamed(file.buggy, names)) names.clear();  // That is a revert, and no rename.
   file = {renamed(file.code, names), renamed(file.fixed, names), renamed(file.buggy, names)};
-  const std::vector<Range> kept = kept_ranges(file);
+  std::vector<Range> kept = kept_ranges(file);
   std::vector<LineChange> changes = split_edges(file.code, next, kept);
+  std::vector<Range> changed(changes.size());
+  std::ranges::transform(changes, changed.begin(), range_of);
+  for (Range& range : kept) range = with_neighbours(file.code, range, changed);
   std::vector<Range> left_out;
   for (const LineChange& change : changes) {
     for (const Range& range : kept) {

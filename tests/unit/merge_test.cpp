@@ -27,6 +27,27 @@ TEST(Merge, KeepsTheOldLinesOnlyAsFarAsItsReach) {
   }
 }
 
+UndoneFile setup_whose_fix_took_a_line_out() {
+  const std::string head = "def setup(a):\n    read(a)\n    check(a, 1)\n";
+  const std::string tail = "\n    finish(a, 2)\n";
+  return {split_lines(head + tail), split_lines(head + tail), split_lines(head + "    spoil(a)\n" + tail)};
+}
+
+TEST(Merge, ALineThatLostBothNeighboursKeepsItsFunction) {
+  UndoneFile file = setup_whose_fix_took_a_line_out();
+  const Strings next = split_lines("def setup(a):\n    read(a)\n    return rest()\n\ndef rest():\n    pass\n");
+  EXPECT_TRUE(follow_change(file, next, Reach::lines));
+  EXPECT_EQ(file.buggy, setup_whose_fix_took_a_line_out().buggy);
+  EXPECT_EQ(file.fixed, setup_whose_fix_took_a_line_out().fixed);
+}
+
+TEST(Merge, OneNeighbourIsEnoughToPlaceALine) {
+  UndoneFile file = setup_whose_fix_took_a_line_out();
+  const auto edited = [](const Strings& lines) { return split_lines(replace_all(join(lines, "\n"), "2", "3")); };
+  EXPECT_FALSE(follow_change(file, edited(file.code), Reach::lines));
+  EXPECT_EQ(file.buggy, edited(setup_whose_fix_took_a_line_out().buggy));
+}
+
 TEST(Merge, ARenameIsNoCollision) {
   UndoneFile file = price_with_its_fix();
   const Renames names{{"price", "cost"}, {"n", "count"}};
