@@ -1,14 +1,22 @@
 #include "toolbox/solo_runs.hpp"
 
 #include "base/grouping.hpp"
+#include "base/hash.hpp"
 #include "base/interrupt.hpp"
 #include "base/process.hpp"
 
 namespace pawl {
 namespace {
 
-Strings ending_of(const TestSpec& test, const TestRun& run) {
-  Strings ending{test.test.label(), run.reason.text};
+std::string digest_of(const Overlay& overlay) {
+  Strings fields;
+  for (const auto& [file, state] : overlay) append(fields, Strings{file, sha256(state.bytes)});
+  return hash_fields(fields);
+}
+
+/// A neighbour can fail a check just as the bug does, so what was seen with an undo says nothing of other code.
+Strings ending_of(const std::string& code, const TestSpec& test, const TestRun& run) {
+  Strings ending{code, test.test.label(), run.reason.text};
   for (const auto& seen : run.symptoms) append(ending, Strings{seen.test_case, seen.failure.key, seen.value});
   return ending;
 }
@@ -23,20 +31,21 @@ bool is_as_recorded(const TestSpec& test, const Symptom& seen) {
 
 }  // namespace
 
-bool SoloRuns::is_settled(const TestSpec& test, const TestRun& run) {
+bool SoloRuns::is_settled(const std::string& code, const TestSpec& test, const TestRun& run) {
   if (run.ended_green() || run.reason.cause == Cause::deselected ||
       (!run.failure && run.reason.cause == Cause::cut_short))
     return true;
   if (run.failure && std::ranges::all_of(run.symptoms, [&](const Symptom& seen) { return is_as_recorded(test, seen); }))
     return true;
   const std::scoped_lock lock(mutex_);
-  return seen_alone_.contains(ending_of(test, run));
+  return seen_alone_.contains(ending_of(code, test, run));
 }
 
-void SoloRuns::note_seen_alone(const std::vector<TestJob>& jobs, const std::vector<TestRun>& runs) {
+void SoloRuns::note_seen_alone(const std::string& code, const std::vector<TestJob>& jobs,
+                               const std::vector<TestRun>& runs) {
   const std::scoped_lock lock(mutex_);
   for (std::size_t i = 0; i < jobs.size(); ++i) {
-    if (!runs[i].ended_green()) seen_alone_.insert(ending_of(*jobs[i].regression, runs[i]));
+    if (!runs[i].ended_green()) seen_alone_.insert(ending_of(code, *jobs[i].regression, runs[i]));
   }
 }
 
@@ -46,11 +55,13 @@ std::vector<TestRun> SoloRuns::run(const Workspace& tree, const std::vector<Test
   std::vector<TestRun> runs = run_jobs(tree, jobs);
   const bool was_alone = count_overlaps() == overlaps;
   beside_others.unlock();
-  if (was_alone) note_seen_alone(jobs, runs);
+  if (std::ranges::all_of(runs, &TestRun::ended_green)) return runs;
+  const std::string code = digest_of(tree.staged);
+  if (was_alone) note_seen_alone(code, jobs, runs);
   if (was_alone || interrupted()) return runs;
 
   const Positions all = all_positions(jobs.size());
-  const Positions doubtful = where(all, [&](std::size_t i) { return !is_settled(*jobs[i].regression, runs[i]); });
+  const Positions doubtful = where(all, [&](std::size_t i) { return !is_settled(code, *jobs[i].regression, runs[i]); });
   if (doubtful.empty()) return runs;
   // The tests of one process stay together, or the result would depend on the number of jobs.
   std::set<TestRef> together;
@@ -64,7 +75,7 @@ std::vector<TestRun> SoloRuns::run(const Workspace& tree, const std::vector<Test
   in_turn.threads = 1;
   const std::unique_lock alone(running_);
   std::vector<TestRun> second = run_jobs(in_turn, pick(jobs, again));
-  note_seen_alone(pick(jobs, again), second);
+  note_seen_alone(code, pick(jobs, again), second);
   for (std::size_t k = 0; k < again.size(); ++k) runs[again[k]] = std::move(second[k]);
   return runs;
 }

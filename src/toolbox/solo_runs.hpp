@@ -10,7 +10,7 @@
 namespace pawl {
 
 /// Tests may share a port, a lock or a database. So a failure that came while other jobs ran counts only once it was
-/// seen with none running. Safe to share between threads.
+/// seen on the same code with none running. Safe to share between threads.
 class SoloRuns {
  public:
   using Run = std::function<std::vector<TestRun>(const Workspace&, const std::vector<TestJob>&)>;
@@ -18,8 +18,8 @@ class SoloRuns {
   std::vector<TestRun> run(const Workspace& tree, const std::vector<TestJob>& jobs, const Run& run_jobs);
 
  private:
-  [[nodiscard]] bool is_settled(const TestSpec& test, const TestRun& run);
-  void note_seen_alone(const std::vector<TestJob>& jobs, const std::vector<TestRun>& runs);
+  [[nodiscard]] bool is_settled(const std::string& code, const TestSpec& test, const TestRun& run);
+  void note_seen_alone(const std::string& code, const std::vector<TestJob>& jobs, const std::vector<TestRun>& runs);
 
   std::shared_mutex running_;
   std::mutex mutex_;

@@ -12,7 +12,7 @@ TEST = """
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except OSError:
                 return False
-            time.sleep(float(os.environ.get("HOLD", 0)))
+            time.sleep(float(os.environ["HOLD"]))
             return True
 
     def test_{0}():
@@ -26,7 +26,8 @@ def sharing_a_lock(tmp_path):
         project.replace(f"m{n}.py", ">", ">=")
         project.write(f"tests/m{n}_tests/test_{n}.py", TEST.format(n))
     project.commit("Fix the limits")
-    assert len(project.pawl("-j2", "adopt", "--since", "HEAD^", "--min-proven", "2").findings) == 2
+    # The lock fails the very check that the bug fails.
+    assert len(project.pawl("-j2", "adopt", "--since", "HEAD^", env={"HOLD": "0.3"}).findings) == 2
     project.commit()
     return project
 
