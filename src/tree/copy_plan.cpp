@@ -10,6 +10,7 @@
 #include "base/paths.hpp"
 #include "git/git.hpp"
 #include "store/cache.hpp"
+#include "tree/plug_and_play.hpp"
 
 namespace pawl {
 namespace {
@@ -51,6 +52,8 @@ CopyPlan::CopyPlan(const Workspace& workspace, Ignored ignored, Links links) : t
       link_packages(path);
     } else if (is_dependency) {
       entries_[path] = {EntryKind::link, Origin::dependency};
+    } else if (is_installed_by_yarn(path)) {
+      add_tree(path, Origin::dependency, links != Links::none && fs::is_directory(full));
     } else if (ignored == Ignored::keep) {
       if (links == Links::none && add_linked_data(path)) continue;
       // Composer's loader finds the project's own classes from its real path.
@@ -206,14 +209,16 @@ bool CopyPlan::has_folder(const std::string& path) const {
   return below != entries_.end() && is_below(below->first, path);
 }
 
-FileState CopyPlan::relink(const std::string& path, FileState link, const fs::path& copy) const {
-  const fs::path target = (fs::path(path).parent_path() / link.bytes).lexically_normal();
-  if (link.kind != FileState::Kind::link || (target.is_relative() && *target.begin() != "..")) return link;
+FileState CopyPlan::for_copy(const std::string& path, FileState file, const fs::path& copy) const {
+  if (file.is_file() && is_package_map(path))
+    return {relocate_packages(file.bytes, top_, top_ / path, copy / path), file.kind};
+  const fs::path target = (fs::path(path).parent_path() / file.bytes).lexically_normal();
+  if (file.kind != FileState::Kind::link || (target.is_relative() && *target.begin() != "..")) return file;
   std::error_code unreadable;
-  const fs::path real = fs::weakly_canonical((top_ / path).parent_path() / link.bytes, unreadable);
+  const fs::path real = fs::weakly_canonical((top_ / path).parent_path() / file.bytes, unreadable);
   const auto inside = relative_to(top_, real);
-  if (inside || target.is_relative()) link.bytes = inside ? copy / *inside : real;
-  return link;
+  if (inside || target.is_relative()) file.bytes = inside ? copy / *inside : real;
+  return file;
 }
 
 bool CopyPlan::place(const std::string& path, const fs::path& copy) const {
@@ -223,12 +228,14 @@ bool CopyPlan::place(const std::string& path, const fs::path& copy) const {
   switch (entry.kind) {
     case EntryKind::folder: return fs::create_directories(copy / path);
     case EntryKind::link: return write_state(copy / path, {source, FileState::Kind::link});
-    case EntryKind::text: return write_state(copy / path, relink(path, *entry.text, copy));
+    case EntryKind::text: return write_state(copy / path, for_copy(path, *entry.text, copy));
     case EntryKind::copy: break;
   }
-  if (fs::is_regular_file(fs::symlink_status(source)))
-    return is_readable(source) && copy_with_mode(source, copy / path);
-  return write_state(copy / path, relink(path, read_state(source), copy));
+  if (!fs::is_regular_file(fs::symlink_status(source)))
+    return write_state(copy / path, for_copy(path, read_state(source), copy));
+  if (!is_readable(source)) return false;
+  return is_package_map(path) ? write_state(copy / path, for_copy(path, read_state(source), copy))
+                              : copy_with_mode(source, copy / path);
 }
 
 }  // namespace pawl

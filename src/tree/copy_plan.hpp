@@ -53,8 +53,8 @@ class CopyPlan {
   void add_git_data(const std::string& prefix);
   /// Replaces the link to a folder by an entry for each thing in it.
   void open_folder(const std::string& path);
-  /// Where a link of the project has to lead in the copy.
-  [[nodiscard]] FileState relink(const std::string& path, FileState link, const fs::path& copy) const;
+  /// A link or a map of packages, with its paths leading where they have to from the copy.
+  [[nodiscard]] FileState for_copy(const std::string& path, FileState file, const fs::path& copy) const;
 
   fs::path top_;
   std::map<std::string, Entry> entries_;

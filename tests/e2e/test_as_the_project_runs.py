@@ -108,6 +108,32 @@ def test_jest_goes_on_after_a_failure_and_takes_any_title(tmp_path):
     assert shop.verdicts_after(("shop.js", *reversed(PRICE_FIX))) == ["reproduced"] * 3
 
 
+@pytest.mark.skipif("PAWL_YARN" not in os.environ, reason="PAWL_YARN names no Yarn 4")
+@pytest.mark.parametrize("scripts", [{}, {"build": "true"}], ids=["plain", "with_a_build"])
+def test_plug_and_play_finds_packages_outside_the_project(tmp_path, scripts):
+    env = {"PATH": os.path.dirname(os.environ["PAWL_YARN"]) + ":" + os.environ["PATH"], "YARN_ENABLE_NETWORK": "0",
+           "YARN_GLOBAL_FOLDER": str(tmp_path / "yarn"), "YARN_ENABLE_IMMUTABLE_INSTALLS": "0"}
+    # A package with a peer gets a path of another form.
+    project = Project.create(tmp_path, files={
+        "vendor/five/package.json": {"name": "five", "version": "1.0.0"}, "vendor/five/index.js": "exports.n = 5;\n",
+        "vendor/ten/package.json": {"name": "ten", "version": "1.0.0", "peerDependencies": {"five": "*"}},
+        "vendor/ten/index.js": "exports.n = 2 * require('five').n;\n",
+        "shop.js": SHOP_JS, "yarn.lock": "", ".gitignore": ".pnp.*\n.yarn\n",
+        "package.json": {"scripts": {"test": "node --test shop.test.js", **scripts},
+                         "dependencies": {"five": "file:vendor/five", "ten": "file:vendor/ten"}}})
+    project.run("yarn", "install", env=env)
+    project.commit()
+    project.replace("shop.js", *PRICE_FIX)
+    project.write("shop.test.js", """
+        const { test } = require('node:test'), assert = require('assert'), { price } = require('./shop.js');
+        test('ten', () => assert.equal(price(require('ten').n), 90));
+        """)
+    project.commit("Fix the discount")
+    (finding,) = project.pawl("adopt", "--since", "HEAD^", env=env).findings
+    project.commit()
+    assert project.pawl("verify", "--ci", env=env).row(finding)["proof"] == "undo"
+
+
 def test_a_move_to_modules_keeps_the_guard(tmp_path):
     code = "exports.price = (n) => {\n  return n > 10 ? 9 * n : 10 * n;\n};\n"
     project = Project.create(tmp_path, files={"shop.js": code, "package.json": {"scripts": {"test": "node --test"}}})
