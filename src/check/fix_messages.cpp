@@ -80,6 +80,7 @@ Calling calling_in(const std::string& subject, const std::string& message) {
           R"((add|implement|introduc|support|new|refactor|renam|clean ?up|bump|optimi[sz]|simplif[yi]|deprecat)(e|e?s|ed|ing)?\b)"),
       RE2::Latin1);
   static const RE2 adds_a_check(R"((?i)\b(check|guard|missing|bound|limit|special case)s?\b)", RE2::Latin1);
+  static const RE2 about_tests(R"((?i)\btests?\b)", RE2::Latin1);
   static const RE2 sets_right(
       after_prefix(
           R"((reject|handle|limit|don'?t|do not|never|restore|prevent|avoid|ensure|escape|stop|respect|preserve|disallow)s?\b)"
@@ -106,12 +107,15 @@ Calling calling_in(const std::string& subject, const std::string& message) {
   std::string own_words = subject;
   RE2::GlobalReplace(&own_words, closes, "");
   if (RE2::PartialMatch(own_words, mends)) return Calling::fix;
-  if (RE2::PartialMatch(subject, other_work) && !RE2::PartialMatch(subject, adds_a_check))
-    return Calling::something_else;
-  return RE2::PartialMatch(subject, sets_right) || RE2::PartialMatch(subject, fault) ||
-                 RE2::PartialMatch(message, closes)
-             ? Calling::fix
-             : Calling::nothing;
+  // The first sentence that says what the change is decides. Any change may add tests.
+  const Strings sentences = split(subject, ". ");
+  for (const std::string& sentence : sentences) {
+    if (&sentence != sentences.data() && RE2::PartialMatch(sentence, about_tests)) continue;
+    if (RE2::PartialMatch(sentence, other_work) && !RE2::PartialMatch(sentence, adds_a_check))
+      return Calling::something_else;
+    if (RE2::PartialMatch(sentence, sets_right) || RE2::PartialMatch(sentence, fault)) return Calling::fix;
+  }
+  return RE2::PartialMatch(message, closes) ? Calling::fix : Calling::nothing;
 }
 
 Calling calling_of(History& history, const Change& change, const std::set<std::string>& files) {

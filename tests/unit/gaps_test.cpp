@@ -28,6 +28,9 @@ TEST(FixMessages, OnlyWhatCallsItselfSomethingElseIsNeverAFix) {
   EXPECT_EQ(calling_in("Fix a typo", ""), Calling::nothing);
   EXPECT_EQ(calling_in("Sort by name", ""), Calling::nothing);
   EXPECT_EQ(calling_in("Refactor the parser", ""), Calling::something_else);
+  EXPECT_EQ(calling_in("Make helpers private. Deprecate their old names", ""), Calling::something_else);
+  EXPECT_EQ(calling_in("Sort by name. Add tests", ""), Calling::nothing);
+  EXPECT_EQ(calling_in("Reject empty keys. Rename a helper", ""), Calling::fix);
 }
 
 TEST(Seeds, AnInputIsFoundWhereverItStandsInAMessage) {
