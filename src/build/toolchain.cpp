@@ -69,7 +69,10 @@ Toolchain choose_toolchain(const Strings& sanitizers, BuildUse use, const Detect
                             : "install it (apt-get install g++), or set CXX to another");
   }
 
-  std::string checks = sanitizers.empty() ? "" : "-fsanitize=" + join(sanitizers, ",");
+  // AddressSanitizer holds the check for leaks, so one build serves with and without that.
+  Strings built_in = sanitizers;
+  if (is_in("address", sanitizers)) std::erase(built_in, "leak");
+  std::string checks = built_in.empty() ? "" : "-fsanitize=" + join(built_in, ",");
   if (is_in("undefined", sanitizers)) checks += ",float-cast-overflow";  // Only clang counts it in by itself.
   tools.link_flags = checks;
   tools.compile_flags =
