@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include <cctype>
 #include <ctime>
@@ -63,6 +64,12 @@ std::string join(const Strings& parts, std::string_view separator) {
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
   return join(split(text, from), to);
+}
+
+std::string without_colours(std::string text) {
+  static const RE2 colour(R"(\x1b\[[\d;]*m)", RE2::Latin1);
+  RE2::GlobalReplace(&text, colour, "");
+  return text;
 }
 
 std::string last_lines(std::string_view text, std::size_t count) {

@@ -41,6 +41,7 @@ Strings split(std::string_view text, std::string_view separator);
 Strings split_lines(std::string_view text);
 std::string join(const Strings& parts, std::string_view separator);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+std::string without_colours(std::string text);
 std::string last_lines(std::string_view text, std::size_t count);
 
 /// The text without a BOM and with LF line ends.

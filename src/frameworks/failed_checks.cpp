@@ -113,15 +113,13 @@ std::vector<PrintedCheck> find_failed_checks(const std::string& output, const st
 
 std::string steady_text(std::string text, const fs::path& root) {
   constexpr std::size_t longest = 2000;
-  static const Pattern colour(R"(\x1b\[[\d;]*m)");
   static const Pattern duration(R"([(\[]\d+(\.\d+)? ?(ms|s|sec)[)\]]|\b\d+\.\d+ ?(ms|s|sec|seconds)\b)");
   static const Pattern position(R"((?i)(\blines? |\.[a-z]{1,4}[:(]|^not ok |^example )\d+([-:]\d+)?)");
   static const Pattern before_a_call(R"(^\d+:? +(\W?[A-Za-z_]\w*\())");
   static const RE2 temporary("(?:/tmp|" + RE2::QuoteMeta(scratch_folder().native()) + "|" +
                                  RE2::QuoteMeta(cache_home().native()) + R"()/[^\s'":]+)",
                              RE2::Latin1);
-  text = shorten(trim(replace_all(text, (root / "").native(), "")), longest);
-  RE2::GlobalReplace(&text, colour, "");
+  text = without_colours(shorten(trim(replace_all(text, (root / "").native(), "")), longest));
   RE2::GlobalReplace(&text, duration, "");
   RE2::GlobalReplace(&text, position, R"(\1*)");
   RE2::Replace(&text, before_a_call, R"(\1)");

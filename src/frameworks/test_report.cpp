@@ -153,7 +153,7 @@ RunFacts read_tool_run(const ToolRun& run, const TestRef& test, int line, Source
       (last_words && last_words->kind != FailureKind::exception && last_words->kind != FailureKind::assertion);
   if (failed.empty() && !crashed && (run.cases || shows_failure_to_load(printed))) {
     facts.obstacle = Reason(fmt::format("the tool ended with {}, but not because the test failed:\n{}",
-                                        done.end.describe(), last_lines(trim(printed), 12)),
+                                        done.end.describe(), last_lines(trim(without_colours(printed)), 12)),
                             "", Cause::does_not_load);
     return facts;
   }
