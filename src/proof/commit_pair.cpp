@@ -62,6 +62,31 @@ bool is_broken_elsewhere(const ProofContext& context, const Claim& claim, const 
          !contains(reason.text, fs::path(claim.test.test.file).filename().string());
 }
 
+/// With the tests that `commit` has. Nothing if none of them passes there.
+std::optional<Attempts> try_tests_of(const ProofContext& context, const Overlay& commit, const Change& change,
+                                     const Claims& claims) {
+  ProofContext then = context;
+  then.tree = context.tree.trial(commit);
+  std::vector<Claim> old;
+  old.reserve(claims.size());
+  Claims present;
+  for (const Claim* claim : claims) {
+    TestSpec& test = old.emplace_back(*claim).test;
+    test.test = claim->at_fix.value_or(test.test);
+    test.binding = {};
+    test.binding = context.tools.bind(then.tree, {&test}).front().binding.value_or(Binding());
+    if (!test.binding.files.empty()) present.push_back(&old.back());
+  }
+  std::vector<TestRun> at_fix = then.run(then.tree, present);
+  for (std::size_t i = 0; i < present.size(); ++i) old[present[i] - old.data()].green = std::move(at_fix[i]);
+  if (std::ranges::none_of(present, [](const Claim* claim) { return claim->green.ended_green(); })) return std::nullopt;
+  std::erase_if(present, [](const Claim* claim) { return claim->green.reason.cause == Cause::does_not_load; });
+  Attempts made = try_commit_pair(then, change, present);
+  Attempts attempts(claims.size());
+  for (std::size_t i = 0; i < present.size(); ++i) attempts[present[i] - old.data()] = std::move(made[i]);
+  return attempts;
+}
+
 }  // namespace
 
 Attempts try_commit_pair(const ProofContext& context, const Change& change, const Claims& claims) {
@@ -103,25 +128,15 @@ Attempts try_commit_pair(const ProofContext& context, const Change& change, cons
 }
 
 Attempts try_commit_pair_as_it_was(const ProofContext& context, const Change& change, const Claims& claims) {
-  ProofContext then = context;
-  then.tree = context.tree.trial(context.history.overlay_of(change.after));
-  std::vector<Claim> old;
-  old.reserve(claims.size());
-  Claims present;
-  for (const Claim* claim : claims) {
-    TestSpec& test = old.emplace_back(*claim).test;
-    test.test = claim->at_fix.value_or(test.test);
-    test.binding = {};
-    test.binding = context.tools.bind(then.tree, {&test}).front().binding.value_or(Binding());
-    if (!test.binding.files.empty()) present.push_back(&old.back());
-  }
-  std::vector<TestRun> at_fix = then.run(then.tree, present);
-  for (std::size_t i = 0; i < present.size(); ++i) old[present[i] - old.data()].green = std::move(at_fix[i]);
-  std::erase_if(present, [](const Claim* claim) { return claim->green.reason.cause == Cause::does_not_load; });
-  Attempts made = try_commit_pair(then, change, present);
-  Attempts attempts(claims.size());
-  for (std::size_t i = 0; i < present.size(); ++i) attempts[present[i] - old.data()] = std::move(made[i]);
-  return attempts;
+  Overlay commit = context.history.overlay_of(change.after);
+  auto attempts = try_tests_of(context, commit, change, claims);
+  // The build of that time may not work with today's tools.
+  const auto is_build_file = [&](const auto& file) {
+    return context.framework(*claims.front()).is_build_file(context.tree, claims.front()->test, file.first) &&
+           context.tree.state(file.first).is_file();
+  };
+  if (!attempts && std::erase_if(commit, is_build_file) > 0) attempts = try_tests_of(context, commit, change, claims);
+  return attempts.value_or(Attempts(claims.size()));
 }
 
 std::vector<TestRun> run_on_commit(const ProofContext& context, const std::string& commit, const Claims& claims) {

@@ -362,3 +362,19 @@ def test_the_command_is_not_run_for_changes_outside_the_named_tests(tmp_path):
     project.commit("Fix the discount")
     assert not project.pawl("adopt", "--since", "HEAD^", "other").findings and not (tmp_path / "ran").exists()
     assert project.pawl("adopt", "--since", "HEAD^", "test").findings and (tmp_path / "ran").exists()
+
+
+def test_a_test_that_grew_is_proved_though_the_build_of_its_time_is_broken(tmp_path):
+    project = Project.create(tmp_path, files={
+        "Makefile": "check: ; retired-tool && sh test/run.sh\n", "test/run.sh": ". ./shop.sh\n",
+        "shop.sh": "price() {\n  [ $1 -gt 10 ] && echo 90 || echo 100\n}\n"})
+    start = project.commit()
+    project.replace("shop.sh", "-gt", "-ge")
+    project.append("test/run.sh", '[ $(price 10) = 90 ] || { echo "ten cost $(price 10)"; exit 1; }')
+    project.commit("Fix the discount")
+    project.write("Makefile", "check: ; sh test/run.sh\n")
+    project.write("shop.sh", "price() {\n  expr 100 - 10 \\* \\( $1 \\>= 10 \\)\n}\nboxes() { echo 3; }\n")
+    project.append("test/run.sh", '[ "$(boxes)" = 3 ] || { echo "no boxes"; exit 1; }')
+    project.commit("feat: boxes")
+    shop = Guarded(project, start)
+    assert shop.verdicts_after(("shop.sh", ">=", ">")) == ["reproduced"]
