@@ -79,21 +79,26 @@ void credit(Fix& fix, const Manifest& regression, Account::Guard guard) {
 void close_account(Fix& fix) {
   const FixUndo& undo = fix.undo;
   Account& account = *fix.account;
-  if (undo.hunks.empty() && undo.lost > 0) {
+  const auto broken = std::ranges::count_if(fix.tried, [](const Runnable* test) {
+    return !test->passes_today() && (test->today.value().failure || test->today.value().was_prevented());
+  });
+  // A test of its own that could not run might have shown the fix on its commits.
+  if (undo.hunks.empty() && undo.lost > 0 && !undo.was_edited && (broken == 0 || undo.is_reverted)) {
     account.state = State::rewritten;
     account.reason = undo.is_reverted ? "it was reverted" : "its lines are gone";
     return;
   }
-  if (!undo.is_whole()) {
-    fix.note_doubt(fmt::format("{} of its {} {} gone{}", undo.lost, count_of(undo.parts, "hunk"),
-                               undo.lost == 1 ? "is" : "are",
+  if (undo.hunks.empty() && undo.was_edited) {
+    fix.note_doubt(
+        {"its lines were edited since, so it cannot be undone by itself",
+         "prove a test on the commits around it: pawl adopt FILE::TEST --fix " + short_commit(fix.change.after)});
+  } else if (!undo.is_whole()) {
+    fix.note_doubt(fmt::format("{} of its {} {} since{}", undo.lost, count_of(undo.parts, "hunk"),
+                               undo.lost == 1 ? "was changed" : "were changed",
                                undo.is_worth_trying() ? ", and no test notices the rest" : ""));
   }
   // A few tests fail anywhere. Where many do, the project is not set up, and the one that would notice may be among
   // them.
-  const auto broken = std::ranges::count_if(fix.tried, [](const Runnable* test) {
-    return !test->passes_today() && (test->today.value().failure || test->today.value().was_prevented());
-  });
   if (4 * broken > std::ssize(fix.tried) && (broken > 1 || fix.green.empty()))
     fix.note_doubt(fmt::format("{} of {} fail or do not run today", broken, count_of(fix.tried.size(), "test")));
   if (!fix.tried.empty() && fix.green.empty()) fix.note_doubt("no test has run without it");

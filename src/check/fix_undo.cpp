@@ -7,6 +7,7 @@
 #include "git/diff.hpp"
 #include "proof/changes.hpp"
 #include "tree/role.hpp"
+#include "undo/later_edits.hpp"
 #include "undo/renames.hpp"
 
 namespace pawl {
@@ -151,10 +152,13 @@ FixUndo undo_on_todays_code(const Services& services, const Change& change, cons
   // The number leads from a hunk's place back to the hunk.
   for (std::size_t i = 0; i < all.size(); ++i) all[i].part = static_cast<int>(i);
   const Placement placement = place_undo(services.workspace, all);
-  result.hunks = where(placement.placed, [&](const PlacedHunk& one) {
-    return one.is_exact && !one.is_undone() && has_both_neighbours(all[one.hunk.part], one.hunk);
-  });
-  for (PlacedHunk& one : result.hunks) one.hunk.part = 0;
+  for (const PlacedHunk& one : where(placement.placed, std::not_fn(&PlacedHunk::is_undone))) {
+    const Hunk& then = all[one.hunk.part];
+    const Fate fate = one.is_exact ? Fate::unknown : fate_of(then, one.hunk);
+    result.was_edited |= fate == Fate::edited;
+    if (one.is_exact ? has_both_neighbours(then, one.hunk) : fate == Fate::edited_beside)
+      result.hunks.emplace_back(one).hunk.part = 0;
+  }
   result.parts = all.size() + result.lost;
   result.is_reverted = placement.is_reverted();
   result.lost = result.parts - result.hunks.size();

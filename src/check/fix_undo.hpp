@@ -11,6 +11,7 @@ struct FixUndo {
   std::vector<PlacedHunk> hunks;  ///< Those that surely are the change's own lines.
   std::size_t parts = 0;          ///< How many hunks of product code the change had.
   std::size_t lost = 0;
+  bool was_edited = false;            ///< Some that are lost still stand, mixed with later edits.
   bool is_reverted = false;           ///< The code reads as it did before the change.
   bool is_in_build_files = false;     ///< It changed nothing else of the product.
   bool changes_dependencies = false;  ///< No undo puts those back.

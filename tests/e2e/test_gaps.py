@@ -70,6 +70,18 @@ def states(outcome):
     return {subject: row["state"] for subject, row in rows(outcome).items() if row["is_fix"]}
 
 
+def test_a_fix_whose_line_was_edited_since_is_not_called_gone(tmp_path):
+    project = shop(tmp_path)
+    change(project, BULK, "Fix the discount")
+    change(project, ("9 * count", "8 * count"), "feat: a larger discount")
+    change(project, NOBODY, "Fix a crash")
+    change(project, ("max(people, 1)", "max(people, 2)"), "feat: always share")
+    outcome = project.pawl("adopt", "--since", "start", "--dry-run")
+    assert states(outcome) == {"Fix the discount": "unguarded", "Fix a crash": "inconclusive"}
+    assert "+    return 8 * count if count > 10 " in rows(outcome)["Fix the discount"]["undo"]
+    assert "edited since" in rows(outcome)["Fix a crash"]["reason"]
+
+
 def test_each_change_is_accounted_for(tmp_path):
     project = shop(tmp_path)
     project.git("checkout", "-qb", "topic")
