@@ -5,7 +5,6 @@
 #include "base/grouping.hpp"
 #include "check/hand_written.hpp"
 #include "git/diff.hpp"
-#include "proof/changes.hpp"
 #include "tree/role.hpp"
 #include "undo/later_edits.hpp"
 #include "undo/renames.hpp"
@@ -132,7 +131,8 @@ Strings product_files(const Services& services, const Change& change) {
   });
 }
 
-FixUndo undo_on_todays_code(const Services& services, const Change& change, const Strings& files) {
+FixUndo undo_on_todays_code(const Services& services, const Change& change, const Strings& files,
+                            const HunkFilter& is_wanted) {
   Undo lines;
   Undo whole_files;
   Undo build_files;
@@ -140,7 +140,7 @@ FixUndo undo_on_todays_code(const Services& services, const Change& change, cons
   ChangedFiles changed(services.history, change);
   for (const auto& file : files) {
     const bool is_for_build = Toolbox::is_build_script(file) || lists_dependencies(file);
-    const ChangedFiles::Reversal own = changed.reverse(services.tools, file);
+    const ChangedFiles::Reversal own = changed.reverse(services.tools, file, is_wanted);
     result.changes_dependencies |= lists_dependencies(file) && (!own.code.empty() || files.size() == 1);
     result.lost += own.is_binary && files.size() == 1 ? 1 : 0;
     for (const Hunk& hunk : own.code)

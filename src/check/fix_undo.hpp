@@ -2,6 +2,7 @@
 
 #include "check/services.hpp"
 #include "inputs/aim.hpp"
+#include "proof/changes.hpp"
 #include "undo/undo.hpp"
 
 namespace pawl {
@@ -33,7 +34,8 @@ struct FixUndo {
 Strings product_files(const Services& services, const Change& change);
 
 /// For what the change did to `files`. Throws if this clone lacks a version of one.
-FixUndo undo_on_todays_code(const Services& services, const Change& change, const Strings& files);
+FixUndo undo_on_todays_code(const Services& services, const Change& change, const Strings& files,
+                            const HunkFilter& is_wanted = {});
 
 /// The functions, classes, macros and imports that some lines seem to define, in any common language.
 std::set<std::string> names_defined_in(const Strings& lines);

@@ -117,15 +117,18 @@ ChangedFiles::Versions ChangedFiles::product_in(const Toolbox& tools, const std:
   return versions;
 }
 
-ChangedFiles::Reversal ChangedFiles::reverse(const Toolbox& tools, const std::string& file) {
+ChangedFiles::Reversal ChangedFiles::reverse(const Toolbox& tools, const std::string& file,
+                                             const HunkFilter& is_wanted) {
   const Versions versions = product_in(tools, file);
   const auto hunks = hunks_between(file, versions.before, versions.after);
   if (!hunks || !versions.before.is_file() || !versions.after.is_file()) return {hunks.value_or(Undo()), {}, !hunks};
   Reversal reversal;
   StyleCheck style(tools.language_of(file), lines_of(versions.after));
-  for (const PlacedHunk& placed : placed_between(file, lines_of(versions.before), lines_of(versions.after)))
+  for (const PlacedHunk& placed : placed_between(file, lines_of(versions.before), lines_of(versions.after))) {
+    if (is_wanted && !is_wanted(placed.hunk)) continue;
     (only_sets_version(placed.hunk) || style.is_restyled(placed) ? reversal.idle : reversal.code)
         .push_back(placed.hunk);
+  }
   return reversal;
 }
 

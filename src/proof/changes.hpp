@@ -7,6 +7,9 @@
 
 namespace pawl {
 
+/// Says which hunks to look at. An empty one takes all.
+using HunkFilter = std::function<bool(const Hunk&)>;
+
 /// The files of one change, as they were on either side of it.
 class ChangedFiles {
  public:
@@ -28,7 +31,7 @@ class ChangedFiles {
   /// What a file held before the change, under whatever name.
   FileState before(const std::string& file);
   Versions product_in(const Toolbox& tools, const std::string& file);
-  Reversal reverse(const Toolbox& tools, const std::string& file);
+  Reversal reverse(const Toolbox& tools, const std::string& file, const HunkFilter& is_wanted = {});
 
  private:
   const Overlay& removed();

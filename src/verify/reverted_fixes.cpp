@@ -136,6 +136,15 @@ class RevertSearch {
            std::ranges::any_of(suspects, [&](const Hunk& hunk) { return find_put_back(hunk).has_value(); });
   }
 
+  /// Telling code from prose takes a parser for each hunk, and of an old fix few are left at the base.
+  [[nodiscard]] bool may_stand(const Hunk& hunk) const {
+    const LineCounts own = gains_of(hunk);
+    if (gains_.contains(hunk.file) && is_half_undone(own, gains_.at(hunk.file))) return true;
+    const FileState file = then_.state(hunk.file);
+    const auto is_gone = [&](const auto& line) { return line.second > 0 && !contains(file.bytes, line.first); };
+    return !own.empty() && (!file.is_file() || std::ranges::none_of(own, is_gone));
+  }
+
   [[nodiscard]] std::optional<PlacedHunk> find_revert(const Change& fix) const {
     constexpr std::size_t few = 4;
     const auto is_touched = [&](const auto& file) {
@@ -148,7 +157,10 @@ class RevertSearch {
       if (!may_be_reverted(fix, files) || calling_of(services_.history, fix, files) != Calling::fix)
         return std::nullopt;
       const Services at_base{then_, services_.tools, services_.history, services_.prover};
-      const std::vector<PlacedHunk> live = undo_on_todays_code(at_base, fix, product_files(services_, fix)).beyond({});
+      const std::vector<PlacedHunk> live =
+          undo_on_todays_code(at_base, fix, product_files(services_, fix), [&](const Hunk& hunk) {
+            return may_stand(hunk);
+          }).beyond({});
       std::vector<PlacedHunk> back;
       for (const PlacedHunk& one : live) {
         if (!gains_.contains(one.hunk.file)) continue;
