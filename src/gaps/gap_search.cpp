@@ -234,6 +234,8 @@ class GapSearch {
                     .inputs = 1,
                     .originals = {input.bytes},
                     .pins = true};
+    // The test is named after this, and a command's output comes from no known function.
+    finding.signature.function = result_.ledger.value().accounts[gap.account].subject;
     const StillFails differs = [&](const std::string& bytes) { return !found.results({bytes, input.call}).empty(); };
     finding.witness = target.takes_folder
                           ? minimize_folder(input.bytes, differs, options_.minimize_time, finding.minimization)

@@ -182,6 +182,7 @@ def test_the_output_of_a_command_is_pinned_unless_it_varies(tmp_path):
     change(project, ("-gt 10", "-ge 10"), "Fix the limit", "tool.sh")
     (finding,) = project.pawl("scan", "--since", start, "--save-artifacts").findings
     assert finding["regression"] == "saved" and '"many"' in finding["reason"] and '"few"' in finding["reason"]
+    assert finding["test"]["name"].startswith("fix_the_limit_")
     project.commit()
     project.pawl("verify", "--ci")
     project.replace("tool.sh", "-ge 10", "-gt 10")
