@@ -281,10 +281,11 @@ class HistoryWalk {
   }
 
   void add_notes(std::size_t left) {
-    if (search_.deselected > 0)
-      result_.notes.push_back(count_of(search_.deselected, "test") +
+    if (search_.deselected() > 0)
+      result_.notes.push_back(count_of(search_.deselected(), "test") +
                               " that the project's settings deselect left out; name one to adopt it");
-    if (search_.gone > 0) result_.notes.push_back(count_of(search_.gone, "test") + " of those changes no longer there");
+    if (search_.gone() > 0)
+      result_.notes.push_back(count_of(search_.gone(), "test") + " of those changes no longer there");
     if (left == 0 && std::ranges::none_of(accounts_, &Account::is_fix)) {
       result_.notes.push_back(Reason(fmt::format("none of the {} since {} is a fix to the product",
                                                  count_of(changes_.size(), "change"), options_.since),

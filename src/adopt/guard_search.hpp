@@ -1,6 +1,6 @@
 #pragma once
 
-#include "adopt/accounts.hpp"
+#include "adopt/round_tests.hpp"
 
 namespace pawl {
 
@@ -15,39 +15,33 @@ class GuardSearch {
         catalog_(catalog),
         known_(known),
         result_(result),
-        todays_(services) {}
+        rounds_(services, adoption, catalog) {}
 
-  /// The tests that each change added or edited, and then those that may read the data that it brought.
+  /// The tests that each change brought.
   void try_own_tests(const Fixes& fixes);
   /// All others.
   void try_other_tests(const Fixes& fixes);
 
-  std::size_t deselected = 0;  ///< Of the changes' own tests.
-  std::size_t gone = 0;
+  /// Of the changes' own tests.
+  [[nodiscard]] std::size_t deselected() const { return deselected_; }
+  [[nodiscard]] std::size_t gone() const { return rounds_.gone; }
 
  private:
-  struct Step;
-  using Steps = std::vector<Step>;
-  enum class Round { sources, detectors, readers, commands, rest };
+  using Steps = std::vector<SearchStep>;
 
-  Runnables tests_in_sources(Step& step);
-  Runnables tests_of_round(Step& step, Round round);
-  void begin_round(Steps& steps, const std::function<Runnables(Step&)>& choose);
+  void begin_round(Steps& steps, const std::function<Runnables(SearchStep&)>& choose);
   void run_on_todays_code(Steps& steps, bool expects_red);
-  void run_on_old_code(Step& step, Round round);
-  void propose(Step& step, const Sightings& seen, bool is_on_todays_code);
+  void run_on_old_code(SearchStep& step, Round round);
+  void propose(SearchStep& step, const Sightings& seen, bool is_on_todays_code);
   void prove_proposed(Steps& steps);
-  void note_result(Step& step, const Candidate& candidate);
-  void note_unanswered(Step& step, Round round);
-  void record_passed_over(Step& step);
-  Step open_step(Fix& fix, bool is_own);
 
   const Services& services_;
   Adoption& adoption_;
   TestCatalog& catalog_;
   const std::vector<Manifest>& known_;
   Findings& result_;
-  TodaysTests todays_;
+  RoundTests rounds_;
+  std::size_t deselected_ = 0;
 };
 
 }  // namespace pawl
