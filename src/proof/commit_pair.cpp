@@ -62,11 +62,11 @@ bool is_broken_elsewhere(const ProofContext& context, const Claim& claim, const 
          !contains(reason.text, fs::path(claim.test.test.file).filename().string());
 }
 
-/// With the tests that `commit` has. Nothing if none of them passes there.
-std::optional<Attempts> try_tests_of(const ProofContext& context, const Overlay& commit, const Change& change,
+/// With the tests that `tree` has, which holds the code of the fix. Nothing if none of them passes there.
+std::optional<Attempts> try_tests_in(const ProofContext& context, const Workspace& tree, const Change& change,
                                      const Claims& claims) {
   ProofContext then = context;
-  then.tree = context.tree.trial(commit);
+  then.tree = tree;
   std::vector<Claim> old;
   old.reserve(claims.size());
   Claims present;
@@ -128,15 +128,17 @@ Attempts try_commit_pair(const ProofContext& context, const Change& change, cons
 }
 
 Attempts try_commit_pair_as_it_was(const ProofContext& context, const Change& change, const Claims& claims) {
-  Overlay commit = context.history.overlay_of(change.after);
-  auto attempts = try_tests_of(context, commit, change, claims);
+  if (auto attempts =
+          try_tests_in(context, context.tree.trial(context.history.overlay_of(change.after)), change, claims))
+    return *attempts;
   // The build of that time may not work with today's tools.
-  const auto is_build_file = [&](const auto& file) {
-    return context.framework(*claims.front()).is_build_file(context.tree, claims.front()->test, file.first) &&
-           context.tree.state(file.first).is_file();
-  };
-  if (!attempts && std::erase_if(commit, is_build_file) > 0) attempts = try_tests_of(context, commit, change, claims);
-  return attempts.value_or(Attempts(claims.size()));
+  Overlay old_tests;
+  for (const Claim* claim : claims) {
+    const std::string file = claim->at_fix.value_or(claim->test.test).file;
+    old_tests[file] = context.history.state(change.after, file);
+  }
+  const Workspace tree = OldTrees(context, change).after(claims, FromToday::todays_build).trial(old_tests);
+  return try_tests_in(context, tree, change, claims).value_or(Attempts(claims.size()));
 }
 
 std::vector<TestRun> run_on_commit(const ProofContext& context, const std::string& commit, const Claims& claims) {
