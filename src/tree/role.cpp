@@ -13,7 +13,7 @@ Role role_of(const Config& config, const std::string& file) {
   const std::string_view extension = extension_of(file);
   if (is_regression_file(config, file)) return Role::pawl;
   if (config.layout.is_test_side(file)) return Role::test;
-  if (is_one_of(extension, {"md", "rst", "adoc", "png", "jpg", "gif", "svg", "pdf"}) ||
+  if (is_one_of(extension, {"md", "rst", "adoc", "pod", "rdoc", "png", "jpg", "gif", "svg", "pdf"}) ||
       RE2::PartialMatch(file, notice) || is_changelog(file))
     return Role::prose;
   const bool is_code =
@@ -24,7 +24,7 @@ Role role_of(const Config& config, const std::string& file) {
 
 bool is_product(const Config& config, const std::string& file) {
   static const RE2 aside(
-      R"((^|/)\.[^./]|^(docs?|examples?|samples?|bench(marks?)?|ci)/)"
+      R"((^|/)\.[^./]|^(docs?|examples?|samples?|bench(marks?)?|ci)/|(^|/)src/(site|main/javadoc)/)"
       R"(|(^|/)((appveyor|azure-pipelines|codecov|mkdocs)\.ya?ml|Jenkinsfile|tox\.ini|eslint\.config\.\w+)$)");
   return may_hold_a_fix(config, file) && !RE2::PartialMatch(file, aside);
 }
