@@ -8,15 +8,29 @@ namespace {
 
 using Outcome = Attempt::Outcome;
 
+Positions cured_cases(const TestRun& red, const TestRun& fixed) {
+  return where(all_positions(red.failed_cases.size()), [&](std::size_t i) {
+    const std::string& name = red.failed_cases[i].name;
+    return fixed.passed_cases.contains(name) && std::ranges::count(fixed.failed_cases, name, &FailedCase::name) == 0;
+  });
+}
+
+/// Cases that fail with the fix too are about later bugs.
+void keep_cured_cases(TestRun& red, const TestRun& fixed) {
+  const Positions cured = cured_cases(red, fixed);
+  if (cured.empty() || !red.failure || !fixed.failure) return;
+  red.symptoms = pick(red.symptoms, cured);
+  red.failed_cases = pick(red.failed_cases, cured);
+  red.failure = red.failed_cases.front().failure;
+}
+
 /// A test that grew after its fix may fail there for later reasons. It still shows the fix if a case of it turns
 /// green, or if it gets past the very statement that was recorded.
 bool is_cured(const ProofContext& context, const Claim& claim, const TestRun& red, const TestRun& fixed) {
   if (fixed.ended_green()) return true;
-  if (!claim.bug.is_known() || !fixed.failure) return false;
-  if (std::ranges::any_of(red.failed_cases,
-                          [&](const FailedCase& one) { return fixed.passed_cases.contains(one.name); }))
-    return true;
-  return context.shows_bug(claim, red, Likeness::same_statement) &&
+  if (!fixed.failure) return false;
+  if (!cured_cases(red, fixed).empty()) return true;
+  return claim.bug.is_known() && context.shows_bug(claim, red, Likeness::same_statement) &&
          !context.shows_bug(claim, fixed, Likeness::same_statement) &&
          (fixed.failure->file != red.failure->file || fixed.failure->line > red.failure->line || !claim.test.adopted());
 }
@@ -24,6 +38,7 @@ bool is_cured(const ProofContext& context, const Claim& claim, const TestRun& re
 /// Improves on the attempt with one more pair of runs. Returns whether taking more from today could tell more.
 bool conclude(const ProofContext& context, const Claim& claim, TestRun red, const TestRun& fixed, FromToday from_today,
               Attempt& attempt) {
+  if (!claim.bug.is_known()) keep_cured_cases(red, fixed);
   // Which symptoms it has is asked later, as for an undo.
   Claim by_signature = claim;
   by_signature.proof.symptoms.clear();

@@ -320,3 +320,16 @@ def test_a_test_that_hangs_without_a_fix_gets_a_short_limit(tmp_path):
     project.commit("Cover more")
     (finding,) = project.pawl("adopt", "--since", "start").findings
     assert finding["signature"]["kind"] == "timeout" and project.manifest(finding)["time_limit"] < 30
+
+
+def test_a_table_that_grew_guards_a_fix_by_the_row_that_it_turns_green(tmp_path):
+    project = shop(tmp_path)
+    table = ("import pytest, shop\n@pytest.mark.parametrize('count, cents', [{}])\n"
+             "def test_prices(count, cents):\n    assert shop.price(count) == cents\n")
+    project.write("tests/test_prices.py", "import retired_plugin\n" + table.format("(10, 90)"))
+    change(project, BULK, "Fix the discount")
+    project.write("tests/test_prices.py", table.format("(-1, 0), (10, 90)"))
+    change(project, ("return 9 * count if count >= 10 else 10 * count", "return max(0, (10 - (count > 9)) * count)"),
+           "feat: no refunds")
+    (finding,) = project.pawl("adopt", "--since", "start").findings
+    assert "test_prices[10-90]" in [one["case"] for one in project.manifest(finding)["proof"]["symptoms"]]
