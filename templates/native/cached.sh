@@ -4,13 +4,22 @@
 # and forth between a few trees, so it meets most objects twice.
 objects=$1
 shift
-output='' previous=''
+output='' previous='' sources=0 implied='' compiles=''
 for word do
   [ "$previous" != -o ] || output=$word
   case $word in --coverage | -ftest-coverage | -gsplit-dwarf | -E | -S) exec "$@" ;; esac
   case $word in *.gch | *.pch | -include-pch | -Winvalid-pch | -fmodule* | *.[sS] | @*) exec "$@" ;; esac
+  case $word in
+    -c) compiles=yes ;;
+    -o?*) exec "$@" ;;
+    *.c | *.cc | *.cpp | *.cxx) sources=$((sources + 1)) implied=${word##*/} ;;
+  esac
   previous=$word
 done
+if [ -z "$output" ] && [ -n "$compiles" ] && [ "$sources" = 1 ]; then
+  output=${implied%.*}.o
+  set -- "$@" -o "$output"
+fi
 case $output in *.o) ;; *) exec "$@" ;; esac
 
 # This also writes the depfile. Columns and comments are lost in its output, so the sources themselves count too.
