@@ -16,6 +16,7 @@
 #include "base/interrupt.hpp"
 #include "base/keeper.hpp"
 #include "base/progress.hpp"
+#include "base/turns.hpp"
 
 namespace pawl {
 namespace {
@@ -196,7 +197,8 @@ void Child::send(std::string_view line) {
 }
 
 WorkerPool::Answer Child::wait(Seconds limit) {
-  const Busy busy;
+  std::optional<Busy> busy;
+  if (!has_passed_turn()) busy.emplace();
   const Stopwatch watch;
   constexpr Seconds memory_interval = 0.1;
   Seconds next_memory_check = memory_interval;

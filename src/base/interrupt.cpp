@@ -10,7 +10,7 @@ namespace {
 
 std::atomic<bool> interrupt_seen{false};
 const Stopwatch since_start;
-std::atomic<Seconds> deadline{0};
+thread_local Seconds deadline = 0;
 
 }  // namespace
 
@@ -23,10 +23,14 @@ void catch_interrupts() {
 Deadline::Deadline(Seconds limit) { deadline = limit > 0 ? since_start.elapsed() + limit : 0; }
 Deadline::~Deadline() { deadline = 0; }
 
-bool interrupted() {
-  const Seconds end = deadline;
-  return interrupt_seen || (end > 0 && since_start.elapsed() > end);
+std::function<void()> under_same_deadline(std::function<void()> work) {
+  return [end = deadline, work = std::move(work)] {
+    deadline = end;
+    work();
+  };
 }
+
+bool interrupted() { return interrupt_seen || (deadline > 0 && since_start.elapsed() > deadline); }
 
 void throw_if_interrupted() {
   if (interrupted()) throw Interrupted();

@@ -28,7 +28,8 @@ void parallel_for(std::size_t count, int threads, const std::function<void(std::
   };
   {
     std::vector<std::jthread> helpers;
-    for (std::size_t i = 1; i < std::min<std::size_t>(threads, count); ++i) helpers.emplace_back(drain);
+    for (std::size_t i = 1; i < std::min<std::size_t>(threads, count); ++i)
+      helpers.emplace_back(under_same_deadline(drain));
     drain();
   }
   if (failure) std::rethrow_exception(failure);

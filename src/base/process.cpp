@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "base/child.hpp"
+#include "base/turns.hpp"
 
 namespace pawl {
 
@@ -28,6 +29,11 @@ std::string Termination::describe() const {
 }
 
 Completed run(const Command& command) { return Child(command, false).wait(command.limit).process; }
+
+Completed run_aside(const Command& build) {
+  const TurnPassed passed;
+  return run(build);
+}
 
 std::optional<fs::path> find_program(const std::string& name, const fs::path& cwd,
                                      const std::optional<std::string>& search_path) {

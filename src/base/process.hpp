@@ -49,7 +49,10 @@ struct Completed {
 /// Runs without a shell, and all that it started is gone when this returns. Failing to start is an Error.
 Completed run(const Command& command);
 
-/// Grows whenever a child is set to work while another is.
+/// The same for a build, which shares nothing with tests. Threads that take turns go on beside it.
+Completed run_aside(const Command& build);
+
+/// Grows whenever a child is set to work while another is. One that runs aside does not count.
 std::size_t count_overlaps();
 
 std::optional<fs::path> find_program(const std::string& name, const fs::path& cwd = ".",

@@ -29,7 +29,7 @@ void run_build(const Copy& copy, const std::string& name, Command build) {
   show_progress("building " + name);
   build.cwd = copy.root();
   build.env.emplace("PWD", copy.root());
-  if (const Completed done = run(build); !done.end.clean()) {
+  if (const Completed done = run_aside(build); !done.end.clean()) {
     throw Error(fmt::format("the build of '{}' ended with {}:\n{}", name, done.end.describe(),
                             last_lines(replace_all(done.out + done.err, copy.root().string() + "/", ""), 15)),
                 fmt::format("mend the build, or \"build\" in {}; it runs in a copy that has no git-ignored files",

@@ -197,7 +197,7 @@ void CMakeTree::configure() {
   append(arguments, cmake_args_);
   append(arguments, Strings{"-G", "Unix Makefiles", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
                             "-DCMAKE_PROJECT_INCLUDE=" + (support_ / "project_include.cmake").string()});
-  if (const Completed done = run(cmake(arguments)); !done.end.clean()) {
+  if (const Completed done = run_aside(cmake(arguments)); !done.end.clean()) {
     throw Error("CMake could not configure the project:\n" + first_error(done, root_),
                 fmt::format("mend that, or the target's \"link\" and \"cmake_args\" in {}", config_file));
   }
@@ -231,7 +231,8 @@ void CMakeTree::make_programs() {
   const auto make = [&](const std::string& target) -> const Completed& {
     if (!builds.contains(target)) {
       show_progress("building " + target);
-      builds[target] = run(cmake({"--build", build_, "--target", target, "-j", std::to_string(workspace_.threads)}));
+      builds[target] =
+          run_aside(cmake({"--build", build_, "--target", target, "-j", std::to_string(workspace_.threads)}));
     }
     return builds[target];
   };

@@ -99,8 +99,8 @@ Overlay run_in_a_copy(const Workspace& tree, const Build& build) {
   const Copy copy(tree, Ignored::omit, "extensions");
   copy.discard_outputs();
   show_progress("building what the Python tests use");
-  const Completed done =
-      run({build.argv, copy.root(), {{"PATH", path_with_caching_compilers(tree, copy)}, {"MAKEFLAGS", std::nullopt}}});
+  const Completed done = run_aside(
+      {build.argv, copy.root(), {{"PATH", path_with_caching_compilers(tree, copy)}, {"MAKEFLAGS", std::nullopt}}});
   Overlay built;
   for (const auto& file : programs_below(copy.root(), ".")) {
     if (!std::ranges::binary_search(tree.repository().files, tree.from_top(file)))

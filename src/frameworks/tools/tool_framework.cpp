@@ -42,7 +42,7 @@ Command ToolSite::command(Strings argv, const fs::path& folder, const TestJob* j
 
 Completed ToolSite::build(const Command& command) const {
   show_progress("running " + join(command.argv, " "));
-  Completed done = pawl::run(command);
+  Completed done = run_aside(command);
   if (done.end.clean()) return done;
   Strings lines = split_lines(replace_all(done.err.empty() ? done.out : done.err, copy.root().string() + "/", ""));
   const auto first = std::ranges::find_if(lines, [](const std::string& line) { return line.starts_with("error"); });

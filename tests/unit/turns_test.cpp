@@ -1,0 +1,55 @@
+#include "base/turns.hpp"
+
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <latch>
+#include <thread>
+
+#include "base/error.hpp"
+#include "base/interrupt.hpp"
+#include "base/parallel.hpp"
+
+namespace pawl {
+namespace {
+
+TEST(Turns, OneGoesOnAtATimeAndAllCanWaitTogether) {
+  constexpr std::size_t count = 3;
+  std::latch all_wait(count);
+  std::atomic<int> going{0};
+  const auto go_on = [&] {
+    EXPECT_EQ(++going, 1);
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    --going;
+  };
+  take_turns(count, [&](std::size_t) {
+    go_on();
+    {
+      const TurnPassed passed;
+      all_wait.arrive_and_wait();
+    }
+    go_on();
+  });
+}
+
+TEST(Turns, AnErrorGivesUpTheTurn) {
+  EXPECT_THROW(take_turns(2, [](std::size_t) { throw Error("broken", "mend it"); }), Error);
+  EXPECT_FALSE(has_passed_turn());
+}
+
+TEST(Turns, ADeadlineHoldsForItsThreadAndItsHelpers) {
+  std::latch both_run(2);
+  std::optional<Deadline> deadline;
+  EXPECT_THROW(parallel_for(2, 2,
+                            [&, main = std::this_thread::get_id()](std::size_t) {
+                              if (std::this_thread::get_id() == main) deadline.emplace(1e-9);
+                              both_run.arrive_and_wait();
+                              EXPECT_EQ(interrupted(), std::this_thread::get_id() == main);
+                              throw_if_interrupted();
+                            }),
+               Interrupted);
+  std::jthread(under_same_deadline([] { EXPECT_TRUE(interrupted()); })).join();
+}
+
+}  // namespace
+}  // namespace pawl
