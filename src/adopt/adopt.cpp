@@ -153,12 +153,12 @@ Findings adopt_tests(const Services& services, const Strings& names, const Adopt
           {{.test = test, .proof = proof}, choice_of(services, names_by_file[test.test.file], test.test)});
     }
   }
-  adoption.prove(candidates, false);
+  adoption.prove(services, candidates, false);
   for (auto& candidate : candidates) {
     const auto later = fix || candidate.evidence.holds() ? std::nullopt : find_later_fix(services, candidate);
     if (!later) continue;
     std::vector<Candidate> again{{{.test = candidate.test(), .proof = *later}}};
-    adoption.prove(again, true);
+    adoption.prove(services, again, true);
     if (again.front().evidence.holds()) candidate = again.front();
   }
   const std::size_t deselected = std::erase_if(candidates, [](const Candidate& one) { return one.is_deselected(); });

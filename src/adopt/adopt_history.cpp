@@ -4,11 +4,12 @@
 #include <re2/re2.h>
 
 #include "adopt/change_list.hpp"
-#include "adopt/guard_search.hpp"
 #include "adopt/likely_tests.hpp"
 #include "adopt/schedule.hpp"
+#include "adopt/searcher.hpp"
 #include "base/grouping.hpp"
 #include "base/interrupt.hpp"
+#include "base/turns.hpp"
 #include "store/cache_file.hpp"
 #include "tree/role.hpp"
 
@@ -25,6 +26,7 @@ class HistoryWalk {
   HistoryWalk(const Services& services, const Strings& paths, const AdoptOptions& options, GuardedHistory& history)
       : services_(services),
         git_(services.history.require_git("--since")),
+        paths_(paths),
         options_(options),
         pattern_("(?m)" + options.grep, RE2::Quiet),
         changes_(changes_since(services.history, services.config(), options.since)),
@@ -33,14 +35,13 @@ class HistoryWalk {
         accounts_(result_.ledger.emplace().accounts),
         adoption_(services, options, result_),
         known_(regressions_in_force(services)),
-        catalog_(services, adoption_, paths, where(known_, std::not_fn(&Manifest::adopted))),
-        search_(services, adoption_, catalog_, known_, result_),
         schedule_(options.time),
         bookmark_(services.workspace.cache() /
                   ("adopting-" + short_hash(join({options.since, options.grep, join(paths, "\n")}, "\n")))) {
     if (!pattern_.ok())
       throw Error("--grep is no regular expression: " + pattern_.error(), "write one such as '^(Fix|BUG)'");
     result_.survey = {options.dry_run, changes_.size()};
+    add_searcher();
   }
 
   void run() {
@@ -58,6 +59,8 @@ class HistoryWalk {
   }
 
  private:
+  void add_searcher() { searchers_.emplace_back(searchers_.size(), services_, adoption_, paths_, known_, result_); }
+
   Calling calling_of_change(const Change& change) const {
     if (options_.grep.empty()) return calling_of(services_.history, change, services_.history.files_of(change));
     return RE2::PartialMatch(git_.message(change.after), pattern_) ? Calling::fix : Calling::something_else;
@@ -180,20 +183,28 @@ class HistoryWalk {
           fmt::format("going on after the {} that an earlier run finished", count_of(resumed, "change")));
     std::ranges::stable_sort(open_, {},
                              [](const Fix* fix) { return std::pair(!fix->undo.is_whole(), fix->undo.parts); });
-    const auto is_fix = [](const Fix* fix) { return fix->account->is_fix; };
-    const Fixes silent = where(open_, std::not_fn(is_fix));
-    Fixes untested;
-    const auto try_own = [&](const Fixes& some) {
-      attempt(some, [&] { search_.try_own_tests(some); });
-      for (Fix* fix : some) fix->is_guarded() || !is_fix(fix) ? settle(*fix) : untested.push_back(fix);
-    };
+    Schedule::Queue fixes;
+    Schedule::Queue silent;
+    for (Fix* fix : open_) (fix->account->is_fix ? fixes : silent).push_back(fix);
+    const std::size_t count = count_searchers(services_, open_);
+    while (searchers_.size() < count) add_searcher();
     schedule_.begin(open_.size());
-    schedule_.run(where(open_, is_fix), try_own);
-    schedule_.run(Fixes(untested), [&](const Fixes& some) {
-      attempt(some, [&] { search_.try_other_tests(some); });
+    take_turns(count, [&](std::size_t i) { search_with(searchers_[i].search(), fixes, silent); });
+  }
+
+  /// A fix stays with the search that took it up, which knows the tests that it has tried.
+  void search_with(GuardSearch& search, Schedule::Queue& fixes, Schedule::Queue& silent) {
+    Schedule::Queue untested;
+    const auto try_own = [&](const Fixes& some) {
+      attempt(some, [&] { search.try_own_tests(some); });
+      for (Fix* fix : some) fix->is_guarded() || !fix->account->is_fix ? settle(*fix) : untested.push_back(fix);
+    };
+    schedule_.run(fixes, searchers_.size(), try_own);
+    schedule_.run(untested, 1, [&](const Fixes& some) {
+      attempt(some, [&] { search.try_other_tests(some); });
       for (Fix* fix : some) settle(*fix);
     });
-    schedule_.run(silent, try_own);
+    schedule_.run(silent, searchers_.size(), try_own);
   }
 
   /// Nothing if some test passed, or if the project has none and pawl would know how to run them.
@@ -203,16 +214,20 @@ class HistoryWalk {
                             !fix->brought.unread.empty();
       return settled_.contains(fix) && !fix->is_guarded() && had_work;
     });
-    if (unguarded.empty() || catalog_.has_seen_a_pass() || !catalog_.is_whole()) return std::nullopt;
+    const auto has_seen_a_pass = [](Searcher& one) { return one.catalog().has_seen_a_pass(); };
+    TestCatalog& catalog = searchers_.front().catalog();
+    if (unguarded.empty() || std::ranges::any_of(searchers_, has_seen_a_pass) || !catalog.is_whole())
+      return std::nullopt;
     const Fix& fix = *unguarded.front();
     Strings files = fix.brought.unread;
     for (const auto& test : fix.brought.tests) files.push_back(test.place.file);
-    append(files, catalog_.test_side());
+    append(files, catalog.test_side());
     const auto is_known = [&](const std::string& file) { return services_.tools.may_hold_tests(file); };
     if (files.empty() && std::ranges::any_of(fix.product, is_known)) return std::nullopt;
     Strings lines{files.empty() ? "pawl found no test, and knows no test tool for " + fix.product.front()
                                 : "pawl found no way to run the tests in " + files.front()};
-    const std::vector<Reason> obstacles = catalog_.obstacles();
+    std::vector<Reason> obstacles;
+    for (Searcher& one : searchers_) obstacles = obstacles.empty() ? one.catalog().obstacles() : obstacles;
     constexpr std::size_t enough = 3;
     for (std::size_t i = 0; i < std::min(obstacles.size(), enough); ++i) lines.push_back(obstacles[i].describe());
     if (obstacles.empty())
@@ -232,7 +247,8 @@ class HistoryWalk {
   void describe_gap(const Fix& fix) {
     Account& account = *fix.account;
     account.gap = Account::Gap{fix.change.after.empty() ? "" : git_.message(fix.change.after)};
-    if (!fix.undo.hunks.empty()) account.gap->nearest_tests = nearest_tests(services_, fix.undo, catalog_.test_files());
+    if (!fix.undo.hunks.empty())
+      account.gap->nearest_tests = nearest_tests(services_, fix.undo, searchers_.front().catalog().test_files());
     // Without an undo, a new test can still be proved on the commits around the fix.
     if (!fix.undo.is_worth_trying()) return;
     account.gap->undo = fix.undo.patch(services_.workspace);
@@ -281,11 +297,16 @@ class HistoryWalk {
   }
 
   void add_notes(std::size_t left) {
-    if (search_.deselected() > 0)
-      result_.notes.push_back(count_of(search_.deselected(), "test") +
+    std::size_t deselected = 0;
+    std::size_t gone = 0;
+    for (Searcher& one : searchers_) {
+      deselected += one.search().deselected();
+      gone += one.search().gone();
+    }
+    if (deselected > 0)
+      result_.notes.push_back(count_of(deselected, "test") +
                               " that the project's settings deselect left out; name one to adopt it");
-    if (search_.gone() > 0)
-      result_.notes.push_back(count_of(search_.gone(), "test") + " of those changes no longer there");
+    if (gone > 0) result_.notes.push_back(count_of(gone, "test") + " of those changes no longer there");
     if (left == 0 && std::ranges::none_of(accounts_, &Account::is_fix)) {
       result_.notes.push_back(Reason(fmt::format("none of the {} since {} is a fix to the product",
                                                  count_of(changes_.size(), "change"), options_.since),
@@ -301,6 +322,7 @@ class HistoryWalk {
 
   const Services& services_;
   const Git& git_;
+  const Strings& paths_;
   const AdoptOptions& options_;
   RE2 pattern_;
   std::vector<Change> changes_;
@@ -309,8 +331,7 @@ class HistoryWalk {
   std::vector<Account>& accounts_;
   Adoption adoption_;
   std::vector<Manifest> known_;
-  TestCatalog catalog_;
-  GuardSearch search_;
+  std::deque<Searcher> searchers_;
   Schedule schedule_;
   fs::path bookmark_;  ///< Keeps `done_` for the next run, if this one is stopped.
   Json done_;          ///< The state and the reason of each change that is settled.

@@ -12,6 +12,27 @@
 #include "tree/secrets.hpp"
 
 namespace pawl {
+namespace {
+
+void run_prover(const Services& services, std::vector<Candidate>& candidates, bool suspects_new_api) {
+  const auto way_of = [](const Candidate& one) {
+    return std::tuple(one.choice, !one.claim.proof.undo.empty(), one.claim.red.failure.has_value());
+  };
+  for (const auto& [way, positions] : group_by(candidates, way_of)) {
+    const auto [choice, has_undo, has_red] = way;
+    std::vector<Claim> claims;
+    for (const std::size_t i : positions) claims.push_back(candidates[i].claim);
+    Workspace tree = services.workspace;
+    // The runs in which such a test was found count, though the prover has not seen them.
+    if (has_undo && !has_red) tree.config.replays = std::max(1, tree.config.replays - 1);
+    auto evidence = services.prover.prove(
+        tree, claims,
+        {.wants_undo = true, .has_given_undo = has_undo, .suspects_new_api = suspects_new_api, .choice = choice});
+    for (std::size_t k = 0; k < positions.size(); ++k) candidates[positions[k]].evidence = std::move(evidence[k]);
+  }
+}
+
+}  // namespace
 
 Finding refusal(const TestSpec& test, const Reason& reason) {
   return {.id = test.id,
@@ -91,39 +112,21 @@ bool Adoption::leave_off_sanitizer(TestSpec& test, const TestRun& today) const {
   return !services_.tools.framework(test).leave_off_sanitizer(services_.config(), test, today).empty();
 }
 
-void Adoption::run_prover(std::vector<Candidate>& candidates, bool suspects_new_api) const {
-  const auto way_of = [](const Candidate& one) {
-    return std::tuple(one.choice, !one.claim.proof.undo.empty(), one.claim.red.failure.has_value());
-  };
-  for (const auto& [way, positions] : group_by(candidates, way_of)) {
-    const auto [choice, has_undo, has_red] = way;
-    std::vector<Claim> claims;
-    for (const std::size_t i : positions) claims.push_back(candidates[i].claim);
-    Workspace tree = services_.workspace;
-    // The runs in which such a test was found count, though the prover has not seen them.
-    if (has_undo && !has_red) tree.config.replays = std::max(1, tree.config.replays - 1);
-    auto evidence = services_.prover.prove(
-        tree, claims,
-        {.wants_undo = true, .has_given_undo = has_undo, .suspects_new_api = suspects_new_api, .choice = choice});
-    for (std::size_t k = 0; k < positions.size(); ++k) candidates[positions[k]].evidence = std::move(evidence[k]);
-  }
-}
-
-void Adoption::prove(std::vector<Candidate>& candidates, bool suspects_new_api) const {
-  const Workspace& workspace = services_.workspace;
+void Adoption::prove(const Services& services, std::vector<Candidate>& candidates, bool suspects_new_api) const {
+  const Workspace& workspace = services.workspace;
   for (Positions open = all_positions(candidates.size()); !open.empty();) {
     std::vector<Candidate> tried = pick(candidates, open);
-    run_prover(tried, suspects_new_api);
+    run_prover(services, tried, suspects_new_api);
     for (std::size_t k = 0; k < open.size(); ++k) candidates[open[k]] = std::move(tried[k]);
     open = where(open, [&](std::size_t i) {
       return leave_off_sanitizer(candidates[i].claim.test, candidates[i].evidence.green);
     });
   }
-  refuse_hollow_tests(services_, candidates);
+  refuse_hollow_tests(services, candidates);
   std::vector<Candidate*> proved;
   std::vector<Manifest> regressions;
   for (auto& candidate : candidates) {
-    const bool has_trace = services_.tools.evidence(workspace.config, candidate.test()) == PassEvidence::trace;
+    const bool has_trace = services.tools.evidence(workspace.config, candidate.test()) == PassEvidence::trace;
     // Where the undo holds, that stands in for the trace.
     if (!candidate.evidence.holds() || options_.dry_run || !has_trace || !candidate.evidence.proof.undo.empty())
       continue;
@@ -131,7 +134,7 @@ void Adoption::prove(std::vector<Candidate>& candidates, bool suspects_new_api) 
     regressions.push_back(regression_of(candidate));
   }
   std::vector<TestRun> today =
-      services_.tools.run(workspace, single_jobs(workspace.config, addresses_of(regressions)), {});
+      services.tools.run(workspace, single_jobs(workspace.config, addresses_of(regressions)), {});
   for (std::size_t i = 0; i < proved.size(); ++i) {
     if (today[i].outcome == TestRun::Outcome::passed) continue;
     proved[i]->evidence.outcome = Evidence::Outcome::fails_today;

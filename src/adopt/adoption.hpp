@@ -37,8 +37,8 @@ class Adoption {
   /// The regression that has this test, for this change if one is given.
   [[nodiscard]] const Manifest* guarding(const TestRef& test, const std::optional<Change>& change) const;
 
-  /// Sets the evidence of each. A test that is proved also has to pass with its new trace.
-  void prove(std::vector<Candidate>& candidates, bool suspects_new_api) const;
+  /// Sets the evidence of each, in the copies of `services`. A test that is proved also has to pass with its new trace.
+  void prove(const Services& services, std::vector<Candidate>& candidates, bool suspects_new_api) const;
 
   /// Adds a finding for each candidate that is proved, and writes their manifests all at once.
   /// Returns the regression of each, if it has one now.
@@ -48,7 +48,6 @@ class Adoption {
   bool leave_off_sanitizer(TestSpec& test, const TestRun& today) const;
 
  private:
-  void run_prover(std::vector<Candidate>& candidates, bool suspects_new_api) const;
   [[nodiscard]] bool is_for(const Manifest& regression, const Change& change) const;
   [[nodiscard]] Manifest regression_of(const Candidate& candidate) const;
   [[nodiscard]] const Manifest* guarding_same_fix(const Manifest& regression) const;

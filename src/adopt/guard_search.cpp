@@ -191,7 +191,7 @@ void GuardSearch::prove_proposed(Steps& steps) {
       step.proposed.erase(step.proposed.begin());
     }
     if (candidates.empty()) return;
-    adoption_.prove(candidates, true);
+    adoption_.prove(services_, candidates, true);
     for (std::size_t i = 0; i < candidates.size(); ++i) {
       const Fix& fix = *owners[i]->fix;
       doubt_new_api(services_, adoption_, fix.change, fix.product, candidates[i]);

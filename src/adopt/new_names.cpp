@@ -60,7 +60,7 @@ void doubt_new_api(const Services& services, const Adoption& adoption, const Cha
   if (candidate.evidence.outcome != Evidence::Outcome::new_api || names_an_addition(services, change, product, said))
     return;
   std::vector<Candidate> again{candidate};
-  if (red.failure) adoption.prove(again, false);
+  if (red.failure) adoption.prove(services, again, false);
   candidate = again.front();
   if (candidate.evidence.outcome != Evidence::Outcome::new_api) return;
   candidate.evidence.outcome = Evidence::Outcome::cannot_tell;

@@ -19,10 +19,9 @@ bool Schedule::run_in_time(const std::function<void()>& work, double share) {
   }
 }
 
-void Schedule::run(const Fixes& fixes, const std::function<void(const Fixes&)>& work) {
-  // Few keep the loss at an interrupt small.
-  constexpr std::size_t most_at_once = 8;
-  std::deque<Fix*> waiting(fixes.begin(), fixes.end());
+void Schedule::run(Queue& waiting, std::size_t takers, const std::function<void(const Fixes&)>& work) {
+  // Few keep the loss at an interrupt small. One by one, several takers end together.
+  const std::size_t most_at_once = takers > 1 ? 1 : 8;
   std::set<const Fix*> put_off;
   Seconds each = 0;
   while (!waiting.empty()) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "adopt/accounts.hpp"
 #include "base/progress.hpp"
 
@@ -8,6 +10,8 @@ namespace pawl {
 /// Hands out fixes a few at a time, so that they can share runs, and keeps to the time limit.
 class Schedule {
  public:
+  using Queue = std::deque<Fix*>;
+
   /// 0 sets no limit.
   explicit Schedule(Seconds time) : time_(time) {}
 
@@ -18,7 +22,8 @@ class Schedule {
   bool run_in_time(const std::function<void()>& work, double share = 1);
 
   /// While others wait, work that takes half of the time that is left is put off.
-  void run(const Fixes& fixes, const std::function<void(const Fixes&)>& work);
+  /// `takers` is how many threads take turns at this queue.
+  void run(Queue& waiting, std::size_t takers, const std::function<void(const Fixes&)>& work);
 
  private:
   Seconds time_;
