@@ -16,7 +16,6 @@
 #include "base/interrupt.hpp"
 #include "base/keeper.hpp"
 #include "base/progress.hpp"
-#include "base/turns.hpp"
 
 namespace pawl {
 namespace {
@@ -137,7 +136,8 @@ std::string BoundedOutput::take() {
   return std::exchange(head_, "") + std::exchange(tail_, "");
 }
 
-Child::Child(const Command& command, bool with_channel) : memory_mb_(command.memory_mb), each_line_(command.each_line) {
+Child::Child(const Command& command, bool with_channel)
+    : memory_mb_(command.memory_mb), each_line_(command.each_line), only_compiles_(command.only_compiles) {
   const auto own_path = command.env.find("PATH");
   const auto program =
       find_program(command.argv.at(0), command.cwd, own_path == command.env.end() ? std::nullopt : own_path->second);
@@ -198,7 +198,7 @@ void Child::send(std::string_view line) {
 
 WorkerPool::Answer Child::wait(Seconds limit) {
   std::optional<Busy> busy;
-  if (!has_passed_turn()) busy.emplace();
+  if (!only_compiles_) busy.emplace();
   const Stopwatch watch;
   constexpr Seconds memory_interval = 0.1;
   Seconds next_memory_check = memory_interval;

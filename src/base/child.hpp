@@ -53,6 +53,7 @@ class Child {
   std::array<BoundedOutput, 2> output_;
   std::string received_;
   std::function<void(const std::string&)> each_line_;
+  bool only_compiles_;
   std::string open_line_;
 };
 

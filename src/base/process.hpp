@@ -26,6 +26,7 @@ struct Command {
   std::size_t memory_mb = 0;  ///< For the resident memory of the whole process group; 0 is no limit.
   /// Gets each line of the output as it comes, however much there is. A line is cut off after 1 MiB.
   std::function<void(const std::string&)> each_line = {};
+  bool only_compiles = false;  ///< So it holds no port or lock that a test could want. A makefile may run the tests.
 };
 
 struct Termination {
@@ -49,10 +50,10 @@ struct Completed {
 /// Runs without a shell, and all that it started is gone when this returns. Failing to start is an Error.
 Completed run(const Command& command);
 
-/// The same for a build, which shares nothing with tests. Threads that take turns go on beside it.
+/// The same for a build. Threads that take turns go on beside it.
 Completed run_aside(const Command& build);
 
-/// Grows whenever a child is set to work while another is. One that runs aside does not count.
+/// Grows whenever a child is set to work while another is. One that only compiles does not count.
 std::size_t count_overlaps();
 
 std::optional<fs::path> find_program(const std::string& name, const fs::path& cwd = ".",

@@ -1,6 +1,7 @@
 #include "base/turns.hpp"
 
 #include <mutex>
+#include <shared_mutex>
 
 #include "base/parallel.hpp"
 
@@ -8,6 +9,8 @@ namespace pawl {
 namespace {
 
 thread_local std::unique_lock<std::mutex> turn;
+thread_local bool keeps_turn = false;
+std::shared_mutex waiting_for_builds;
 
 }  // namespace
 
@@ -26,14 +29,23 @@ void take_turns(std::size_t count, const std::function<void(std::size_t)>& work)
   });
 }
 
-TurnPassed::TurnPassed() {
-  if (turn.owns_lock()) turn.unlock();
+TurnPassed::TurnPassed() : has_passed_(turn.owns_lock() && !keeps_turn) {
+  if (!has_passed_) return;
+  waiting_for_builds.lock_shared();
+  turn.unlock();
 }
 
 TurnPassed::~TurnPassed() {
-  if (has_passed_turn()) turn.lock();
+  if (!has_passed_) return;
+  waiting_for_builds.unlock_shared();
+  turn.lock();
 }
 
-bool has_passed_turn() { return turn.mutex() != nullptr && !turn.owns_lock(); }
+TurnKept::TurnKept() {
+  const std::unique_lock none_waits(waiting_for_builds);
+  keeps_turn = true;
+}
+
+TurnKept::~TurnKept() { keeps_turn = false; }
 
 }  // namespace pawl

@@ -158,7 +158,7 @@ Command CMakeTree::cmake(Strings arguments) const {
   arguments.insert(arguments.begin(), "cmake");
   Environment env = build_environment();
   env.insert({{"CC", tools_.cc}, {"CXX", tools_.cxx}, {"PWD", root_}});
-  return {.argv = arguments, .cwd = root_, .env = env};
+  return {.argv = arguments, .cwd = root_, .env = env, .only_compiles = true};
 }
 
 void CMakeTree::configure() {

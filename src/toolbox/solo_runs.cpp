@@ -4,6 +4,7 @@
 #include "base/hash.hpp"
 #include "base/interrupt.hpp"
 #include "base/process.hpp"
+#include "base/turns.hpp"
 
 namespace pawl {
 namespace {
@@ -74,6 +75,7 @@ std::vector<TestRun> SoloRuns::run(const Workspace& tree, const std::vector<Test
   Workspace in_turn = tree;
   in_turn.threads = 1;
   const std::unique_lock alone(running_);
+  const TurnKept others_wait;
   std::vector<TestRun> second = run_jobs(in_turn, pick(jobs, again));
   note_seen_alone(code, pick(jobs, again), second);
   for (std::size_t k = 0; k < again.size(); ++k) runs[again[k]] = std::move(second[k]);

@@ -45,20 +45,35 @@ def test_a_failure_beside_other_jobs_is_no_proof(tmp_path):
     assert set(verdicts.values()) == {"weakened"}
 
 
-def test_the_fixes_of_a_small_c_project_are_built_side_by_side_and_tested_in_turn(tmp_path):
-    shared = tmp_path / "shared"
-    shared.mkdir()
-    check = f"mkdir '{shared}/lock' || touch '{shared}/clash'; sleep 0.05; rmdir '{shared}/lock'; ./checks"
+def four_fixes_in_c(tmp_path, shared, tested, first_goal, check):
     project = Project.create(tmp_path, files={
         "pawl.json": {"writable": [str(shared)], "replays": 2}, "test/cases.h": "",
         "shop.c": "".join(f"int over{n}(int count) {{ return count > {n}; }}\n" for n in range(4)),
         "test/checks.c": '#include <assert.h>\n#include "../shop.c"\nint main(void) {\n#include "cases.h"\n}\n',
-        "Makefile": f"checks: shop.c test/cases.h ; cc -c test/checks.c && cc -o $@ checks.o\ncheck: ; {check}\n"})
-    start = project.commit()
+        "Makefile": f"all: {first_goal}\ncheck: checks ; {check}\n"
+                    "checks: shop.c test/cases.h ; cc -c test/checks.c && cc -o $@ checks.o\n"})
+    project.git("tag", "start")
     for n in range(4):
         project.replace("shop.c", f"> {n}", f">= {n}")
-        project.append("test/cases.h", f"assert(over{n}({n}));" if n < 3 else "")
+        project.append("test/cases.h", f"assert(over{n}({n}));" if n < tested else f"assert(over{n}(9));")
         project.commit(f"Fix limit {n}")
-    rows = project.pawl("-j2", "adopt", "--since", start, "--time", "600").json["changes"]
+    return project
+
+
+def test_the_fixes_of_a_small_c_project_are_built_side_by_side_and_tested_in_turn(tmp_path):
+    shared = tmp_path / "shared"
+    shared.mkdir()
+    check = f"mkdir '{shared}/lock' || touch '{shared}/clash'; sleep 0.05; rmdir '{shared}/lock'; ./checks"
+    project = four_fixes_in_c(tmp_path, shared, tested=3, first_goal="checks", check=check)
+    rows = project.pawl("-j2", "adopt", "--since", "start", "--time", "600").json["changes"]
     assert [row["state"] for row in sorted(rows, key=lambda row: row["subject"])] == ["guarded"] * 3 + ["unguarded"]
     assert list(tmp_path.glob("cache/*/*-work1")) and not (shared / "clash").exists()
+
+
+def test_a_failure_beside_a_build_that_runs_the_tests_is_no_red(tmp_path):
+    shared = tmp_path / "shared"
+    shared.mkdir()
+    project = four_fixes_in_c(tmp_path, shared, tested=0, first_goal="check",
+                              check=f"flock --nonblock '{shared}/lock' sleep 0.2 && ./checks")
+    rows = project.pawl("-j2", "adopt", "--since", "start").json["changes"]
+    assert [row["state"] for row in rows] == ["unguarded"] * 4

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <latch>
 #include <thread>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
@@ -34,7 +35,25 @@ TEST(Turns, OneGoesOnAtATimeAndAllCanWaitTogether) {
 
 TEST(Turns, AnErrorGivesUpTheTurn) {
   EXPECT_THROW(take_turns(2, [](std::size_t) { throw Error("broken", "mend it"); }), Error);
-  EXPECT_FALSE(has_passed_turn());
+}
+
+TEST(Turns, OneThatKeepsItsTurnIsAloneOnceTheBuildsHaveEnded) {
+  std::latch is_building(1);
+  std::atomic<int> builds{0};
+  bool is_first = true;
+  take_turns(2, [&](std::size_t) {
+    if (std::exchange(is_first, false)) {
+      const TurnPassed passed;
+      ++builds;
+      is_building.count_down();
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+      --builds;
+      return;
+    }
+    is_building.wait();
+    const TurnKept kept;
+    EXPECT_EQ(builds, 0);
+  });
 }
 
 TEST(Turns, ADeadlineHoldsForItsThreadAndItsHelpers) {
