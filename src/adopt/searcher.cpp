@@ -1,7 +1,6 @@
 #include "adopt/searcher.hpp"
 
 #include "base/grouping.hpp"
-#include "tree/file_types.hpp"
 
 namespace pawl {
 
@@ -21,13 +20,17 @@ std::size_t count_searchers(const Services& services, const Fixes& open) {
   constexpr std::size_t quick_to_build = 2 * mebibyte;  // Of sources, which take a few minutes at most.
   constexpr std::ptrdiff_t most_searchers = 4;
   constexpr std::ptrdiff_t fewest_changes_each = 2;
-  const auto is_compiled = [](const std::string& file) { return is_cpp_source(file) || is_cpp_header(file); };
+  const auto is_compiled = [&](const std::string& file) {
+    const Language* language = services.tools.language_of(file);
+    return language != nullptr && language->needs_a_build();
+  };
   const auto compiled =
       std::ranges::count_if(open, [&](const Fix* fix) { return std::ranges::any_of(fix->product, is_compiled); });
   std::size_t size = 0;
-  for (const auto& file : compiled == 0 ? Strings() : where(services.workspace.files(), is_cpp_source)) {
-    size += services.workspace.state(file).bytes.size();
-    if (size > quick_to_build) return 1;
+  for (const auto& file : compiled == 0 ? Strings() : where(services.workspace.files(), is_compiled)) {
+    std::error_code unreadable;
+    size += std::min<std::uintmax_t>(fs::file_size(services.workspace.root / file, unreadable), quick_to_build);
+    if (size >= quick_to_build) return 1;
   }
   return std::clamp<std::ptrdiff_t>(compiled / fewest_changes_each, 1,
                                     std::min<std::ptrdiff_t>(services.workspace.threads, most_searchers));
