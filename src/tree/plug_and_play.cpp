@@ -44,7 +44,7 @@ std::string relocate_packages(const std::string& text, const fs::path& top, cons
   Strings lines = split(text, "\n");
   for (std::string& line : lines) {
     if (std::string key, location, rest; RE2::FullMatch(line, entry, &key, &location, &rest))
-      line = key + relocated(location, top, from, to) + rest;
+      line = fmt::format("{}{}{}", key, relocated(location, top, from, to), rest);
   }
   return join(lines, "\n");
 }
