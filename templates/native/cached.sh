@@ -7,7 +7,7 @@ shift
 output='' previous='' sources=0 implied='' compiles=''
 for word do
   [ "$previous" != -o ] || output=$word
-  case $word in --coverage | -ftest-coverage | -gsplit-dwarf | -E | -S) exec "$@" ;; esac
+  case $word in --coverage | -ftest-coverage | -gsplit-dwarf | -E | -S | -M | -MM) exec "$@" ;; esac
   case $word in *.gch | *.pch | -include-pch | -Winvalid-pch | -fmodule* | *.[sS] | @*) exec "$@" ;; esac
   case $word in
     -c) compiles=yes ;;

@@ -378,3 +378,12 @@ def test_a_test_that_grew_is_proved_though_the_build_of_its_time_is_broken(tmp_p
     project.commit("feat: boxes")
     shop = Guarded(project, start)
     assert shop.verdicts_after(("shop.sh", ">=", ">")) == ["reproduced"]
+
+
+def test_a_makefile_still_gets_the_dependencies_that_it_asks_the_compiler_for(tmp_path):
+    project = Project.create(tmp_path, files={
+        "shop.c": SHOP_C, "test/checks.c": '#include <assert.h>\n#include "../shop.c"\n',
+        "Makefile": "checks: shop.c ; cc -MM -c test/checks.c | grep shop.c && cc -o $@ test/checks.c\n"
+                    "check: checks ; ./checks\n"})
+    shop = guard_one_fix(project, "shop.c", "test/checks.c", "int main(void) { assert(price(10) == 90); }")
+    assert len(shop.findings) == 1
