@@ -29,10 +29,20 @@ bool Symptom::operator==(const Symptom& other) const {
 }
 
 Strings terms_of(std::string_view text) {
-  static const RE2 term(R"((-?\d[\w.]*|[\w\x80-\xff]+|[^\s,]))", RE2::Latin1);
+  // By hand, since each pair of a test's symptoms is compared, and a regular expression took seconds for that.
+  const auto is_digit = [&](std::size_t at) { return at < text.size() && text[at] >= '0' && text[at] <= '9'; };
+  const auto is_in_number = [](char c) { return is_word_char(c) || c == '.'; };
+  const auto is_in_word = [](char c) { return is_word_char(c) || static_cast<unsigned char>(c) >= 0x80; };
   Strings terms;
-  re2::StringPiece rest(text.data(), text.size());
-  for (std::string one; RE2::FindAndConsume(&rest, term, &one);) terms.push_back(one == "'" ? "\"" : one);
+  for (std::size_t at = 0; (at = text.find_first_not_of(" \t\n\f\r,", at)) != std::string_view::npos;) {
+    const std::size_t start = at++;
+    if (is_digit(text[start] == '-' ? at : start)) {
+      while (at < text.size() && is_in_number(text[at])) ++at;
+    } else if (is_in_word(text[start])) {
+      while (at < text.size() && is_in_word(text[at])) ++at;
+    }
+    terms.emplace_back(text[start] == '\'' ? "\"" : text.substr(start, at - start));
+  }
   return terms;
 }
 

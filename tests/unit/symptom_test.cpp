@@ -1,4 +1,7 @@
 #include "model/symptom.hpp"
+
+#include <re2/re2.h>
+
 #include "failure/wrong_value.hpp"
 #include "generate.hpp"
 #include "tree/secrets.hpp"
@@ -16,6 +19,17 @@ TEST(Symptoms, AValueCountsAloneOrWithinALargerOne) {
   EXPECT_EQ(match(recorded, check_that_saw("assert prices == expected", "[90, 100, 99]")), Match::likely);
   for (const char* other : {"1000", "-100", "100.5", "110"})
     EXPECT_EQ(match(recorded, check_that_saw("assert cost == 90", other)), Match::none) << other;
+}
+
+TEST(Symptoms, TermsAreNumbersWordsAndSingleSigns) {
+  const RE2 term(R"((-?\d[\w.]*|[\w\x80-\xff]+|[^\s,]))", RE2::Latin1);
+  for_seeds(500, [&](Dice& dice) {
+    const std::string text = dice.below(4) == 0 ? dice.text(30) : dice.text(30, "-1.a_ ,'\"(\n\xc3");
+    Strings expected;
+    re2::StringPiece rest(text);
+    for (std::string one; RE2::FindAndConsume(&rest, term, &one);) expected.push_back(one == "'" ? "\"" : one);
+    EXPECT_EQ(terms_of(text), expected);
+  });
 }
 
 TEST(Symptoms, RowsThatSeeTheSameValueAreCounted) {
