@@ -31,7 +31,7 @@ std::string Termination::describe() const {
 Completed run(const Command& command) { return Child(command, false).wait(command.limit).process; }
 
 Completed run_aside(const Command& build) {
-  const TurnPassed passed;
+  const TurnPassed passed(!build.only_compiles);
   return run(build);
 }
 

@@ -1,7 +1,6 @@
 #include "base/turns.hpp"
 
 #include <mutex>
-#include <shared_mutex>
 
 #include "base/parallel.hpp"
 
@@ -10,7 +9,7 @@ namespace {
 
 thread_local std::unique_lock<std::mutex> turn;
 thread_local bool keeps_turn = false;
-std::shared_mutex waiting_for_builds;
+std::shared_mutex disturbing_builds;
 
 }  // namespace
 
@@ -29,20 +28,20 @@ void take_turns(std::size_t count, const std::function<void(std::size_t)>& work)
   });
 }
 
-TurnPassed::TurnPassed() : has_passed_(turn.owns_lock() && !keeps_turn) {
+TurnPassed::TurnPassed(bool may_disturb) : has_passed_(turn.owns_lock() && !keeps_turn) {
   if (!has_passed_) return;
-  waiting_for_builds.lock_shared();
+  if (may_disturb) disturbing_ = std::shared_lock(disturbing_builds);
   turn.unlock();
 }
 
 TurnPassed::~TurnPassed() {
   if (!has_passed_) return;
-  waiting_for_builds.unlock_shared();
+  disturbing_ = {};
   turn.lock();
 }
 
 TurnKept::TurnKept() {
-  const std::unique_lock none_waits(waiting_for_builds);
+  const std::unique_lock none_runs(disturbing_builds);
   keeps_turn = true;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <shared_mutex>
 
 namespace pawl {
 
@@ -12,16 +13,18 @@ void take_turns(std::size_t count, const std::function<void(std::size_t)>& work)
 /// While this lives, the thread has given up its turn, if it had one and may.
 class TurnPassed {
  public:
-  TurnPassed();
+  /// `may_disturb` says that what it waits for could make a test fail.
+  explicit TurnPassed(bool may_disturb);
   TurnPassed(const TurnPassed&) = delete;
   TurnPassed& operator=(const TurnPassed&) = delete;
   ~TurnPassed();
 
  private:
   bool has_passed_;
+  std::shared_lock<std::shared_mutex> disturbing_;
 };
 
-/// Waits until the builds of the other threads have ended. They then stand still for as long as this lives.
+/// Waits until no other thread has a build that may disturb a test. They then start nothing for as long as this lives.
 class TurnKept {
  public:
   TurnKept();

@@ -26,7 +26,7 @@ TEST(Turns, OneGoesOnAtATimeAndAllCanWaitTogether) {
   take_turns(count, [&](std::size_t) {
     go_on();
     {
-      const TurnPassed passed;
+      const TurnPassed passed(true);
       all_wait.arrive_and_wait();
     }
     go_on();
@@ -43,7 +43,7 @@ TEST(Turns, OneThatKeepsItsTurnIsAloneOnceTheBuildsHaveEnded) {
   bool is_first = true;
   take_turns(2, [&](std::size_t) {
     if (std::exchange(is_first, false)) {
-      const TurnPassed passed;
+      const TurnPassed passed(true);
       ++builds;
       is_building.count_down();
       std::this_thread::sleep_for(std::chrono::milliseconds(20));
@@ -53,6 +53,26 @@ TEST(Turns, OneThatKeepsItsTurnIsAloneOnceTheBuildsHaveEnded) {
     is_building.wait();
     const TurnKept kept;
     EXPECT_EQ(builds, 0);
+  });
+}
+
+TEST(Turns, ABuildThatOnlyCompilesIsNotWaitedFor) {
+  std::latch is_building(1);
+  std::latch was_alone(1);
+  bool is_first = true;
+  bool has_built = false;
+  take_turns(2, [&](std::size_t) {
+    if (std::exchange(is_first, false)) {
+      const TurnPassed passed(false);
+      is_building.count_down();
+      was_alone.wait();
+      has_built = true;
+      return;
+    }
+    is_building.wait();
+    const TurnKept kept;
+    EXPECT_FALSE(has_built);
+    was_alone.count_down();
   });
 }
 
