@@ -22,7 +22,7 @@ if [ -z "$output" ] && [ -n "$compiles" ] && [ "$sources" = 1 ]; then
 fi
 case $output in *.o) ;; *) exec "$@" ;; esac
 
-# This also writes the depfile. Columns and comments are lost in its output, so the sources themselves count too.
+# This also writes the depfile. Columns are lost in its output, so the project's sources count too, up to a comment.
 if ! "$@" -E 2> /dev/null || [ ! -s "$output" ] || grep -q incbin "$output"; then
   rm -f "$output"
   exec "$@"
@@ -30,7 +30,8 @@ fi
 key=$({
   printf '%s\n' "$PWD" "$@"
   cat "$output"
-  sed -n 's/^# 1 "\([^<].*\)".*/\1/p' "$output" | sort -u | tr '\n' '\0' | xargs -0 cat 2> /dev/null
+  sed -n 's/^# 1 "\([^<].*\)"\( 1\)\{0,1\}$/\1/p' "$output" | sort -u | tr '\n' '\0' | xargs -0 cat 2> /dev/null |
+    sed 's| *//.*||'
 } | sha256sum | cut -c 1-40)
 rm -f "$output"
 
