@@ -101,7 +101,8 @@ void CMakeTree::add(const ProgramSpec& spec, Program& result) {
     }
   }
   programs_[name_of(spec)] = program;
-  results_[name_of(spec)] = &result;
+  if (const auto [first, is_new] = results_.try_emplace(name_of(spec), &result); !is_new)
+    twins_[&result] = first->second;
 }
 
 void CMakeTree::build() {
@@ -119,6 +120,7 @@ void CMakeTree::build() {
   } catch (const Error& error) {
     for (const auto& [name, result] : results_) *result = {.problem = error.what(), .hint = error.hint()};
   }
+  for (const auto& [twin, first] : twins_) *twin = *first;
   if (!fs::exists(build_) || outputs_state() == before) return;
   Strings programs;
   for (const auto& [name, result] : results_) programs.push_back(result->file);

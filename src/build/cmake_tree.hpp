@@ -41,6 +41,7 @@ class CMakeTree {
   bool needs_c_ = false;
   Json programs_ = Json::object();
   std::map<std::string, Program*> results_;
+  std::map<Program*, const Program*> twins_;  ///< Asked for again, as with and without the check for leaks.
 };
 
 /// "-DNAME=ON" for each option in a build tree that is off, and whose name matches `pattern`.

@@ -387,3 +387,17 @@ def test_a_makefile_still_gets_the_dependencies_that_it_asks_the_compiler_for(tm
                     "check: checks ; ./checks\n"})
     shop = guard_one_fix(project, "shop.c", "test/checks.c", "int main(void) { assert(price(10) == 90); }")
     assert len(shop.findings) == 1
+
+
+def test_a_suite_runs_with_and_without_the_check_for_leaks_in_one_build(tmp_path):
+    project = Project.create(tmp_path, files={
+        "shop.c": SHOP_C, "tests/one.c": "int price(int);\nint main(void) { return price(1) != 10; }\n",
+        "tests/leaks.c": "#include <stdlib.h>\nvoid* volatile p;\nint main(void) { p = malloc(9); p = 0; return 0; }\n",
+        "CMakeLists.txt": "cmake_minimum_required(VERSION 3.19)\nproject(shop C)\nenable_testing()\n" + "".join(
+            f"add_executable({name} tests/{name}.c shop.c)\nadd_test(NAME {name} COMMAND {name})\n"
+            for name in ("one", "leaks"))})
+    start = project.commit()
+    project.replace("shop.c", *PRICE_FIX)
+    project.commit("Fix the discount")
+    (row,) = project.pawl("adopt", "--since", start).json["changes"]
+    assert (row["state"], row["reason"]) == ("unguarded", "2 tests pass without it")
