@@ -20,10 +20,7 @@ std::size_t count_searchers(const Services& services, const Fixes& open) {
   constexpr std::size_t quick_to_build = 2 * mebibyte;  // Of sources, which take a few minutes at most.
   constexpr std::ptrdiff_t most_searchers = 4;
   constexpr std::ptrdiff_t fewest_changes_each = 2;
-  const auto is_compiled = [&](const std::string& file) {
-    const Language* language = services.tools.language_of(file);
-    return language != nullptr && language->needs_a_build();
-  };
+  const auto is_compiled = [&](const std::string& file) { return services.tools.is_compiled(file); };
   const auto compiled =
       std::ranges::count_if(open, [&](const Fix* fix) { return std::ranges::any_of(fix->product, is_compiled); });
   std::size_t size = 0;

@@ -19,10 +19,7 @@ bool fails_alike(const TestRun& with_fewer, const TestRun& red) {
 std::size_t budget_of(const ProofContext& context, const Hunks& hunks, const Claims& claims) {
   // A whole suite can take minutes.
   if (std::ranges::any_of(claims, [](const Claim* claim) { return claim->green.seconds > 30; })) return 1;
-  const auto is_compiled = [&](const PlacedHunk& one) {
-    const Language* language = context.tools.language_of(one.hunk.file);
-    return language != nullptr && language->needs_a_build();
-  };
+  const auto is_compiled = [&](const PlacedHunk& one) { return context.tools.is_compiled(one.hunk.file); };
   return context.builds(*claims.front()) || std::ranges::any_of(hunks, is_compiled) ? 8 : 32;
 }
 

@@ -177,6 +177,11 @@ Language* Toolbox::language_of(const std::string& file) const {
   return found == languages_.end() ? nullptr : found->get();
 }
 
+bool Toolbox::is_compiled(const std::string& file) const {
+  const Language* language = language_of(file);
+  return language != nullptr && language->needs_a_build();
+}
+
 std::optional<Outline> Toolbox::outline(const std::string& file, const std::string& text) const {
   try {
     Language* language = language_of(file);

@@ -85,6 +85,8 @@ class Toolbox : public TestRunner {
 
   /// Null for a file in no language that pawl reads.
   [[nodiscard]] Language* language_of(const std::string& file) const;
+  /// Whether a change of the file counts only after a build.
+  [[nodiscard]] bool is_compiled(const std::string& file) const;
 
   /// Nothing for a file that has none, or that does not parse.
   [[nodiscard]] std::optional<Outline> outline(const std::string& file, const std::string& text) const;
