@@ -35,6 +35,7 @@ struct Claim {
   bool is_as_proved = false;           ///< It was proved, and neither it nor anything around it has changed.
   TestRun green = {};                  ///< A run on today's code, if one was made already.
   TestRun red = {};                    ///< The same with all of the undo that was given.
+  Symptoms of_later_fixes = {};        ///< How the test fails on the commit of its fix, if it has grown since.
 };
 
 using Claims = std::vector<const Claim*>;

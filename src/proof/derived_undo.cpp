@@ -217,7 +217,11 @@ Attempts try_carrying_fix(const ProofContext& context, const Change& fix, const 
   for (std::size_t k = 0; k < able.size(); ++k) proofs[able[k]] = narrowed[k].holds() ? narrowed[k].proof : Proof();
   Attempts attempts(claims.size());
   for (std::size_t i = 0; i < claims.size(); ++i) {
-    const Claim carried{.test = claims[i]->test, .bug = claims[i]->bug, .proof = proofs[i], .green = claims[i]->green};
+    const Claim carried{.test = claims[i]->test,
+                        .bug = claims[i]->bug,
+                        .proof = proofs[i],
+                        .green = claims[i]->green,
+                        .of_later_fixes = at_fix[i].symptoms};
     if (!carried.proof.undo.empty()) attempts[i] = proof_from(carried, try_parts(context, {&carried}).front());
   }
   return attempts;

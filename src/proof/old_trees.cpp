@@ -129,8 +129,11 @@ Workspace OldTrees::make(const Overlay& commits, const std::string& commit, cons
     keeps_settings = keeps_settings || is_in(config_file, one->changed);
     overlay.erase(test.test.file);
     if (test.witness) overlay.erase(test.witness->file);
-    if (from_today != FromToday::whole_files && test.adopted())
-      overlay[test.test.file] = {context_.reader(*one).isolate(today, test.test)};
+    if (from_today != FromToday::whole_files && test.adopted()) {
+      // Where there is nothing to cut, this is the tree that was tried already.
+      std::string alone = context_.reader(*one).isolate(today, test.test);
+      if (alone != today.state(test.test.file).bytes) overlay[test.test.file] = {std::move(alone)};
+    }
     const FileState laid = overlay.contains(test.test.file) ? overlay[test.test.file] : today.state(test.test.file);
     if (const auto shared = context_.reader(*one).with_tests_of(test.test.file, old_file.bytes, laid.bytes))
       shared_files[test.test.file] = old_file.is_file() ? FileState{*shared} : old_file;

@@ -103,6 +103,12 @@ void weigh_remade(const ProofContext& context, const OpenPart& part, TestRun bug
                  std::move(buggy),   failing};
 }
 
+/// The old lines bring back a later bug, which ends the test before it reaches this one. Wider undos are older still.
+bool is_hidden_by_later_bug(const Claim& claim, const TestRun& buggy, const TestRun& control) {
+  return control.failure && unmatched(buggy.symptoms, control.symptoms, Match::certain).empty() &&
+         unmatched(control.symptoms, claim.of_later_fixes, Match::certain).empty();
+}
+
 void try_remade(const ProofContext& context, std::vector<OpenPart> open) {
   while (true) {
     std::erase_if(open, [](OpenPart& part) {
@@ -123,12 +129,14 @@ void try_remade(const ProofContext& context, std::vector<OpenPart> open) {
     const std::vector<TestRun> controls = run_undone(context, runs);
     const TestRun as_today{{}, TestRun::Outcome::passed};
     for (std::size_t i = 0; i < open.size(); ++i) {
-      const auto control = std::ranges::find(controlled, i);
+      const auto place = std::ranges::find(controlled, i);
+      const TestRun& control = place == controlled.end() ? as_today : controls[place - controlled.begin()];
+      std::vector<RemadeUndo>& undos = open[i].undos;
+      const bool is_last_try = is_hidden_by_later_bug(*open[i].claim, buggy[i], control);
       // A guess can help to show a bug, but never that a test is blind.
-      if (!buggy[i].ended_green() || !open[i].undos.front().is_last_resort)
-        weigh_remade(context, open[i], std::move(buggy[i]),
-                     control == controlled.end() ? as_today : controls[control - controlled.begin()]);
-      open[i].undos.erase(open[i].undos.begin());
+      if (!buggy[i].ended_green() || !undos.front().is_last_resort)
+        weigh_remade(context, open[i], std::move(buggy[i]), control);
+      undos.erase(undos.begin(), is_last_try ? undos.end() : undos.begin() + 1);
     }
   }
 }
