@@ -122,7 +122,10 @@ class HistoryWalk {
       result_.warnings.push_back(
           Error(preview(file) + " was left out, since its name holds a control character", "rename it").describe());
     const bool brings_tests = !fix.brought.tests.empty() || !fix.brought.unread.empty();
-    if (!account.is_fix && !brings_tests && guess_test_files(services_, fix.change, fix.product).empty()) return false;
+    // Where the tests are known, an edit of main() is no new test, or it would make a fix of each feature.
+    const bool has_no_tests = searchers_.front().catalog().test_files().empty();
+    if (!account.is_fix && !brings_tests && guess_test_files(services_, fix.change, fix.product, has_no_tests).empty())
+      return false;
     fix.undo = undo_on_todays_code(services_, fix.change, fix.product);
     account.regressions.clear();
     account.tests.clear();

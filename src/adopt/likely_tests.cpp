@@ -26,7 +26,7 @@ std::size_t resemblance(const std::string& name, const std::string& path) {
 
 }  // namespace
 
-Strings guess_test_files(const Services& services, const Change& change, const Strings& product) {
+Strings guess_test_files(const Services& services, const Change& change, const Strings& product, bool with_programs) {
   static const RE2 name(
       R"((?i)test|check|verif|golden|fixture|expect|example|corpus|(^|[/_.-])(t|specs?|cases?)[/_.-])", RE2::Latin1);
   static const RE2 starts(R"(\bmain *\()", RE2::Latin1);
@@ -44,7 +44,7 @@ Strings guess_test_files(const Services& services, const Change& change, const S
         return count_tests(text_at(change.after, file)) > count_tests(text_at(change.before, file));
       },
       [&](const std::string& file) {
-        return is_in(file, product) && !Toolbox::is_build_script(file) &&
+        return with_programs && is_in(file, product) && !Toolbox::is_build_script(file) &&
                RE2::PartialMatch(text_at(change.after, file), starts);
       }};
   Strings files;

@@ -8,7 +8,8 @@
 namespace pawl {
 
 /// For a change that touched nothing on the tests' side: the files of its "product" that may be tests after all.
-Strings guess_test_files(const Services& services, const Change& change, const Strings& product);
+/// The weakest sign is a main(), which counts only `with_programs`.
+Strings guess_test_files(const Services& services, const Change& change, const Strings& product, bool with_programs);
 
 /// The test files that may read `files`: those files themselves, and those that name one of them or a folder above one.
 Strings readers_of(const Workspace& tree, const Strings& files, const Strings& test_files);

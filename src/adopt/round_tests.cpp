@@ -10,7 +10,7 @@ SearchStep RoundTests::open_own_step(Fix& fix) const {
   step.files = fix.brought.unread;
   step.is_guess = step.files.empty() && fix.brought.tests.empty();
   if (step.is_guess) {
-    step.files = guess_test_files(services_, fix.change, fix.product);
+    step.files = guess_test_files(services_, fix.change, fix.product, true);
     const auto stays_product = [&](const std::string& file) { return !is_in(file, step.files); };
     if (!step.files.empty()) step.undo = undo_on_todays_code(services_, fix.change, where(fix.product, stays_product));
   }
