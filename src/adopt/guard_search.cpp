@@ -3,24 +3,14 @@
 #include <cmath>
 
 #include "adopt/likely_tests.hpp"
+#include "adopt/merged_fixes.hpp"
 #include "adopt/new_names.hpp"
+#include "adopt/old_code.hpp"
 #include "adopt/passed_over.hpp"
 #include "base/grouping.hpp"
 
 namespace pawl {
 namespace {
-
-/// A commit, or today's tree for "", with the files of `product` as they were before the change.
-Workspace old_code_without(const Services& services, const Change& change, const std::string& commit,
-                           const Strings& product) {
-  Overlay overlay = services.history.overlay_of(commit);
-  for (const auto& file : product) {
-    const FileState before = services.history.state(change.before, file);
-    if (before.is_file() && !Toolbox::is_build_script(file) && !services.tools.product_in(file, before.bytes))
-      overlay[file] = before;
-  }
-  return services.workspace.trial(overlay);
-}
 
 /// Both runs of a proof need the same test and settings, or a setting that hides the bug would count as its fix.
 bool changes_the_test(const Services& services, const TestSpec& test, const std::vector<PlacedHunk>& hunks) {
@@ -87,38 +77,9 @@ void GuardSearch::run_on_todays_code(Steps& steps, bool expects_red) {
       seen.complaints = again.seen.complaints;
     }
     if (!step.is_guess) step.fix->green.insert(seen.green.begin(), seen.green.end());
+    drop_reds_of_later_edits(services_, step, catalog_.passing_today(step.tests));
     propose(step, seen, true);
   }
-}
-
-/// A fix whose lines were rewritten, or whose bug other code keeps away today, can still show on its commits.
-void GuardSearch::run_on_old_code(SearchStep& step, Round round) {
-  const Fix& fix = *step.fix;
-  const Sightings& seen = step.trial.seen;
-  if (fix.is_guarded() || step.undo.is_in_build_files || step.undo.parts == 0) return;
-  const bool needs_new_name =
-      !seen.no_answer.empty() && names_an_addition(services_, fix.change, fix.product, seen.complaints);
-  const Runnables open = where(catalog_.passing_today(step.tests), [&](const Runnable* test) {
-    if (step.passed_over.contains(test->spec.test) &&
-        step.passed_over.at(test->spec.test).why == PassedOver::Why::flaky)
-      return false;
-    if (!step.fits_todays_code() || !step.undo.is_whole()) return true;
-    return seen.green.contains(test) ? round == Round::sources && step.calls_itself_a_fix()
-                                     : !needs_new_name || step.calls_itself_a_fix();
-  });
-  const auto is_named = [&](const Runnable* test) { return round == Round::sources && !test->has_cases; };
-  Sightings old;
-  if (const Runnables others = where(open, std::not_fn(is_named)); !others.empty()) {
-    const auto stays_product = [&](const std::string& file) { return !is_in(file, step.files); };
-    const Strings product = where(fix.product, stays_product);
-    old = find_red_tests(services_, old_code_without(services_, fix.change, fix.change.after, product), others);
-    // The build or the tests of that time may not run with today's tools.
-    const Runnables stuck = where(others, [&](const Runnable* test) { return old.no_answer.contains(test); });
-    if (old.red.empty() && !stuck.empty() && step.calls_itself_a_fix() && !step.undo.is_whole())
-      old = find_red_tests(services_, old_code_without(services_, fix.change, "", product), stuck);
-  }
-  for (const Runnable* test : where(open, is_named)) old.red.push_back({test->spec, {}, test});
-  propose(step, old, false);
 }
 
 void GuardSearch::propose(SearchStep& step, const Sightings& seen, bool is_on_todays_code) {
@@ -219,21 +180,29 @@ void GuardSearch::try_own_tests(const Fixes& fixes) {
     run_on_todays_code(steps, true);
     for (SearchStep& step : steps) deselected_ += note_unanswered(services_, step, round);
     prove_proposed(steps);
-    for (SearchStep& step : steps) run_on_old_code(step, round);
+    for (SearchStep& step : steps)
+      propose(step, find_reds_on_old_code(services_, step, round, catalog_.passing_today(step.tests)), false);
     prove_proposed(steps);
   }
   for (SearchStep& step : steps) append(result_.survey.value().passed_over, settle_passed_over(step));
 }
 
-void GuardSearch::try_other_tests(const Fixes& fixes) {
-  Steps steps;
-  for (Fix* fix : fixes) steps.push_back({fix, false, fix->undo});
+void GuardSearch::run_other_rounds(Steps& steps) {
   for (const Round round : {Round::readers, Round::rest, Round::commands}) {
     begin_round(steps, [&](SearchStep& step) { return rounds_.other_tests(*step.fix, round); });
     run_on_todays_code(steps, false);
     for (SearchStep& step : steps) deselected_ += note_unanswered(services_, step, round);
     prove_proposed(steps);
   }
+}
+
+void GuardSearch::try_other_tests(const Fixes& fixes) {
+  MergedFixes merged(services_);
+  Steps steps;
+  for (Fix* fix : fixes) steps.push_back(merged.open_step(*fix));
+  run_other_rounds(steps);
+  steps = merged.settle();
+  run_other_rounds(steps);
   for (Fix* fix : catalog_.is_whole() ? Fixes() : fixes)
     fix->note_doubt({"only the named tests were tried", "name none, to try them all"});
 }

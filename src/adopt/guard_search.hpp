@@ -31,9 +31,9 @@ class GuardSearch {
 
   void begin_round(Steps& steps, const std::function<Runnables(SearchStep&)>& choose);
   void run_on_todays_code(Steps& steps, bool expects_red);
-  void run_on_old_code(SearchStep& step, Round round);
   void propose(SearchStep& step, const Sightings& seen, bool is_on_todays_code);
   void prove_proposed(Steps& steps);
+  void run_other_rounds(Steps& steps);
 
   const Services& services_;
   Adoption& adoption_;

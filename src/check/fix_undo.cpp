@@ -12,22 +12,35 @@
 namespace pawl {
 namespace {
 
+bool only_imports(const Strings& lines) {
+  static const RE2 import(R"(\s*(#\s*include|import|from|use|using|require\w*)\b.*|\s*"[\w./-]+"|.*= require\(.*)",
+                          RE2::Latin1);
+  return std::ranges::all_of(
+      lines, [](const std::string& line) { return looks_like_comment(line) || RE2::FullMatch(line, import); });
+}
+
+bool uses_name(const FileState& file, const std::string& name) {
+  return has_word(file.bytes, name) && RE2::PartialMatch(file.bytes, RE2("\\b" + name + "[(.]", RE2::Latin1));
+}
+
 /// Later code often uses a function or an import that the fix added. Taking that away would break it for another
 /// reason.
-void leave_what_is_needed(const Workspace& tree, std::vector<PlacedHunk>& hunks) {
+void leave_what_is_needed(const Services& services, const Change& change, std::vector<PlacedHunk>& hunks) {
   for (std::size_t before = 0; hunks.size() > 1 && std::exchange(before, hunks.size()) != hunks.size();) {
-    const Overlay undone = apply_undo(tree, hunks);
-    std::set<std::string> defined;
-    for (const auto& [file, state] : undone) defined.merge(names_defined_in(lines_of(state)));
-    const auto dangles = [&](const std::string& name) {
-      return !defined.contains(name) && std::ranges::any_of(undone, [&](const auto& file) {
-        return has_word(file.second.bytes, name) &&
-               RE2::PartialMatch(file.second.bytes, RE2("\\b" + name + "[(.]", RE2::Latin1));
+    const Overlay undone = apply_undo(services.workspace, hunks);
+    std::map<std::string, std::set<std::string>> defined;
+    for (const auto& [file, state] : undone) defined[file] = names_defined_in(lines_of(state));
+    const auto is_needed = [&](const PlacedHunk& one) {
+      // An import serves only its own file. If the buggy code used the name too, its lack is the bug.
+      const bool is_import = only_imports(one.hunk.fixed);
+      const Strings files = is_import ? Strings{one.hunk.file} : keys_of(undone);
+      return std::ranges::any_of(names_defined_in(one.hunk.fixed), [&](const std::string& name) {
+        return std::ranges::none_of(files, [&](const std::string& file) { return defined[file].contains(name); }) &&
+               std::ranges::any_of(files, [&](const std::string& file) { return uses_name(undone.at(file), name); }) &&
+               !(is_import && uses_name(services.history.state(change.before, one.hunk.file), name));
       });
     };
-    const auto rest = where(
-        hunks, [&](const PlacedHunk& one) { return std::ranges::none_of(names_defined_in(one.hunk.fixed), dangles); });
-    if (!rest.empty()) hunks = rest;
+    if (const auto rest = where(hunks, std::not_fn(is_needed)); !rest.empty()) hunks = rest;
   }
 }
 
@@ -64,13 +77,8 @@ std::set<std::string> names_defined_in(const Strings& lines) {
 }
 
 bool only_defines(const Hunk& hunk) {
-  static const RE2 import(R"(\s*(#\s*include|import|from|use|using|require\w*)\b.*|\s*"[\w./-]+"|.*= require\(.*)",
-                          RE2::Latin1);
+  if (only_imports(hunk.fixed) && only_imports(hunk.buggy)) return hunk.scope == Hunk::Scope::lines;
   const Strings added = where(hunk.fixed, std::not_fn(looks_like_comment));
-  const auto is_import = [](const std::string& line) { return RE2::FullMatch(line, import); };
-  if (std::ranges::all_of(added, is_import) &&
-      std::ranges::all_of(where(hunk.buggy, std::not_fn(looks_like_comment)), is_import))
-    return hunk.scope == Hunk::Scope::lines;
   return hunk.buggy.empty() && !names_defined_in({added.front()}).empty();
 }
 
@@ -162,8 +170,19 @@ FixUndo undo_on_todays_code(const Services& services, const Change& change, cons
   result.parts = all.size() + result.lost;
   result.is_reverted = placement.is_reverted();
   result.lost = result.parts - result.hunks.size();
-  leave_what_is_needed(services.workspace, result.hunks);
+  leave_what_is_needed(services, change, result.hunks);
+  for (Hunk& hunk : all) hunk.part = 0;
+  result.at_fix = std::move(all);
   return result;
+}
+
+std::optional<RemadeUndo> merge_with_later_edits(const Services& services, const Change& change, const FixUndo& undo) {
+  // Where the lines are gone, a merge would only add old code that nothing runs.
+  const bool stands = undo.was_edited || undo.is_worth_trying();
+  if (undo.is_whole() || !stands || undo.is_in_build_files || change.after.empty()) return std::nullopt;
+  auto merged = services.prover.merge_undo(services.workspace, change.after, undo.at_fix);
+  if (merged) leave_what_is_needed(services, change, merged->buggy);
+  return merged;
 }
 
 }  // namespace pawl

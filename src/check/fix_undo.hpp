@@ -9,13 +9,16 @@ namespace pawl {
 
 /// What is left of a change in today's code, and how to take that back.
 struct FixUndo {
-  std::vector<PlacedHunk> hunks;  ///< Those that surely are the change's own lines.
-  std::size_t parts = 0;          ///< How many hunks of product code the change had.
+  std::vector<PlacedHunk> hunks = {};  ///< Those that surely are the change's own lines.
+  Undo at_fix = {};                    ///< All hunks, as they read in the change's own commit.
+  std::size_t parts = 0;               ///< How many hunks of product code the change had.
   std::size_t lost = 0;
   bool was_edited = false;            ///< Some that are lost still stand, mixed with later edits.
   bool is_reverted = false;           ///< The code reads as it did before the change.
   bool is_in_build_files = false;     ///< It changed nothing else of the product.
   bool changes_dependencies = false;  ///< No undo puts those back.
+
+  static FixUndo whole(const std::vector<PlacedHunk>& all) { return {all, {}, all.size()}; }
 
   [[nodiscard]] bool is_whole() const { return lost == 0; }
   /// A part of a fix can still bring its bug back. A small part is more likely to break something else.
@@ -36,6 +39,10 @@ Strings product_files(const Services& services, const Change& change);
 /// For what the change did to `files`. Throws if this clone lacks a version of one.
 FixUndo undo_on_todays_code(const Services& services, const Change& change, const Strings& files,
                             const HunkFilter& is_wanted = {});
+
+/// All of a change whose lines were edited since, by a three-way merge. It has no `buggy` hunks if the change was taken
+/// back. Nothing if `undo` is whole, or its lines are gone.
+std::optional<RemadeUndo> merge_with_later_edits(const Services& services, const Change& change, const FixUndo& undo);
 
 /// The functions, classes, macros and imports that some lines seem to define, in any common language.
 std::set<std::string> names_defined_in(const Strings& lines);

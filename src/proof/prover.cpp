@@ -4,6 +4,7 @@
 #include "proof/commit_pair.hpp"
 #include "proof/confirmation.hpp"
 #include "proof/discovery.hpp"
+#include "proof/remade_undo.hpp"
 #include "proof/undo_trials.hpp"
 #include "tree/role.hpp"
 
@@ -58,6 +59,10 @@ bool Prover::can_undo_on(const Workspace& tree, const std::string& commit, const
   return std::ranges::any_of(then.tree.staged, is_changed) &&
          std::ranges::count(try_parts(then, {&claim}).front(), Observations::Part::State::cannot_try,
                             &PartTrial::state) == 0;
+}
+
+std::optional<RemadeUndo> Prover::merge_undo(const Workspace& tree, const std::string& commit, const Undo& undo) const {
+  return carry_lines({tree, tools_, runner_, history_, {}}, commit, undo);
 }
 
 bool Prover::shows(const Workspace& tree, const Claim& claim, const TestRun& run) const {

@@ -3,6 +3,7 @@
 #include "proof/claim.hpp"
 #include "toolbox/toolbox.hpp"
 #include "tree/history.hpp"
+#include "undo/merge.hpp"
 
 namespace pawl {
 
@@ -21,6 +22,10 @@ class Prover {
                                             const std::vector<Claim>& claims) const;
   /// Whether the claim's undo could be tried on the code of `commit`.
   [[nodiscard]] bool can_undo_on(const Workspace& tree, const std::string& commit, const Claim& claim) const;
+
+  /// Carries an undo from `commit` to `tree`. Later edits that collide with its lines are undone too.
+  [[nodiscard]] std::optional<RemadeUndo> merge_undo(const Workspace& tree, const std::string& commit,
+                                                     const Undo& undo) const;
 
   /// Whether the run failed with the claim's bug, though its file or function may have another name.
   [[nodiscard]] bool shows(const Workspace& tree, const Claim& claim, const TestRun& run) const;

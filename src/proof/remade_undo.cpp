@@ -1,8 +1,8 @@
 #include "proof/remade_undo.hpp"
 
+#include "base/interrupt.hpp"
 #include "base/paths.hpp"
 #include "tree/role.hpp"
-#include "undo/merge.hpp"
 
 namespace pawl {
 namespace {
@@ -10,20 +10,22 @@ namespace {
 /// One file of an undo, on its way through the history. The version "" is the tree of the context.
 class CarriedFile {
  public:
-  CarriedFile(const ProofContext& context, std::string file) : context_(context), file_(std::move(file)) {}
+  CarriedFile(const ProofContext& context, std::string file, std::size_t reaches)
+      : context_(context), file_(std::move(file)), by_reach_(reaches) {}
 
   /// False unless the hunks fit this version.
   bool start_at(const std::string& commit, const Undo& hunks) {
     const Strings code = lines_at(commit, file_);
     const auto buggy = hunks.front().scope == Hunk::Scope::added_file ? Strings() : undone(code, hunks);
     if (!buggy || code.empty()) return false;
-    by_reach_.fill({code, code, *buggy});
+    std::ranges::fill(by_reach_, UndoneFile{code, code, *buggy});
     return true;
   }
 
   void follow(const std::string& before, const std::string& after) {
     const Git& git = *context_.history.git();
     if (!after.empty() && git.blob_at(before, file_) == git.blob_at(after, file_)) return;
+    throw_if_interrupted();
     const UndoneFile last = by_reach_.front();
     Strings next = lines_at(after, file_);
     if (UndoneFile probe = last; next.empty() || follow_change(probe, next, Reach::lines)) {
@@ -81,7 +83,7 @@ class CarriedFile {
 
   const ProofContext& context_;
   std::string file_;
-  std::array<UndoneFile, 3> by_reach_;
+  std::vector<UndoneFile> by_reach_;
 };
 
 /// The commits from `start` to that of the context, and then "".
@@ -95,8 +97,10 @@ Strings versions_since(const ProofContext& context, const std::string& start) {
   return line;
 }
 
-std::vector<RemadeUndo> carry_from(const ProofContext& context, const std::string& start, const Undo& part) {
-  std::vector<RemadeUndo> undos{{}, {}, {.is_last_resort = true}};
+std::vector<RemadeUndo> carry_from(const ProofContext& context, const std::string& start, const Undo& part,
+                                   Reach widest) {
+  std::vector<RemadeUndo> undos(static_cast<std::size_t>(widest) + 1);
+  undos.back().is_last_resort = widest == Reach::file;
   const Strings versions = versions_since(context, start);
   for (const auto& [file, members] : group_by(part, [](const Hunk& hunk) { return hunk.file; })) {
     const Undo hunks = pick(part, members);
@@ -104,7 +108,7 @@ std::vector<RemadeUndo> carry_from(const ProofContext& context, const std::strin
       for (RemadeUndo& undo : undos) append(undo.buggy, today.placed);
       continue;
     }
-    CarriedFile carried(context, file);
+    CarriedFile carried(context, file, undos.size());
     if (!carried.start_at(start, hunks)) return {};
     for (std::size_t i = 1; i < versions.size(); ++i) carried.follow(versions[i - 1], versions[i]);
     for (std::size_t reach = 0; reach < undos.size(); ++reach) {
@@ -138,7 +142,7 @@ std::vector<RemadeUndo> remake_undo(const ProofContext& context, const Claim& cl
   for (const auto& name : git == nullptr ? Strings() : Strings{claim.accepted, claim.proof.fix}) {
     try {
       const auto start = name.empty() || !made.empty() ? std::nullopt : git->resolve(name);
-      if (start) made = carry_from(context, *start, part);
+      if (start) made = carry_from(context, *start, part, Reach::file);
     } catch (const Error&) {
       continue;  // This clone lacks a version of the file.
     }
@@ -151,6 +155,16 @@ std::vector<RemadeUndo> remake_undo(const ProofContext& context, const Claim& cl
     if (std::ranges::none_of(distinct, is_same)) distinct.push_back(std::move(undo));
   }
   return distinct;
+}
+
+std::optional<RemadeUndo> carry_lines(const ProofContext& context, const std::string& commit, const Undo& undo) {
+  try {
+    std::vector<RemadeUndo> made = carry_from(context, commit, undo, Reach::lines);
+    if (!made.empty()) return std::move(made.front());
+  } catch (const Error&) {
+    // This clone lacks a version of a file.
+  }
+  return std::nullopt;
 }
 
 }  // namespace pawl

@@ -1,8 +1,17 @@
 #pragma once
 
-#include "base/text.hpp"
+#include "undo/undo.hpp"
 
 namespace pawl {
+
+/// A way to put a bug back in code whose fixed lines were rewritten or moved.
+struct RemadeUndo {
+  std::vector<PlacedHunk> buggy;
+  /// The same lines as they were with the fix; none if those are today's. A test has to tell the two apart, or it
+  /// would fail only because old code does not fit.
+  std::vector<PlacedHunk> control;
+  bool is_last_resort = false;  ///< It is wide or a guess, and may take away more than the bug needs.
+};
 
 /// One version of a file, and two others that differ from each other only in a fix.
 struct UndoneFile {

@@ -209,3 +209,53 @@ def test_regressions_go_beside_the_tests_inside_a_package(tmp_path):
     project.append("shop/tests/test_shop.py", TEN)
     (finding,) = project.pawl("adopt", "--since", "HEAD").findings
     assert finding["manifest"].startswith("shop/tests/regressions/") and not (project.root / "tests").exists()
+
+
+REWORDED = ("if n > 10 else", "if n >= 10 or n < 0 else"), ("n >= 10 or n < 0", "n >= 10 or n < -1 or n == 5")
+
+
+@pytest.mark.parametrize("check, state", [("price(10) == 90", "guarded"), ("price(11) == 99", "unguarded"),
+                                          ("price(5) == 45", "inconclusive")])
+def test_a_fix_that_is_mixed_with_a_later_edit_is_undone_by_a_merge(tmp_path, check, state):
+    project = start(tmp_path)
+    for edit, subject in zip(REWORDED, ("Fix ten", "Add a discount for five")):
+        project.replace("shop.py", *edit)
+        project.commit(subject)
+    project.append("tests/test_shop.py", f"def test_more():\n    assert shop.{check}")
+    project.commit("Cover more")
+    row = table(project)["Fix ten"]
+    assert row["state"] == state
+    if state == "unguarded":
+        assert "later edits" in row["reason"] and "+    return 9 * n if n > 10 else" in row["undo"]
+    if state == "guarded":
+        project.commit()
+        assert [one["proof"] for one in project.pawl("verify", "--ci", "--strict").json["regressions"]] == ["undo"]
+
+
+def test_an_undo_keeps_an_import_that_later_code_needs(tmp_path):
+    project = start(tmp_path, **{"names.py": "import re\nLIMIT = 1\n"})
+    project.write("shop.py", "import re\n\n\ndef price(n):\n    return 9 * n if re.match('..', str(n)) else 10 * n\n")
+    project.replace("names.py", "1", "2")
+    project.commit("Fix ten")
+    project.append("shop.py", "\n\nWORD = re.compile('.')")
+    project.commit("Add words")
+    row = table(project)["Fix ten"]
+    assert row["state"] == "unguarded" and "-import re" not in row["undo"]
+
+
+def test_an_import_that_was_missing_is_undone(tmp_path):
+    project = start(tmp_path, **{"path.py": "def home():\n    return os.sep\n\n\n\n\nLIMIT = 1\n"})
+    project.write("path.py", "import os\n\n\ndef home():\n    return os.sep\n\n\n\n\nLIMIT = 2\n")
+    project.commit("Fix the home folder")
+    assert "-import os" in table(project)["Fix the home folder"]["undo"]
+
+
+def test_a_change_that_says_nothing_is_judged_by_the_test_as_it_brought_it(tmp_path):
+    project = start(tmp_path)
+    project.replace("shop.py", *BULK)
+    project.append("tests/test_shop.py", "def test_ten():\n    assert shop.price(20) == 180")
+    project.commit("Other prices")
+    project.write("shop.py", "def price(count):\n    each = 10 - (9 < count)\n    return each * count\n")
+    project.replace("tests/test_shop.py", "price(20) == 180", "price(10) == 90")
+    project.commit("Refactor the price")
+    assert table(project) == {}
