@@ -27,7 +27,7 @@ std::string count_tests(const Fix& fix) {
   }
   if (fix.tried.empty()) return "the project has no test that could notice";
   return fmt::format("{} {} without it{}{}{}", count_of(passed, "test"), passed == 1 ? "passes" : "pass",
-                     fix.merged && !fix.merged->control.empty() ? " and the later edits to its lines" : "",
+                     fix.merged && !fix.merged->control.empty() ? " and the later edits around it" : "",
                      skipped == 0 ? "" : fmt::format("; {} skipped", skipped),
                      broken == 0 ? "" : fmt::format("; {} left out for not passing today", broken));
 }

@@ -20,7 +20,11 @@ bool only_imports(const Strings& lines) {
 }
 
 bool uses_name(const FileState& file, const std::string& name) {
-  return has_word(file.bytes, name) && RE2::PartialMatch(file.bytes, RE2("\\b" + name + "[(.]", RE2::Latin1));
+  if (!has_word(file.bytes, name)) return false;
+  const RE2 use("\\b" + name + "[(.]", RE2::Latin1);
+  return std::ranges::any_of(lines_of(file), [&](const std::string& line) {
+    return RE2::PartialMatch(line, use) && !looks_like_comment(line);
+  });
 }
 
 /// Later code often uses a function or an import that the fix added. Taking that away would break it for another
@@ -177,11 +181,17 @@ FixUndo undo_on_todays_code(const Services& services, const Change& change, cons
 }
 
 std::optional<RemadeUndo> merge_with_later_edits(const Services& services, const Change& change, const FixUndo& undo) {
-  // Where the lines are gone, a merge would only add old code that nothing runs.
-  const bool stands = undo.was_edited || undo.is_worth_trying();
+  // Where lines are gone, a merge would add old code that nothing runs, or put it into the function that stands there
+  // now.
+  const auto only_inserts = [](const Hunk& hunk) { return hunk.fixed.empty(); };
+  const bool stands =
+      (undo.was_edited || undo.is_worth_trying()) &&
+      std::ranges::count_if(undo.at_fix, only_inserts) == std::ranges::count_if(undo.undo(), only_inserts);
   if (undo.is_whole() || !stands || undo.is_in_build_files || change.after.empty()) return std::nullopt;
   auto merged = services.prover.merge_undo(services.workspace, change.after, undo.at_fix);
-  if (merged) leave_what_is_needed(services, change, merged->buggy);
+  if (!merged || merged->buggy.empty()) return merged;
+  if (std::ranges::any_of(merged->control, only_inserts, &PlacedHunk::hunk)) return std::nullopt;
+  leave_what_is_needed(services, change, merged->buggy);
   return merged;
 }
 

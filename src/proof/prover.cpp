@@ -62,7 +62,7 @@ bool Prover::can_undo_on(const Workspace& tree, const std::string& commit, const
 }
 
 std::optional<RemadeUndo> Prover::merge_undo(const Workspace& tree, const std::string& commit, const Undo& undo) const {
-  return carry_lines({tree, tools_, runner_, history_, {}}, commit, undo);
+  return carry_by_function({tree, tools_, runner_, history_, {}}, commit, undo);
 }
 
 bool Prover::shows(const Workspace& tree, const Claim& claim, const TestRun& run) const {

@@ -23,7 +23,7 @@ class Prover {
   /// Whether the claim's undo could be tried on the code of `commit`.
   [[nodiscard]] bool can_undo_on(const Workspace& tree, const std::string& commit, const Claim& claim) const;
 
-  /// Carries an undo from `commit` to `tree`. Later edits that collide with its lines are undone too.
+  /// Carries an undo from `commit` to `tree`. A function in which later edits collide with it goes back whole.
   [[nodiscard]] std::optional<RemadeUndo> merge_undo(const Workspace& tree, const std::string& commit,
                                                      const Undo& undo) const;
 

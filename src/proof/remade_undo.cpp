@@ -157,10 +157,10 @@ std::vector<RemadeUndo> remake_undo(const ProofContext& context, const Claim& cl
   return distinct;
 }
 
-std::optional<RemadeUndo> carry_lines(const ProofContext& context, const std::string& commit, const Undo& undo) {
+std::optional<RemadeUndo> carry_by_function(const ProofContext& context, const std::string& commit, const Undo& undo) {
   try {
-    std::vector<RemadeUndo> made = carry_from(context, commit, undo, Reach::lines);
-    if (!made.empty()) return std::move(made.front());
+    std::vector<RemadeUndo> made = carry_from(context, commit, undo, Reach::function);
+    if (!made.empty()) return std::move(made.back());
   } catch (const Error&) {
     // This clone lacks a version of a file.
   }

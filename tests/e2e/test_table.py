@@ -234,6 +234,8 @@ def test_a_fix_that_is_mixed_with_a_later_edit_is_undone_by_a_merge(tmp_path, ch
 
 def test_an_undo_keeps_an_import_that_later_code_needs(tmp_path):
     project = start(tmp_path, **{"names.py": "import re\nLIMIT = 1\n"})
+    project.append("shop.py", "# No re.match yet.")
+    project.commit("Explain")
     project.write("shop.py", "import re\n\n\ndef price(n):\n    return 9 * n if re.match('..', str(n)) else 10 * n\n")
     project.replace("names.py", "1", "2")
     project.commit("Fix ten")
@@ -259,3 +261,13 @@ def test_a_change_that_says_nothing_is_judged_by_the_test_as_it_brought_it(tmp_p
     project.replace("tests/test_shop.py", "price(20) == 180", "price(10) == 90")
     project.commit("Refactor the price")
     assert table(project) == {}
+
+
+def test_a_fix_that_was_wrapped_into_the_next_line_is_still_undone(tmp_path):
+    project = start(tmp_path, **{"sizes.py": "SIZES = (\n    's', 'm',\n    'xl', 'xxl')\n"})
+    project.replace("sizes.py", "'m',", "'m', 'l',")
+    project.commit("Fix the sizes")
+    project.replace("sizes.py", " 'l',\n    ", "\n    'l', ")
+    project.commit("Wrap a line")
+    row = table(project)["Fix the sizes"]
+    assert row["state"] == "unguarded" and "+    'xl', 'xxl')" in row["undo"]
