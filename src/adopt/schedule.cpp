@@ -23,15 +23,14 @@ void Schedule::run(Queue& waiting, std::size_t takers, const std::function<void(
   // Few keep the loss at an interrupt small. One by one, several takers end together.
   const std::size_t most_at_once = takers > 1 ? 1 : 8;
   std::set<const Fix*> put_off;
-  Seconds each = 0;
   while (!waiting.empty()) {
     const Seconds left = time_ - watch_.elapsed();
     // With a limit, the first one shows how many fit in a small part of it.
     const std::size_t count =
         time_ <= 0 ? most_at_once
-        : each == 0
+        : each_ == 0
             ? 1
-            : std::clamp<std::size_t>(static_cast<std::size_t>(std::max(0.0, left / 4 / each)), 1, most_at_once);
+            : std::clamp<std::size_t>(static_cast<std::size_t>(std::max(0.0, left / 4 / each_)), 1, most_at_once);
     Fixes some;
     for (; !waiting.empty() && some.size() < count && (some.empty() || !put_off.contains(waiting.front()));
          waiting.pop_front())
@@ -42,7 +41,7 @@ void Schedule::run(Queue& waiting, std::size_t takers, const std::function<void(
     const Stopwatch watch;
     const bool is_last_try = put_off.contains(some.front());
     if (run_in_time([&] { work(some); }, waiting.empty() ? 1 : 0.5)) {
-      each = watch.elapsed() / static_cast<double>(some.size());
+      each_ = watch.elapsed() / static_cast<double>(some.size());
       bar_.value().advance(std::ranges::count_if(some, [](const Fix* fix) {
         return fix->account->state != Account::State::inconclusive || !fix->doubt.empty();
       }));

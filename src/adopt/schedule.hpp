@@ -27,6 +27,7 @@ class Schedule {
 
  private:
   Seconds time_;
+  Seconds each_ = 0;  ///< What the last fixes took, one with another.
   Stopwatch watch_;
   std::optional<ProgressBar> bar_;
 };
