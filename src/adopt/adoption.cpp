@@ -114,6 +114,7 @@ bool Adoption::leave_off_sanitizer(TestSpec& test, const TestRun& today) const {
 
 void Adoption::prove(const Services& services, std::vector<Candidate>& candidates, bool suspects_new_api) const {
   const Workspace& workspace = services.workspace;
+  for (Candidate& candidate : candidates) candidate.claim.passes_steadily = proved_.contains(candidate.test().test);
   for (Positions open = all_positions(candidates.size()); !open.empty();) {
     std::vector<Candidate> tried = pick(candidates, open);
     run_prover(services, tried, suspects_new_api);
@@ -149,6 +150,7 @@ std::vector<std::optional<Manifest>> Adoption::keep(const std::vector<Candidate>
   for (const auto& candidate : candidates) {
     kept.emplace_back();
     if (!candidate.evidence.holds()) continue;
+    proved_.insert(candidate.test().test);
     Manifest regression = regression_of(candidate);
     if (const Manifest* known = guarding_same_fix(regression)) {
       findings.push_back(finding_of(*known));

@@ -57,6 +57,7 @@ class Adoption {
   Findings& result_;
 
   std::multimap<TestRef, Manifest> guarded_;
+  std::set<TestRef> proved_;  ///< In this run.
   std::set<std::string> ids_;
   std::map<std::string, LostManifest> lost_;  ///< The manifests that were deleted, by ID.
 };

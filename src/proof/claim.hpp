@@ -33,6 +33,7 @@ struct Claim {
   std::optional<TestRef> at_fix = {};  ///< Where the test stood in the fix's commit, if it was moved since.
   bool any_assertion = false;          ///< A failed assertion of the test's own will do for a bug that was a crash.
   bool is_as_proved = false;           ///< It was proved, and neither it nor anything around it has changed.
+  bool passes_steadily = false;        ///< On today's code, as the proof of another fix has just shown.
   TestRun green = {};                  ///< A run on today's code, if one was made already.
   TestRun red = {};                    ///< The same with all of the undo that was given.
   Symptoms of_later_fixes = {};        ///< How the test fails on the commit of its fix, if it has grown since.
