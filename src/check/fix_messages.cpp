@@ -79,17 +79,17 @@ Calling calling_in(const std::string& subject, const std::string& message) {
       after_prefix(
           R"((add|implement|introduc|support|new|refactor|renam|clean ?up|bump|optimi[sz]|simplif[yi]|deprecat)(e|e?s|ed|ing)?\b)"),
       RE2::Latin1);
-  static const RE2 adds_a_check(R"((?i)\b(check|guard|missing|bound|limit|special case)s?\b)", RE2::Latin1);
+  static const RE2 adds_a_check(R"((?i)\b(check|guard|missing|bound|limit|prevent|special case)s?\b)", RE2::Latin1);
   static const RE2 about_tests(R"((?i)\btests?\b)", RE2::Latin1);
   static const RE2 sets_right(
       after_prefix(
-          R"((reject|handle|limit|don'?t|do not|never|restore|prevent|avoid|ensure|escape|stop|respect|preserve|disallow)s?\b)"
+          R"((better |\w+ly )?(reject|handle|limit|don'?t|do not|never|restore|prevent|avoid|ensure|escape|stop|respect|preserve|disallow)s?\b)"
           R"(|\b(should|must|can ?not|no longer)\b)"),
       RE2::Latin1);
   static const RE2 fault(
       R"((?i)\b(bugs?|crash(es|ing)?|segfaults?|panics?|(over|under)(flow|run|read)s?|leaks?|regression|hangs?|deadlock|race|)"
       R"(infinite (loop|recursion)|off.by.one|out.of.bounds?|use.after.free|double.free|uninitiali[sz]ed|quadratic|(re)?dos|)"
-      R"(undefined behaviou?r|null (pointer|deref\w*)|incorrect(ly)?|wrong(ly)?|broken)\b|\w(Error|Exception)\b)",
+      R"(undefined behaviou?r|(null|nil) (pointer|deref\w*|check\w*)|check for (null|nil)|incorrect(ly)?|wrong(ly)?|broken)\b|\w(Error|Exception)\b)",
       RE2::Latin1);
   static const RE2 closes(R"((?i)\b(close[sd]?|fix(e[sd])?|resolve[sd]?):? +(issue +)?([\w./-]*#\d+|https?://\S+))",
                           RE2::Latin1);

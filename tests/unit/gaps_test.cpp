@@ -13,8 +13,9 @@ TEST(FixMessages, FixesAreToldFromOtherChanges) {
   for (const char* subject :
        {"fix(io)!: close the file", "Reject empty keys", "[io] Don't close twice", "Lines should end in LF",
         "parser: Avoid a crash on empty input", "bugfix in Bits", "Bound the scan (CVE-2026-1234)",
-        "Handle tabs (closes #12)", "Add a missing check for overflow", "Avoid KeyError",
-        R"x(Revert "Revert "Fix a crash"")x", R"x(Revert "Be lax" (closes #5))x"})
+        "Handle tabs (closes #12)", "Add a missing check for overflow", "Avoid KeyError", "Properly escape quotes",
+        "Add a NULL check to free_item", "Check for nil maps", R"x(Revert "Revert "Fix a crash"")x",
+        R"x(Revert "Be lax" (closes #5))x"})
     EXPECT_TRUE(reads_as_fix(subject, subject)) << subject;
   for (const char* subject :
        {"feat: fix up names on request", "Add a prefix option", "Update the fixtures", "Add tables (fixes #3)",
@@ -27,6 +28,7 @@ TEST(FixMessages, FixesAreToldFromOtherChanges) {
 TEST(FixMessages, OnlyWhatCallsItselfSomethingElseIsNeverAFix) {
   EXPECT_EQ(calling_in("Fix a typo", ""), Calling::nothing);
   EXPECT_EQ(calling_in("Sort by name", ""), Calling::nothing);
+  EXPECT_EQ(calling_in("Add a depth to prevent exhaustion", ""), Calling::nothing);
   EXPECT_EQ(calling_in("Refactor the parser", ""), Calling::something_else);
   EXPECT_EQ(calling_in("Make helpers private. Deprecate their old names", ""), Calling::something_else);
   EXPECT_EQ(calling_in("Sort by name. Add tests", ""), Calling::nothing);
