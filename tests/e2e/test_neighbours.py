@@ -77,3 +77,22 @@ def test_a_failure_beside_a_build_that_runs_the_tests_is_no_red(tmp_path):
                               check=f"flock --nonblock '{shared}/lock' sleep 0.2 && ./checks")
     rows = project.pawl("-j2", "adopt", "--since", "start").json["changes"]
     assert [row["state"] for row in rows] == ["unguarded"] * 4
+
+
+def test_a_failure_of_pytest_beside_a_build_that_runs_the_tests_is_no_red(tmp_path):
+    shared = tmp_path / "shared"
+    shared.mkdir()
+    check = f"flock --nonblock '{shared}/lock' sleep 0.2 && ./tool"
+    project = Project.create(tmp_path, files={
+        "pawl.json": {"writable": [str(shared)], "replays": 1}, ".gitignore": "tool\n",
+        "tests/test_tool.py": "import subprocess\n",
+        "tool.c": "".join(f"int limit{n} = 1;\n" for n in range(6)) + "int main(void) {}\n",
+        "Makefile": f"all: tool ; -{check}\ntool: tool.c\n"})
+    project.git("tag", "start")
+    for n in range(6):
+        project.replace("tool.c", f"limit{n} = 1", f"limit{n} = 2")
+        project.append("tests/test_tool.py", f"def test_{n}():\n    assert subprocess.call({check!r}, shell=True) == 0")
+        project.commit(f"Fix limit {n}")
+    project.run("make")
+    rows = project.pawl("-j2", "adopt", "--since", "start").json["changes"]
+    assert [row["state"] for row in rows] == ["unguarded"] * 6

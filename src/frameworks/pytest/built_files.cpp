@@ -94,13 +94,22 @@ bool is_older_than_a_source(const Workspace& tree, const Strings& outputs) {
   });
 }
 
-Overlay run_in_a_copy(const Workspace& tree, const Build& build) {
+Overlay run_in_a_copy(const Workspace& tree, const Build& build, bool& make_only_compiles) {
   // Objects are cached by their folder, so every build has the same one.
   const Copy copy(tree, Ignored::omit, "extensions");
   copy.discard_outputs();
   show_progress("building what the Python tests use");
-  const Completed done = run_aside(
-      {build.argv, copy.root(), {{"PATH", path_with_caching_compilers(tree, copy)}, {"MAKEFLAGS", std::nullopt}}});
+  const bool is_make = build.argv.front() == "make";
+  Command command{.argv = build.argv,
+                  .cwd = copy.root(),
+                  .env = {{"PATH", path_with_caching_compilers(tree, copy)}, {"MAKEFLAGS", std::nullopt}},
+                  .only_compiles = !is_make || make_only_compiles};
+  const Completed done = run_aside(command);
+  if (done.end.clean() && !command.only_compiles) {
+    // A first goal that runs the tests is never up to date.
+    command.argv.emplace_back("--question");
+    make_only_compiles = run(command).end.clean();
+  }
   Overlay built;
   for (const auto& file : programs_below(copy.root(), ".")) {
     if (!std::ranges::binary_search(tree.repository().files, tree.from_top(file)))
@@ -159,7 +168,7 @@ bool BuiltFiles::refresh(const Workspace& tree, const Copy& copy) {
                   "add a runner with a build to pawl.json: " + runner_example("tests/test.py"));
     }
     const std::string key = hash_fields(build.argv) + hash_fields(changed);
-    if (!built_.contains(key)) built_[key] = run_in_a_copy(tree, build);
+    if (!built_.contains(key)) built_[key] = run_in_a_copy(tree, build, make_only_compiles_);
     lay_in(copy, built_[key]);
   }
   return is_stale;

@@ -27,6 +27,7 @@ class BuiltFiles {
   std::mutex mutex_;
   std::map<std::string, Overlay> built_;  ///< By the build, and a hash of the sources that differ from the checkout's.
   bool are_programs_used_ = false;
+  bool make_only_compiles_ = false;  ///< As far as is known.
   std::optional<Strings> missed_build_;
 };
 
