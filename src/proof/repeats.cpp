@@ -33,7 +33,8 @@ bool keep_steady(Symptoms& symptoms, int part, const Symptoms& again) {
 }
 
 void repeat_green(const ProofContext& context, const Claims& claims, Attempts& proofs) {
-  const Positions open = where(all_positions(claims.size()), [&](std::size_t i) { return proofs[i].holds() && !claims[i]->passes_steadily; });
+  const Positions open = where(all_positions(claims.size()),
+                               [&](std::size_t i) { return proofs[i].holds() && !claims[i]->passes_steadily; });
   const std::vector<TestRun> runs = context.run(context.tree.trial(), pick(claims, open));
   for (std::size_t k = 0; k < open.size(); ++k) {
     if (!runs[k].ended_green())
