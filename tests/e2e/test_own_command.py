@@ -405,8 +405,8 @@ def test_a_suite_runs_with_and_without_the_check_for_leaks_in_one_build(tmp_path
 
 def test_an_edit_of_main_is_no_test_where_the_tests_are_known(tmp_path):
     project = Project.create(tmp_path, files={
-        "shop.c": SHOP_C, "tool.c": TOOL_C, "test/run.sh": COMPARE, "test/cases.txt": "price 10 90\n", **BUILDS["ctest"],
-        "test/one.c": "int main(void) { return 0; }\n"})
+        "shop.c": SHOP_C, "tool.c": TOOL_C, "test/run.sh": COMPARE, "test/cases.txt": "price 10 90\n",
+        **BUILDS["ctest"], "test/one.c": "int main(void) { return 0; }\n"})
     start = project.commit()
     project.replace("shop.c", *PRICE_FIX)
     project.replace("tool.c", "< 0", "< 1")
