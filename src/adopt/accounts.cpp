@@ -26,8 +26,7 @@ std::string count_tests(const Fix& fix) {
     }
   }
   if (fix.tried.empty()) return "the project has no test that could notice";
-  return fmt::format("{} {} without it{}{}{}", count_of(passed, "test"), passed == 1 ? "passes" : "pass",
-                     fix.merged && !fix.merged->control.empty() ? " and the later edits around it" : "",
+  return fmt::format("{} {} without it{}{}", count_of(passed, "test"), passed == 1 ? "passes" : "pass",
                      skipped == 0 ? "" : fmt::format("; {} skipped", skipped),
                      broken == 0 ? "" : fmt::format("; {} left out for not passing today", broken));
 }
@@ -89,13 +88,13 @@ void close_account(Fix& fix) {
     account.reason = undo.is_reverted ? "it was reverted" : "its lines are gone";
     return;
   }
-  if (!fix.merged && undo.hunks.empty() && undo.was_edited) {
+  if (undo.hunks.empty() && undo.was_edited) {
     fix.note_doubt(
         {"its lines were edited since, so it cannot be undone by itself",
          "prove a test on the commits around it: pawl adopt FILE::TEST --fix " + short_commit(fix.change.after)});
-  } else if (!fix.merged && !undo.is_whole()) {
-    fix.note_doubt(fmt::format("{} of its {} {} since{}", undo.lost, count_of(undo.parts, "hunk"),
-                               undo.lost == 1 ? "was changed" : "were changed",
+  } else if (!undo.is_whole()) {
+    fix.note_doubt(fmt::format("later changes keep {} of its {} from being undone{}", undo.lost,
+                               count_of(undo.parts, "hunk"),
                                undo.is_worth_trying() ? ", and no test notices the rest" : ""));
   }
   // A few tests fail anywhere. Where many do, the project is not set up, and the one that would notice may be among

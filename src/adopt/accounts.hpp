@@ -16,8 +16,6 @@ struct Fix {
   FixUndo undo = {};
   ChangedTests brought = {};
 
-  /// If `undo` is not whole: all of the fix, by a merge. The tests ran with that.
-  std::optional<RemadeUndo> merged = {};
   Undo guarded_lines = {};  ///< What its regressions undo.
   std::set<const Runnable*> tried = {};
   std::set<const Runnable*> green = {};  ///< With all of `undo`.

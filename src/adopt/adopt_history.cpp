@@ -250,18 +250,16 @@ class HistoryWalk {
   void describe_gap(const Fix& fix) {
     Account& account = *fix.account;
     account.gap = Account::Gap{fix.change.after.empty() ? "" : git_.message(fix.change.after)};
-    // An earlier run may have settled it.
-    const auto merged = fix.merged || account.state != State::unguarded
-                            ? fix.merged
-                            : merge_with_later_edits(services_, fix.change, fix.undo);
+    // The merge that an earlier run made is not kept.
+    const auto merged =
+        account.state == State::unguarded ? merge_with_later_edits(services_, fix.change, fix.undo) : std::nullopt;
     const FixUndo undo = merged ? FixUndo::whole(merged->buggy) : fix.undo;
     if (!undo.hunks.empty())
       account.gap->nearest_tests = nearest_tests(services_, undo, searchers_.front().catalog().test_files());
     // Without an undo, a new test can still be proved on the commits around the fix.
-    if (undo.is_worth_trying()) account.gap->undo = undo.patch(services_.workspace);
-    // A search for inputs would take what later edits changed for the fix.
-    if (fix.undo.is_worth_trying())
-      gaps_.push_back({fix.change, fix.undo, static_cast<std::size_t>(&account - accounts_.data())});
+    if (!undo.is_worth_trying()) return;
+    account.gap->undo = undo.patch(services_.workspace);
+    gaps_.push_back({fix.change, undo, static_cast<std::size_t>(&account - accounts_.data())});
   }
 
   /// In the order of the changes, with those that were there before.

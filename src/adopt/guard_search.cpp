@@ -201,7 +201,7 @@ void GuardSearch::try_other_tests(const Fixes& fixes) {
   Steps steps;
   for (Fix* fix : fixes) steps.push_back(merged.open_step(*fix));
   run_other_rounds(steps);
-  steps = merged.settle();
+  steps = merged.remaining_steps();
   run_other_rounds(steps);
   for (Fix* fix : catalog_.is_whole() ? Fixes() : fixes)
     fix->note_doubt({"only the named tests were tried", "name none, to try them all"});

@@ -6,17 +6,17 @@
 
 namespace pawl {
 
-/// Tries fixes whose lines were edited since with the undo that a three-way merge gives. The tests run for a copy of
-/// each fix, because old lines that do not fit today's code say nothing of the fix itself.
+/// Gives fixes whose lines were edited since the undo of a three-way merge. One that takes later code away too can show
+/// that a test sees the bug, but not that none does: the fix may have moved on. So it is tried on a copy of the fix.
 class MergedFixes {
  public:
   explicit MergedFixes(const Services& services) : services_(services) {}
 
-  /// The step for the copy, or for the fix itself if it needs no merge or has none.
+  /// The step for the copy, or else for the fix itself.
   SearchStep open_step(Fix& fix);
 
-  /// Once the steps have run. Returns a step for each fix whose merge told nothing, with the hunks that still stand.
-  std::vector<SearchStep> settle();
+  /// For the fixes that had a copy, with the hunks that still stand.
+  [[nodiscard]] std::vector<SearchStep> remaining_steps() const;
 
  private:
   const Services& services_;

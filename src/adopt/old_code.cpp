@@ -32,13 +32,16 @@ Runnables rule_out_as_brought(const Services& services, SearchStep& step, const 
            (!step.calls_itself_a_fix() || (is_whole_file(test) && step.trial.seen.no_answer.contains(test)));
   });
   if (unlikely.empty()) return tests;
-  const Sightings seen =
-      find_red_tests(services, old_code_without(services, fix.change, fix.change.after, fix.product), unlikely);
+  const Workspace old = old_code_without(services, fix.change, fix.change.after, fix.product);
+  const bool is_all_undone = std::ranges::all_of(fix.product, [&](const std::string& file) {
+    return old.state(file) == services.history.state(fix.change.before, file);
+  });
+  const Sightings seen = find_red_tests(services, old, unlikely);
   return where(tests, [&](const Runnable* test) {
     const TestRef& name = test->spec.test;
     const std::string said = seen.no_answer.contains(test) ? seen.no_answer.at(test).text : "";
     // A test that has grown since may guard a fix, but does not make one of any other change.
-    if (seen.green.contains(test) && !step.calls_itself_a_fix()) {
+    if (seen.green.contains(test) && is_all_undone && !step.calls_itself_a_fix()) {
       step.pass_over(name, PassedOver::Why::passes_without_fix,
                      "the test passes before the fix, on " + short_commit(fix.change.before));
     } else if (is_whole_file(test) && contains(said, fs::path(name.file).filename().native()) &&

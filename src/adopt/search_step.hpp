@@ -12,6 +12,8 @@ struct SearchStep {
   Fix* fix;
   bool is_own = false;  ///< The tests are those that the change brought.
   FixUndo undo = {};
+  /// If `undo` takes later edits with it: what takes only those.
+  std::vector<PlacedHunk> control = {};
   Strings files = {};      ///< Of the tests' side, in which no source shows a test that the change brought.
   bool is_guess = false;   ///< Those were taken for the product at first.
   std::string added = {};  ///< The lines that the change added on the tests' side.

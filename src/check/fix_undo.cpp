@@ -1,7 +1,5 @@
 #include "check/fix_undo.hpp"
 
-#include <re2/re2.h>
-
 #include "base/grouping.hpp"
 #include "check/hand_written.hpp"
 #include "git/diff.hpp"
@@ -12,40 +10,13 @@
 namespace pawl {
 namespace {
 
-bool only_imports(const Strings& lines) {
-  static const RE2 import(R"(\s*(#\s*include|import|from|use|using|require\w*)\b.*|\s*"[\w./-]+"|.*= require\(.*)",
-                          RE2::Latin1);
-  return std::ranges::all_of(
-      lines, [](const std::string& line) { return looks_like_comment(line) || RE2::FullMatch(line, import); });
-}
-
-bool uses_name(const FileState& file, const std::string& name) {
-  if (!has_word(file.bytes, name)) return false;
-  const RE2 use("\\b" + name + "[(.]", RE2::Latin1);
-  return std::ranges::any_of(lines_of(file), [&](const std::string& line) {
-    return RE2::PartialMatch(line, use) && !looks_like_comment(line);
-  });
-}
-
-/// Later code often uses a function or an import that the fix added. Taking that away would break it for another
-/// reason.
-void leave_what_is_needed(const Services& services, const Change& change, std::vector<PlacedHunk>& hunks) {
-  for (std::size_t before = 0; hunks.size() > 1 && std::exchange(before, hunks.size()) != hunks.size();) {
-    const Overlay undone = apply_undo(services.workspace, hunks);
-    std::map<std::string, std::set<std::string>> defined;
-    for (const auto& [file, state] : undone) defined[file] = names_defined_in(lines_of(state));
-    const auto is_needed = [&](const PlacedHunk& one) {
-      // An import serves only its own file. If the buggy code used the name too, its lack is the bug.
-      const bool is_import = only_imports(one.hunk.fixed);
-      const Strings files = is_import ? Strings{one.hunk.file} : keys_of(undone);
-      return std::ranges::any_of(names_defined_in(one.hunk.fixed), [&](const std::string& name) {
-        return std::ranges::none_of(files, [&](const std::string& file) { return defined[file].contains(name); }) &&
-               std::ranges::any_of(files, [&](const std::string& file) { return uses_name(undone.at(file), name); }) &&
-               !(is_import && uses_name(services.history.state(change.before, one.hunk.file), name));
-      });
-    };
-    if (const auto rest = where(hunks, std::not_fn(is_needed)); !rest.empty()) hunks = rest;
-  }
+/// Whether today's file differs from the buggy one only far from the lines of the fix.
+bool reads_as_before(const Services& services, const Change& change, const std::string& file) {
+  constexpr std::size_t near = 3;
+  const Strings buggy = lines_of(services.history.state(change.before, file));
+  const auto changes_to = [&](const FileState& other) { return placed_between(file, lines_of(other), buggy); };
+  return !buggy.empty() && !come_within(near, changes_to(services.history.state(change.after, file)),
+                                        changes_to(services.workspace.state(file)));
 }
 
 /// Lines that a fix only took out have nothing to be found by but their neighbours, so both have to be there.
@@ -66,41 +37,6 @@ void add_lines(std::set<int>& lines, int start, std::size_t count) {
 }
 
 }  // namespace
-
-std::set<std::string> names_defined_in(const Strings& lines) {
-  static const RE2 keyword(
-      R"(^\s*(?:pub |export |async |public |private |protected |static |from \S+ )*(?:def|class|fn|func(?: \(.*?\))?|function|sub|import|#\s*define)\s+(\w+))",
-      RE2::Latin1);
-  static const RE2 function(R"(^(?:\w[\w\s*]*[\s*])?(\w+)\()", RE2::Latin1);
-  std::set<std::string> names;
-  for (const auto& line : lines) {
-    if (std::string name; RE2::PartialMatch(line, keyword, &name) || RE2::PartialMatch(line, function, &name))
-      names.insert(name);
-  }
-  return names;
-}
-
-bool only_defines(const Hunk& hunk) {
-  if (only_imports(hunk.fixed) && only_imports(hunk.buggy)) return hunk.scope == Hunk::Scope::lines;
-  const Strings added = where(hunk.fixed, std::not_fn(looks_like_comment));
-  return hunk.buggy.empty() && !names_defined_in({added.front()}).empty();
-}
-
-std::set<std::string> functions_around(const Workspace& tree, const std::vector<PlacedHunk>& hunks) {
-  std::set<std::string> functions;
-  for (const auto& [file, members] : group_by(hunks, [](const PlacedHunk& one) { return one.hunk.file; })) {
-    const Strings lines = lines_of(tree.state(file));
-    std::size_t searched = 0;
-    for (const PlacedHunk& one : pick(hunks, members)) {
-      std::set<std::string> names = names_defined_in(one.hunk.fixed);
-      for (std::size_t at = std::min(one.start, lines.size()); at > searched && names.empty(); --at)
-        names = names_defined_in({lines[at - 1]});
-      searched = one.start;
-      functions.merge(names);
-    }
-  }
-  return functions;
-}
 
 Strings FixUndo::files() const { return keys_of(aim().lines); }
 
@@ -172,9 +108,13 @@ FixUndo undo_on_todays_code(const Services& services, const Change& change, cons
       result.hunks.emplace_back(one).hunk.part = 0;
   }
   result.parts = all.size() + result.lost;
-  result.is_reverted = placement.is_reverted();
   result.lost = result.parts - result.hunks.size();
-  leave_what_is_needed(services, change, result.hunks);
+  // A hunk that was taken back may have been guessed at a twin.
+  const auto is_as_before = [&](const std::string& file) { return reads_as_before(services, change, file); };
+  result.is_reverted = placement.is_reverted() || (result.hunks.empty() && result.was_edited &&
+                                                   std::ranges::all_of(all, is_as_before, &Hunk::file));
+  result.was_edited &= !result.is_reverted;
+  result.lost += leave_what_is_needed(services, change, result.hunks);
   for (Hunk& hunk : all) hunk.part = 0;
   result.at_fix = std::move(all);
   return result;
@@ -189,9 +129,13 @@ std::optional<RemadeUndo> merge_with_later_edits(const Services& services, const
       std::ranges::count_if(undo.at_fix, only_inserts) == std::ranges::count_if(undo.undo(), only_inserts);
   if (undo.is_whole() || !stands || undo.is_in_build_files || change.after.empty()) return std::nullopt;
   auto merged = services.prover.merge_undo(services.workspace, change.after, undo.at_fix);
-  if (!merged || merged->buggy.empty()) return merged;
-  if (std::ranges::any_of(merged->control, only_inserts, &PlacedHunk::hunk)) return std::nullopt;
-  leave_what_is_needed(services, change, merged->buggy);
+  if (!merged || merged->buggy.empty() || std::ranges::any_of(merged->control, only_inserts, &PlacedHunk::hunk) ||
+      leave_what_is_needed(services, change, merged->buggy) > 0)
+    return std::nullopt;
+  const auto is_only_restyled = [&](const auto& file) {
+    return terms_of(file.second.bytes) == terms_of(services.workspace.state(file.first).bytes);
+  };
+  if (std::ranges::all_of(apply_undo(services.workspace, merged->control), is_only_restyled)) merged->control.clear();
   return merged;
 }
 

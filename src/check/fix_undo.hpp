@@ -1,6 +1,6 @@
 #pragma once
 
-#include "check/services.hpp"
+#include "check/definitions.hpp"
 #include "inputs/aim.hpp"
 #include "proof/changes.hpp"
 #include "undo/undo.hpp"
@@ -40,17 +40,8 @@ Strings product_files(const Services& services, const Change& change);
 FixUndo undo_on_todays_code(const Services& services, const Change& change, const Strings& files,
                             const HunkFilter& is_wanted = {});
 
-/// All of a change whose lines were edited since, by a three-way merge. It has no `buggy` hunks if the change was taken
-/// back. Nothing if `undo` is whole, or its lines are gone.
+/// All of a change whose lines were edited since, by a three-way merge. It has a `control` if it takes later code away
+/// too. Nothing if `undo` is whole, or its lines are gone.
 std::optional<RemadeUndo> merge_with_later_edits(const Services& services, const Change& change, const FixUndo& undo);
-
-/// The functions, classes, macros and imports that some lines seem to define, in any common language.
-std::set<std::string> names_defined_in(const Strings& lines);
-
-/// Whether the hunk only adds such a thing, so that by itself it changes nothing.
-bool only_defines(const Hunk& hunk);
-
-/// The functions that the hunks define or stand in.
-std::set<std::string> functions_around(const Workspace& tree, const std::vector<PlacedHunk>& hunks);
 
 }  // namespace pawl

@@ -214,7 +214,7 @@ def test_regressions_go_beside_the_tests_inside_a_package(tmp_path):
 REWORDED = ("if n > 10 else", "if n >= 10 or n < 0 else"), ("n >= 10 or n < 0", "n >= 10 or n < -1 or n == 5")
 
 
-@pytest.mark.parametrize("check, state", [("price(10) == 90", "guarded"), ("price(11) == 99", "unguarded"),
+@pytest.mark.parametrize("check, state", [("price(10) == 90", "guarded"), ("price(11) == 99", "inconclusive"),
                                           ("price(5) == 45", "inconclusive")])
 def test_a_fix_that_is_mixed_with_a_later_edit_is_undone_by_a_merge(tmp_path, check, state):
     project = start(tmp_path)
@@ -225,8 +225,6 @@ def test_a_fix_that_is_mixed_with_a_later_edit_is_undone_by_a_merge(tmp_path, ch
     project.commit("Cover more")
     row = table(project)["Fix ten"]
     assert row["state"] == state
-    if state == "unguarded":
-        assert "later edits" in row["reason"] and "+    return 9 * n if n > 10 else" in row["undo"]
     if state == "guarded":
         project.commit()
         assert [one["proof"] for one in project.pawl("verify", "--ci", "--strict").json["regressions"]] == ["undo"]
@@ -271,3 +269,26 @@ def test_a_fix_that_was_wrapped_into_the_next_line_is_still_undone(tmp_path):
     project.commit("Wrap a line")
     row = table(project)["Fix the sizes"]
     assert row["state"] == "unguarded" and "+    'xl', 'xxl')" in row["undo"]
+
+
+def test_a_helper_that_later_code_needs_stays_while_the_line_above_it_is_undone(tmp_path):
+    project = start(tmp_path)
+    project.replace("shop.py", "9 * n if n > 10 else 10 * n", "each(n) * n\n\n\ndef each(n):\n    return 10 - (n >= 10)")
+    project.commit("Fix ten")
+    project.write("shop.py", "def label(n):\n    return str(each(n))\n\n\n" + project.read("shop.py"))
+    project.append("tests/test_shop.py", TEN + "\ndef test_label():\n    assert shop.label(1) == '10'")
+    project.commit("Add labels")
+    assert table(project)["Fix ten"]["tests"] == ["tests/test_shop.py::test_ten"]
+    project.commit()
+    assert [one["proof"] for one in project.pawl("verify", "--ci", "--strict").json["regressions"]] == ["undo"]
+
+
+def test_a_fix_that_came_back_in_other_words_was_not_reverted(tmp_path):
+    project = start(tmp_path)
+    project.replace("shop.py", "    return", "    if n < 0:\n        return 0\n    return")
+    project.commit("Fix negative counts")
+    project.git("revert", "--no-edit", "HEAD")
+    assert table(project, "--dry-run")["Fix negative counts"]["reason"] == "it was reverted"
+    project.replace("shop.py", "    return", "    if n < 0 or n > 999:\n        return 0\n    return")
+    project.commit("Add a range")
+    assert table(project)["Fix negative counts"]["state"] == "inconclusive"
