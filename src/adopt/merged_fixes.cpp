@@ -5,6 +5,8 @@
 namespace pawl {
 
 SearchStep MergedFixes::open_step(Fix& fix) {
+  if (fix.undo.hunks.empty() && !fix.undo.was_edited && stands_elsewhere(services_, fix.change, fix.undo))
+    std::tie(fix.undo.was_edited, fix.undo.is_reverted) = std::pair(true, false);
   // Where its own tests left a doubt, they have had their merge.
   const auto merged = fix.doubt.empty() ? merge_with_later_edits(services_, fix.change, fix.undo) : std::nullopt;
   if (!merged) return {.fix = &fix, .undo = fix.undo};

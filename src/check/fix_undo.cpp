@@ -1,6 +1,7 @@
 #include "check/fix_undo.hpp"
 
 #include "base/grouping.hpp"
+#include "base/paths.hpp"
 #include "check/hand_written.hpp"
 #include "git/diff.hpp"
 #include "tree/role.hpp"
@@ -118,6 +119,24 @@ FixUndo undo_on_todays_code(const Services& services, const Change& change, cons
   for (Hunk& hunk : all) hunk.part = 0;
   result.at_fix = std::move(all);
   return result;
+}
+
+bool stands_elsewhere(const Services& services, const Change& change, const FixUndo& undo) {
+  if (undo.at_fix.empty() || change.after.empty()) return false;
+  for (const auto& file : services.history.files_of({change.after, ""})) {
+    const Undo hunks =
+        where(undo.at_fix, [&](const Hunk& hunk) { return have_same_type(file, hunk.file) && !only_defines(hunk); });
+    if (hunks.empty() || !is_product(services.config(), file)) continue;
+    Strings old = lines_of(services.history.state(change.before, file));
+    std::ranges::sort(old);
+    const Strings written = where(lines_of(services.workspace.state(file)),
+                                  [&](const std::string& line) { return !std::ranges::binary_search(old, line); });
+    const auto stands = [&](const Hunk& hunk) {
+      return stand_among(where(hunk.fixed, std::not_fn(looks_like_comment)), written);
+    };
+    if (std::ranges::any_of(hunks, stands)) return true;
+  }
+  return false;
 }
 
 std::optional<RemadeUndo> merge_with_later_edits(const Services& services, const Change& change, const FixUndo& undo) {

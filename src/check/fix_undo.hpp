@@ -40,6 +40,9 @@ Strings product_files(const Services& services, const Change& change);
 FixUndo undo_on_todays_code(const Services& services, const Change& change, const Strings& files,
                             const HunkFilter& is_wanted = {});
 
+/// Whether lines much like those of a hunk were written since, in any file of their type.
+bool stands_elsewhere(const Services& services, const Change& change, const FixUndo& undo);
+
 /// All of a change whose lines were edited since, by a three-way merge. It has a `control` if it takes later code away
 /// too. Nothing if `undo` is whole, or its lines are gone.
 std::optional<RemadeUndo> merge_with_later_edits(const Services& services, const Change& change, const FixUndo& undo);

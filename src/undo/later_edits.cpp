@@ -37,4 +37,19 @@ Fate fate_of(const Hunk& then, const Hunk& now) {
   return is_own_place && edit_of(then) == edit_of(now) ? Fate::edited_beside : Fate::edited;
 }
 
+bool stand_among(const Strings& fixed, const Strings& lines) {
+  constexpr std::size_t fewest_terms = 4;  // A shorter line is found anywhere.
+  bool has_any = false;
+  for (const auto& line : fixed) {
+    const Strings terms = terms_of(line);
+    if (terms.size() < fewest_terms) continue;
+    const std::string& longest = *std::ranges::max_element(terms, {}, &std::string::size);
+    has_any = std::ranges::any_of(lines, [&](const std::string& other) {
+      return contains(other, longest) && mostly_stands(terms, terms_of(other));
+    });
+    if (!has_any) return false;
+  }
+  return has_any;
+}
+
 }  // namespace pawl

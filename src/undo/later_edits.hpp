@@ -14,4 +14,7 @@ enum class Fate {
 /// `then` is a hunk as the fix made it, and `now` the same at a place that was guessed for it.
 Fate fate_of(const Hunk& then, const Hunk& now);
 
+/// Whether most words of each fixed line stand in one of `lines`.
+bool stand_among(const Strings& fixed, const Strings& lines);
+
 }  // namespace pawl

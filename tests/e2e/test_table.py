@@ -292,3 +292,17 @@ def test_a_fix_that_came_back_in_other_words_was_not_reverted(tmp_path):
     project.replace("shop.py", "    return", "    if n < 0 or n > 999:\n        return 0\n    return")
     project.commit("Add a range")
     assert table(project)["Fix negative counts"]["state"] == "inconclusive"
+
+
+@pytest.mark.parametrize("file", ["shop.py", "prices.py"])
+def test_a_fix_that_moved_and_was_edited_is_not_gone(tmp_path, file):
+    check = "    if count < 0:\n        return -price(-count)\n"
+    head, body = "def price(count):\n", "    each = 10\n    tax = 0\n    fee = 0\n    extra = tax + fee\n"
+    end = "    return each * count + extra\n"
+    project = start(tmp_path, **{"shop.py": head + body + end})
+    project.write("shop.py", head + body + check + end)
+    project.commit("Fix refunds")
+    project.write("shop.py", "from prices import price\n")
+    project.write(file, head + check.replace("< 0", "< 0 and count") + body + end)
+    project.commit("Refactor the price")
+    assert table(project)["Fix refunds"]["state"] == "inconclusive"
