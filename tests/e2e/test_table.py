@@ -273,7 +273,8 @@ def test_a_fix_that_was_wrapped_into_the_next_line_is_still_undone(tmp_path):
 
 def test_a_helper_that_later_code_needs_stays_while_the_line_above_it_is_undone(tmp_path):
     project = start(tmp_path)
-    project.replace("shop.py", "9 * n if n > 10 else 10 * n", "each(n) * n\n\n\ndef each(n):\n    return 10 - (n >= 10)")
+    project.replace("shop.py", "9 * n if n > 10 else 10 * n",
+                    "each(n) * n\n\n\ndef each(n):\n    return 10 - (n >= 10)")
     project.commit("Fix ten")
     project.write("shop.py", "def label(n):\n    return str(each(n))\n\n\n" + project.read("shop.py"))
     project.append("tests/test_shop.py", TEN + "\ndef test_label():\n    assert shop.label(1) == '10'")
